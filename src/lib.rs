@@ -1,0 +1,1 @@
+//! Fullbook: a peer-to-peer lending backend.
