@@ -1,1 +1,3 @@
 //! Fullbook: a peer-to-peer lending backend.
+
+pub mod schedule;
