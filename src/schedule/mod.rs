@@ -1,5 +1,13 @@
-//! The arithmetic of a loan. Pure: no clock, no database, no floats.
+//! The arithmetic of a loan. Pure: no clock, no database, no floats. Amounts are minor units.
 
+mod apr;
+mod instalments;
+mod ratio;
+mod shares;
 mod terms;
 
-pub use terms::{Repayment, Rounding};
+pub use apr::{Apr, apr};
+pub use instalments::{Instalment, due_on, instalments};
+pub use ratio::{percent_of, prorate};
+pub use shares::{Stake, share};
+pub use terms::{Repayment, Rounding, Terms};

@@ -1,5 +1,6 @@
 //! The terms that decide a schedule.
 
+use rust_decimal::Decimal;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
@@ -32,4 +33,17 @@ pub enum Rounding {
     #[default]
     Nearest,
     Up,
+}
+
+/// What a schedule is built from. Callers check the ranges at the edge.
+#[derive(Clone, Copy, Debug)]
+pub struct Terms {
+    /// Minor units, at most 10^15.
+    pub principal: i64,
+    /// Percent a year, from 0 to 1,000, with at most four decimals.
+    pub annual_rate: Decimal,
+    /// From 1 to 480.
+    pub months: u32,
+    pub repayment: Repayment,
+    pub rounding: Rounding,
 }
