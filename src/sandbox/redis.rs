@@ -1,0 +1,63 @@
+//! A private Redis that never evicts, and saves only when told to.
+
+use std::fs;
+
+use anyhow::Result;
+use nix::sys::signal::Signal;
+
+use super::process::Folder;
+use super::programs::{find_program, isolated};
+use super::random_password;
+use super::server::{Recipe, Server, free_port, replies};
+
+const SETTINGS: &str = "
+bind 127.0.0.1
+dir data
+save \"\"
+maxmemory-policy noeviction
+";
+
+pub struct Redis {
+    pub server: Server,
+    password: String,
+}
+
+impl Redis {
+    pub fn start() -> Result<Self> {
+        Self::start_with(&random_password(), "", &[])
+    }
+
+    /// Starts with more lines of `redis.conf`, and more arguments.
+    pub fn start_with(password: &str, settings: &str, arguments: &[&str]) -> Result<Self> {
+        let mut command = isolated(&find_program("redis-server")?);
+        let port = free_port()?;
+        let folder = Folder::create("redis")?;
+        fs::create_dir(folder.path().join("data"))?;
+        let file = folder.path().join("redis.conf");
+        let own = format!("port {port}\nrequirepass {password}\n");
+        fs::write(&file, [SETTINGS, &own, settings].concat())?;
+        command.arg(file).args(arguments);
+        let recipe = Recipe {
+            command,
+            port,
+            stop: Signal::SIGKILL,
+            answers: |server| replies(server.port(), b"PING\r\n", b"-NOAUTH"),
+        };
+        Ok(Self {
+            server: Server::start(folder, recipe)?,
+            password: password.to_owned(),
+        })
+    }
+
+    pub fn url(&self) -> String {
+        format!("redis://:{}@127.0.0.1:{}", self.password, self.port())
+    }
+
+    pub fn port(&self) -> u16 {
+        self.server.port()
+    }
+
+    pub fn pid(&self) -> u32 {
+        self.server.pid()
+    }
+}
