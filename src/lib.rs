@@ -1,4 +1,19 @@
-//! Fullbook: a peer-to-peer lending backend.
+//! Fullbook: a peer-to-peer lending backend. `docs/architecture.md` is the map.
 
+pub mod access;
+pub mod app;
+pub mod bids;
+pub mod cli;
+pub mod clock;
+pub mod events;
+pub mod ids;
+pub mod infra;
+pub mod ledger;
+pub mod listings;
+pub mod money;
+pub mod parties;
 pub mod sandbox;
 pub mod schedule;
+pub mod text;
+pub mod wallets;
+pub mod web;

@@ -35,19 +35,13 @@ impl Servers {
             let postgres = scope.spawn(Postgres::start);
             let redis = scope.spawn(Redis::start);
             let rabbitmq = scope.spawn(RabbitMq::start);
-            Ok(Self {
-                postgres: join(postgres)?,
-                redis: join(redis)?,
-                rabbitmq: join(rabbitmq)?,
-            })
+            Ok(Self { postgres: join(postgres)?, redis: join(redis)?, rabbitmq: join(rabbitmq)? })
         })
     }
 }
 
 fn join<T>(thread: ScopedJoinHandle<'_, T>) -> T {
-    thread
-        .join()
-        .unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+    thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
 }
 
 fn random_password() -> String {

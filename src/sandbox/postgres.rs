@@ -53,11 +53,7 @@ impl Postgres {
 
         // SCRAM costs an unoptimised client 100 ms a connection, and adds little on loopback.
         let mut create = command(&initdb);
-        create.args([
-            "--username=postgres",
-            "--auth=password",
-            "--pwfile=password",
-        ]);
+        create.args(["--username=postgres", "--auth=password", "--pwfile=password"]);
         create.args(["--encoding=UTF8", "--locale=C", "--no-sync"]);
         run_to_end(Process::spawn(&mut create, &folder, Signal::SIGKILL)?)
             .with_context(|| format!("initdb failed:\n{}", folder.log_tail()))?;
@@ -100,8 +96,7 @@ fn unprivileged_user() -> Result<Option<User>> {
         return Ok(None);
     }
     let user = User::from_name("postgres")?.or(User::from_name("nobody")?);
-    user.context("Postgres will not run as root, and there is no user postgres or nobody")
-        .map(Some)
+    user.context("Postgres will not run as root, and there is no user postgres or nobody").map(Some)
 }
 
 fn run_to_end(mut process: Process) -> Result<()> {

@@ -34,10 +34,7 @@ impl Folder {
             .arg(folder.path())
             .spawn()
             .context("could not run /bin/sh")?;
-        Ok(Self {
-            path: folder.keep(),
-            watchdog,
-        })
+        Ok(Self { path: folder.keep(), watchdog })
     }
 
     pub fn path(&self) -> &Path {
@@ -74,10 +71,7 @@ pub struct Process {
 impl Process {
     /// Runs `command` in `folder`. When its time comes, its group gets the signal `stop`.
     pub fn spawn(command: &mut Command, folder: &Folder, stop: Signal) -> Result<Self> {
-        let log = File::options()
-            .create(true)
-            .append(true)
-            .open(folder.log())?;
+        let log = File::options().create(true).append(true).open(folder.log())?;
         let folder_pipe = folder.watchdog.stdin.as_ref();
         let folder_pipe = folder_pipe.context("the folder is gone")?.as_fd();
         let folder_pipe = folder_pipe.try_clone_to_owned()?;

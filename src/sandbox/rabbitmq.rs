@@ -41,13 +41,7 @@ impl Cluster {
             port,
             stop: Signal::SIGKILL,
             // Asked for its names, epmd begins with its own port.
-            answers: |epmd| {
-                replies(
-                    epmd.port(),
-                    b"\0\x01n",
-                    &u32::from(epmd.port()).to_be_bytes(),
-                )
-            },
+            answers: |epmd| replies(epmd.port(), b"\0\x01n", &u32::from(epmd.port()).to_be_bytes()),
         };
         Ok(Arc::new(Self {
             epmd: Server::start(Folder::create("epmd")?, recipe)?,
@@ -97,15 +91,9 @@ impl RabbitMq {
             .env("RABBITMQ_DIST_PORT", free_port()?.to_string())
             .env("RABBITMQ_CONFIG_FILE", home.join("rabbitmq.conf"))
             .env("RABBITMQ_CONFIG_FILES", home.join("conf.d"))
-            .env(
-                "RABBITMQ_ADVANCED_CONFIG_FILE",
-                home.join("advanced.config"),
-            )
+            .env("RABBITMQ_ADVANCED_CONFIG_FILE", home.join("advanced.config"))
             .env("RABBITMQ_CONF_ENV_FILE", home.join("rabbitmq-env.conf"))
-            .env(
-                "RABBITMQ_ENABLED_PLUGINS_FILE",
-                home.join("enabled_plugins"),
-            )
+            .env("RABBITMQ_ENABLED_PLUGINS_FILE", home.join("enabled_plugins"))
             .env("RABBITMQ_MNESIA_BASE", home.join("data"))
             .env("RABBITMQ_LOG_BASE", home)
             .env("RABBITMQ_LOGS", "-")

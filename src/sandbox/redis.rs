@@ -43,10 +43,7 @@ impl Redis {
             stop: Signal::SIGKILL,
             answers: |server| replies(server.port(), b"PING\r\n", b"-NOAUTH"),
         };
-        Ok(Self {
-            server: Server::start(folder, recipe)?,
-            password: password.to_owned(),
-        })
+        Ok(Self { server: Server::start(folder, recipe)?, password: password.to_owned() })
     }
 
     pub fn url(&self) -> String {

@@ -50,11 +50,7 @@ pub struct Server {
 
 impl Server {
     pub(super) fn start(folder: Folder, recipe: Recipe) -> Result<Self> {
-        let mut server = Self {
-            process: None,
-            folder,
-            recipe,
-        };
+        let mut server = Self { process: None, folder, recipe };
         server.restart()?;
         Ok(server)
     }

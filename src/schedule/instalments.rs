@@ -61,11 +61,7 @@ fn monthly(terms: &Terms, rate: i64, principal_beside: impl Fn(i64) -> i64) -> V
                 principal_beside(interest).min(outstanding)
             };
             outstanding -= principal;
-            Instalment {
-                month,
-                principal,
-                interest,
-            }
+            Instalment { month, principal, interest }
         })
         .collect()
 }
@@ -99,13 +95,7 @@ pub(super) mod tests {
 
     pub fn terms(principal: i64, rate: &str, months: u32, repayment: Repayment) -> Terms {
         let annual_rate = rate.parse().unwrap();
-        Terms {
-            principal,
-            annual_rate,
-            months,
-            repayment,
-            rounding: Rounding::Nearest,
-        }
+        Terms { principal, annual_rate, months, repayment, rounding: Rounding::Nearest }
     }
 
     pub fn seeded(cases: u32) -> ProptestConfig {
@@ -143,31 +133,18 @@ pub(super) mod tests {
     }
 
     fn parts(terms: Terms) -> Vec<(i64, i64)> {
-        instalments(&terms)
-            .iter()
-            .map(|each| (each.principal, each.interest))
-            .collect()
+        instalments(&terms).iter().map(|each| (each.principal, each.interest)).collect()
     }
 
     fn rounded_up(terms: Terms) -> Vec<Instalment> {
-        instalments(&Terms {
-            rounding: Rounding::Up,
-            ..terms
-        })
+        instalments(&Terms { rounding: Rounding::Up, ..terms })
     }
 
     #[test]
     fn an_annuity_matches_apache_fineracts_figures() {
         assert_eq!(
             parts(terms(10_000, "7", 6, Repayment::Annuity)),
-            [
-                (1643, 58),
-                (1652, 49),
-                (1662, 39),
-                (1672, 29),
-                (1681, 20),
-                (1690, 10)
-            ]
+            [(1643, 58), (1652, 49), (1662, 39), (1672, 29), (1681, 20), (1690, 10)]
         );
     }
 
@@ -183,10 +160,7 @@ pub(super) mod tests {
     #[test]
     fn rounding_up_leaves_a_whole_payment_alone() {
         // 201.00 at 1% a month over two months is exactly 102.01 a month.
-        assert_eq!(
-            rounded_up(terms(20_100, "12", 2, Repayment::Annuity))[0].payment(),
-            10_201
-        );
+        assert_eq!(rounded_up(terms(20_100, "12", 2, Repayment::Annuity))[0].payment(), 10_201);
     }
 
     #[test]
@@ -196,19 +170,13 @@ pub(super) mod tests {
             parts(Repayment::EqualPrincipal),
             [(33_333, 1000), (33_333, 667), (33_334, 333)]
         );
-        assert_eq!(
-            parts(Repayment::InterestOnly),
-            [(0, 1000), (0, 1000), (100_000, 1000)]
-        );
+        assert_eq!(parts(Repayment::InterestOnly), [(0, 1000), (0, 1000), (100_000, 1000)]);
         assert_eq!(parts(Repayment::Bullet), [(100_000, 3000)]);
     }
 
     #[test]
     fn a_free_loan_is_split_evenly() {
-        assert_eq!(
-            parts(terms(100, "0", 3, Repayment::Annuity)),
-            [(33, 0), (33, 0), (34, 0)]
-        );
+        assert_eq!(parts(terms(100, "0", 3, Repayment::Annuity)), [(33, 0), (33, 0), (34, 0)]);
     }
 
     #[test]
@@ -221,10 +189,7 @@ pub(super) mod tests {
     #[test]
     fn a_due_date_returns_to_the_31st_after_a_short_month() {
         let due = |month| due_on("2027-01-31".parse().unwrap(), month).to_string();
-        assert_eq!(
-            [1, 2, 13].map(due),
-            ["2027-02-28", "2027-03-31", "2028-02-29"]
-        );
+        assert_eq!([1, 2, 13].map(due), ["2027-02-28", "2027-03-31", "2028-02-29"]);
     }
 
     proptest! {

@@ -5,10 +5,8 @@ use rust_decimal::Decimal;
 /// `amount × numerator / denominator` to the nearest minor unit; halves go up.
 /// Nothing may be negative, and the denominator must be positive.
 pub fn prorate(amount: i64, numerator: i64, denominator: i64) -> i64 {
-    let (product, denominator) = (
-        i128::from(amount) * i128::from(numerator),
-        i128::from(denominator),
-    );
+    let (product, denominator) =
+        (i128::from(amount) * i128::from(numerator), i128::from(denominator));
     i64::try_from((product + denominator / 2) / denominator).expect("the terms' limits fit in i64")
 }
 
@@ -31,10 +29,7 @@ mod tests {
 
     #[test]
     fn halves_go_up() {
-        assert_eq!(
-            [4, 5, 15, 25].map(|amount| percent_of(amount, Decimal::TEN)),
-            [0, 1, 2, 3]
-        );
+        assert_eq!([4, 5, 15, 25].map(|amount| percent_of(amount, Decimal::TEN)), [0, 1, 2, 3]);
         assert_eq!([1, 2].map(|amount| prorate(amount, 1, 3)), [0, 1]);
     }
 }

@@ -20,11 +20,8 @@ pub struct Stake<Id> {
 /// Each stake's part of `payment`, in the order given. The parts sum to `payment`.
 pub fn share<Id: Ord>(payment: i64, stakes: &[Stake<Id>]) -> Vec<i64> {
     let lent: i128 = stakes.iter().map(|stake| i128::from(stake.principal)).sum();
-    let total: i128 = stakes
-        .iter()
-        .map(|stake| i128::from(stake.received))
-        .sum::<i128>()
-        + i128::from(payment);
+    let total: i128 =
+        stakes.iter().map(|stake| i128::from(stake.received)).sum::<i128>() + i128::from(payment);
 
     let mut parts = Vec::with_capacity(stakes.len());
     let mut may_round_up = Vec::new();
@@ -62,11 +59,7 @@ mod tests {
     use crate::schedule::{Repayment, instalments};
 
     fn stakes(principals: &[i64]) -> Vec<Stake<usize>> {
-        let stake = |(investor, &principal)| Stake {
-            investor,
-            principal,
-            received: 0,
-        };
+        let stake = |(investor, &principal)| Stake { investor, principal, received: 0 };
         principals.iter().enumerate().map(stake).collect()
     }
 
@@ -76,10 +69,7 @@ mod tests {
         assert_eq!(parts.iter().sum::<i64>(), payment);
 
         let reversed: Vec<_> = stakes.iter().rev().copied().collect();
-        assert!(
-            share(payment, &reversed).iter().rev().eq(&parts),
-            "order matters"
-        );
+        assert!(share(payment, &reversed).iter().rev().eq(&parts), "order matters");
 
         for (stake, part) in stakes.iter_mut().zip(parts) {
             assert!(part >= 0);
@@ -109,20 +99,14 @@ mod tests {
             pay(5, &mut stakes);
         }
         assert_eq!(
-            stakes
-                .iter()
-                .map(|stake| stake.received)
-                .collect::<Vec<_>>(),
+            stakes.iter().map(|stake| stake.received).collect::<Vec<_>>(),
             [9_980, 9_980, 40]
         );
     }
 
     #[test]
     fn the_largest_loan_is_shared_without_overflow() {
-        pay(
-            400_000_000_000_000_000,
-            &mut stakes(&[999_999_999_999_992, 7, 1]),
-        );
+        pay(400_000_000_000_000_000, &mut stakes(&[999_999_999_999_992, 7, 1]));
     }
 
     proptest! {

@@ -1,0 +1,84 @@
+//! API keys. Only their hash is stored, and each request looks its key up, so a revoked key stops
+//! working on every node at once.
+
+use ring::digest;
+
+use super::audit;
+use crate::{clock::DateTime, ids::long_id, infra::Context, text::Label, web::Problem};
+
+pub(super) const PREFIX: &str = "fbk_";
+
+long_id!(KeyId, "key");
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum, sqlx::Type, strum::Display)]
+#[sqlx(type_name = "key_role", rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum Role {
+    /// Staff who run parties and listings
+    Operator,
+    /// Staff who handle money and the books
+    Finance,
+    /// The platform's sign-in service: mints party tokens and nothing else
+    Signin,
+}
+
+#[derive(Clone, Debug, sqlx::FromRow)]
+pub struct Key {
+    pub id: KeyId,
+    pub name: String,
+    pub role: Role,
+    pub created_at: DateTime,
+    pub revoked_at: Option<DateTime>,
+}
+
+/// Returns the new key's secret, which cannot be had again.
+pub async fn create(context: &Context, role: Role, name: &Label) -> Result<String, Problem> {
+    let (id, now) = (KeyId::random(), context.clock.now());
+    let secret = format!("{PREFIX}{}", hex::encode(rand::random::<[u8; 32]>()));
+    let mut tx = context.db.begin().await?;
+    sqlx::query(
+        "INSERT INTO api_keys (id, name, role, sha256, created_at) VALUES ($1, $2, $3, $4, $5)",
+    )
+    .bind(id)
+    .bind(name.as_str())
+    .bind(role)
+    .bind(hash(&secret))
+    .bind(now)
+    .execute(&mut *tx)
+    .await?;
+    audit::record(&mut tx, audit::Actor::CommandLine, "key.create", id, None, now).await?;
+    tx.commit().await?;
+    Ok(secret)
+}
+
+pub async fn list(context: &Context) -> sqlx::Result<Vec<Key>> {
+    sqlx::query_as("SELECT * FROM api_keys ORDER BY created_at").fetch_all(&context.db).await
+}
+
+pub async fn revoke(context: &Context, id: KeyId) -> Result<(), Problem> {
+    let now = context.clock.now();
+    let mut tx = context.db.begin().await?;
+    sqlx::query(
+        "UPDATE api_keys SET revoked_at = coalesce(revoked_at, $2) WHERE id = $1 RETURNING id",
+    )
+    .bind(id)
+    .bind(now)
+    .fetch_optional(&mut *tx)
+    .await?
+    .ok_or_else(|| Problem::not_found("key"))?;
+    audit::record(&mut tx, audit::Actor::CommandLine, "key.revoke", id, None, now).await?;
+    Ok(tx.commit().await?)
+}
+
+/// The key with this secret, unless it is revoked.
+pub async fn find(context: &Context, secret: &str) -> sqlx::Result<Option<Key>> {
+    sqlx::query_as("SELECT * FROM api_keys WHERE sha256 = $1 AND revoked_at IS NULL")
+        .bind(hash(secret))
+        .fetch_optional(&context.db)
+        .await
+}
+
+/// A secret is 256 random bits, so a fast hash is enough.
+fn hash(secret: &str) -> Vec<u8> {
+    digest::digest(&digest::SHA256, secret.as_bytes()).as_ref().to_vec()
+}

@@ -1,0 +1,138 @@
+//! `/healthz` and `/readyz`. A server's outage shows in the body only: it must not take every node
+//! out of a load balancer.
+
+use std::{sync::Arc, time::Duration};
+
+use actix_web::{HttpResponse, get, web::Data};
+use parking_lot::Mutex;
+use serde::Serialize;
+use tokio::time::{Instant, sleep, timeout};
+use utoipa::ToSchema;
+
+use super::Services;
+use crate::{
+    bids::Bids,
+    infra::{
+        Context, Outage, Tasks, postgres,
+        redis::{Redis, UnfitRedis},
+    },
+    web::{Code, Problem, Routes},
+};
+
+const PROBE_EVERY: Duration = Duration::from_secs(1);
+const START_WAIT: Duration = Duration::from_secs(10);
+
+#[derive(Clone, Default)]
+pub struct Health(Arc<Mutex<State>>);
+
+#[derive(Default)]
+struct State {
+    started: bool,
+    postgres: bool,
+    redis: bool,
+    /// Why a server that answers cannot be used.
+    unfit: Option<String>,
+}
+
+impl Health {
+    pub fn spawn(tasks: &Tasks, context: &Context, redis: &Redis) -> Self {
+        let health = Self::default();
+        tasks.spawn("probe Postgres", health.clone().probe_postgres(context.clone()));
+        tasks.spawn("probe Redis", health.clone().probe_redis(redis.clone()));
+        health
+    }
+
+    async fn probe_postgres(self, context: Context) {
+        let mut outage = Outage::new("probe Postgres");
+        loop {
+            let probe = async {
+                Ok(timeout(postgres::CONNECT_TIME_LIMIT * 2, postgres::is_migrated(&context.db))
+                    .await??)
+            };
+            let migrated: anyhow::Result<bool> = probe.await;
+            outage.note(&migrated);
+            self.0.lock().postgres = matches!(migrated, Ok(true));
+            if let Ok(false) = migrated {
+                self.0.lock().unfit = Some(postgres::NOT_MIGRATED.into());
+            }
+            sleep(PROBE_EVERY).await;
+        }
+    }
+
+    /// Also what makes the node follow a failover.
+    async fn probe_redis(self, redis: Redis) {
+        let (mut link, mut outage) = (redis.link(), Outage::new("probe Redis"));
+        loop {
+            // With the sentinels away, the primary that they last named may still do.
+            let _ = redis.locate().await;
+            let checked = async { link.connection().await?.check().await }.await;
+            outage.note(&checked);
+            self.0.lock().redis = checked.is_ok();
+            if let Some(unfit) = checked.err().and_then(|error| error.downcast::<UnfitRedis>().ok())
+            {
+                self.0.lock().unfit = Some(unfit.to_string());
+            }
+            sleep(PROBE_EVERY).await;
+        }
+    }
+
+    pub async fn await_start(&self, services: &Services) -> anyhow::Result<()> {
+        let deadline = Instant::now() + START_WAIT;
+        while !self.0.lock().started {
+            sleep(Duration::from_millis(10)).await;
+            let mut state = self.0.lock();
+            if let Some(unfit) = state.unfit.take() {
+                anyhow::bail!(unfit);
+            }
+            state.started = (state.postgres && state.redis && services.bids.broker_is_up())
+                || Instant::now() > deadline;
+        }
+        Ok(())
+    }
+
+    pub fn servers(&self, bids: &Bids) -> Readiness {
+        let state = self.0.lock();
+        let [postgres, redis, rabbitmq] = [state.postgres, state.redis, bids.broker_is_up()]
+            .map(|up| if up { ServerState::Up } else { ServerState::Down });
+        Readiness { postgres, redis, rabbitmq }
+    }
+}
+
+#[derive(Serialize, ToSchema)]
+pub struct Readiness {
+    pub postgres: ServerState,
+    pub redis: ServerState,
+    pub rabbitmq: ServerState,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Serialize, ToSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum ServerState {
+    Up,
+    Down,
+}
+
+pub fn routes(routes: &mut Routes) {
+    routes.service(healthz).service(readyz);
+}
+
+/// Whether the process lives
+#[utoipa::path(tag = "Health", responses((status = 200, body = Object)))]
+#[get("/healthz")]
+async fn healthz() -> HttpResponse {
+    HttpResponse::Ok().json(serde_json::json!({"status": "alive"}))
+}
+
+/// Whether the node has started and is not draining, and the state of each server
+#[utoipa::path(tag = "Health", responses((status = 200, body = Readiness)))]
+#[get("/readyz")]
+async fn readyz(
+    health: Data<Health>,
+    bids: Data<Bids>,
+    tasks: Data<Tasks>,
+) -> Result<HttpResponse, Problem> {
+    if !health.0.lock().started || tasks.draining().is_cancelled() {
+        return Err(Problem::new(Code::Unavailable, "This node is starting or draining."));
+    }
+    Ok(HttpResponse::Ok().json(health.servers(&bids)))
+}

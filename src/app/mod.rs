@@ -1,0 +1,119 @@
+//! A node: the HTTP server and the background tasks, started and stopped together.
+
+mod health;
+mod routes;
+
+use std::{net::SocketAddr, time::Duration};
+
+use actix_web::{HttpServer, dev::ServerHandle};
+use anyhow::Context as _;
+use tokio::task::JoinHandle;
+
+use self::health::Health;
+use crate::{
+    access::Signer,
+    bids::Bids,
+    clock::Clock,
+    infra::{Context, NodeSettings, Settings, Tasks, redis::Redis},
+    listings,
+};
+
+/// Longer than a load balancer usually keeps a connection, so that it is the one to close it.
+const KEEP_ALIVE: Duration = Duration::from_secs(75);
+const DRAIN_SECONDS: u64 = 15;
+
+/// All that handlers can ask for, each as `Data<…>`.
+#[derive(Clone)]
+pub struct Services {
+    pub context: Context,
+    pub settings: NodeSettings,
+    pub redis: Redis,
+    pub signer: Signer,
+    pub bids: Bids,
+    pub tasks: Tasks,
+    health: Health,
+}
+
+pub struct Node {
+    pub address: SocketAddr,
+    pub services: Services,
+    handle: ServerHandle,
+    server: JoinHandle<std::io::Result<()>>,
+}
+
+impl Node {
+    /// Returns once each server has been reached, or tried for ten seconds. One that is down is
+    /// joined when it returns; one that is unfit for Fullbook is an error.
+    pub async fn start(
+        settings: Settings,
+        node_settings: NodeSettings,
+        clock: Clock,
+    ) -> anyhow::Result<Self> {
+        let services = Services::start(Context::new(settings, clock), node_settings)?;
+        let listen = services.settings.listen;
+        // Sockets die with the HTTP worker that opened them, so background tasks share none with it.
+        let for_handlers =
+            Services { context: services.context.with_own_pool(), ..services.clone() };
+        let bound = HttpServer::new(move || routes::app(&for_handlers))
+            .keep_alive(KEEP_ALIVE)
+            .tcp_nodelay(true)
+            .backlog(8_192)
+            .shutdown_timeout(DRAIN_SECONDS)
+            .disable_signals()
+            .bind(listen)
+            .with_context(|| {
+                format!("cannot listen on {listen}: set FULLBOOK_LISTEN to a free address")
+            })?;
+        let address = *bound.addrs().first().context("no address was bound")?;
+        let server = bound.run();
+        let node =
+            Self { address, services, handle: server.handle(), server: tokio::spawn(server) };
+        match node.services.health.await_start(&node.services).await {
+            Ok(()) => Ok(node),
+            Err(unfit) => node.stop().await.and(Err(unfit)),
+        }
+    }
+
+    pub fn url(&self) -> String {
+        format!("http://{}", self.address)
+    }
+
+    /// Serves until `signal` comes or a background task dies, and then stops.
+    pub async fn run_until(mut self, signal: impl Future<Output = ()>) -> anyhow::Result<()> {
+        tokio::select! {
+            () = signal => {}
+            () = self.services.tasks.draining().cancelled() => {}
+            ended = &mut self.server => anyhow::bail!("the HTTP server stopped by itself: {ended:?}"),
+        }
+        self.stop().await
+    }
+
+    /// Finishes the requests under way, with the pipeline still running behind them, and stops.
+    pub async fn stop(self) -> anyhow::Result<()> {
+        self.services.tasks.drain();
+        self.handle.stop(true).await;
+        self.server.await??;
+        self.services.tasks.stop().await
+    }
+}
+
+impl Services {
+    fn start(context: Context, settings: NodeSettings) -> anyhow::Result<Self> {
+        let tasks = Tasks::default();
+        let redis = Redis::new(&context.settings)?;
+        let bids = Bids::start(&context, &redis, &settings, &tasks)?;
+        if settings.role.works() {
+            listings::review::spawn_opener(&tasks, &context);
+        }
+        let health = Health::spawn(&tasks, &context, &redis);
+        Ok(Self {
+            signer: Signer::of_node(&settings),
+            context,
+            settings,
+            redis,
+            bids,
+            tasks,
+            health,
+        })
+    }
+}

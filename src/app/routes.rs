@@ -1,0 +1,54 @@
+//! Puts the features' routes together.
+
+use actix_web::{
+    App, Error,
+    body::MessageBody,
+    dev::{ServiceFactory, ServiceRequest, ServiceResponse},
+    middleware::from_fn,
+    web::{Data, PathConfig, to},
+};
+use utoipa_actix_web::AppExt;
+
+use super::{Services, health};
+use crate::{
+    access, bids, listings, parties, wallets,
+    web::{self, Problem, Routes},
+};
+
+/// Routes are tried in order, so the bid comes first.
+fn api(routes: &mut Routes) {
+    routes
+        .configure(bids::routes)
+        .configure(listings::routes)
+        .configure(parties::routes)
+        .configure(wallets::routes);
+}
+
+pub fn app(
+    services: &Services,
+) -> App<
+    impl ServiceFactory<
+        ServiceRequest,
+        Config = (),
+        Response = ServiceResponse<impl MessageBody + use<>>,
+        Error = Error,
+        InitError = (),
+    > + use<>,
+> {
+    let mut app = App::new().into_utoipa_app();
+    if services.settings.role.serves_api() {
+        app = app.configure(api);
+    }
+    app.configure(health::routes)
+        .into_app()
+        .app_data(Data::new(services.context.clone()))
+        .app_data(Data::new(services.redis.clone()))
+        .app_data(Data::new(services.signer.clone()))
+        .app_data(Data::new(services.bids.clone()))
+        .app_data(Data::new(services.tasks.clone()))
+        .app_data(Data::new(services.health.clone()))
+        .app_data(PathConfig::default().error_handler(|_, _| Problem::not_found("resource").into()))
+        .default_service(to(async || Err::<&str, _>(Problem::not_found("route"))))
+        .wrap(from_fn(access::look_up_key))
+        .wrap(from_fn(web::serve_request))
+}

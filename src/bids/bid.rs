@@ -1,0 +1,147 @@
+use chrono::serde::{ts_microseconds, ts_microseconds_option};
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+
+use crate::{
+    clock::DateTime,
+    ids::{BidId, ListingId, PartyId},
+    ledger::{Account, Kind, Transfer, WalletKey},
+    money::{Currency, Minor, Money},
+    web::Code,
+};
+
+/// What an investor asked for, and how much of it the gate gave. This is what RabbitMQ carries, so
+/// a change here needs a new message version.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, sqlx::FromRow)]
+pub struct Placement {
+    #[sqlx(flatten)]
+    pub id: BidId,
+    #[sqlx(rename = "investor_id")]
+    pub investor: PartyId,
+    pub currency: Currency,
+    pub requested: Minor,
+    pub amount: Minor,
+    pub allow_partial: bool,
+    #[serde(with = "ts_microseconds")]
+    pub created_at: DateTime,
+}
+
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    Serialize,
+    Deserialize,
+    ToSchema,
+    sqlx::Type,
+    strum::IntoStaticStr,
+)]
+#[serde(rename_all = "snake_case")]
+#[sqlx(type_name = "bid_status", rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+#[schema(as = BidStatus)]
+pub enum Status {
+    Pending,
+    Accepted,
+    Rejected,
+    Cancelled,
+    Released,
+    Invested,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, sqlx::FromRow)]
+pub struct Bid {
+    #[sqlx(flatten)]
+    pub placement: Placement,
+    pub status: Status,
+    /// Why it was rejected.
+    #[serde(with = "code_by_name")]
+    pub reason: Option<Code>,
+    #[serde(with = "ts_microseconds_option")]
+    pub cancellable_until: Option<DateTime>,
+}
+
+impl Placement {
+    pub fn wallet(&self) -> WalletKey {
+        (self.investor, self.currency)
+    }
+
+    /// Whether two requests under one idempotency key asked for the same.
+    pub(super) fn asks_the_same(&self, other: &Self) -> bool {
+        let asked =
+            |placement: &Self| (placement.investor, placement.requested, placement.allow_partial);
+        asked(self) == asked(other)
+    }
+
+    /// A transfer of this bid's amount, for its investor.
+    pub fn transfer(&self, kind: Kind, debit: Account, credit: Account) -> Transfer {
+        Transfer::new(kind, debit, credit, self.currency.money(self.amount))
+            .of_party(self.investor)
+            .for_bid(self.id)
+    }
+}
+
+impl Bid {
+    pub(super) fn pending(placement: Placement) -> Self {
+        Self { placement, status: Status::Pending, reason: None, cancellable_until: None }
+    }
+
+    pub(super) fn rejected(placement: Placement, reason: Code) -> Self {
+        Self { status: Status::Rejected, reason: Some(reason), ..Self::pending(placement) }
+    }
+}
+
+/// A binary format would take a code's position in its list, which differs between releases.
+mod code_by_name {
+    use serde::{Deserialize, Deserializer, Serialize, Serializer, de::IntoDeserializer};
+
+    use crate::web::Code;
+
+    pub fn serialize<S: Serializer>(code: &Option<Code>, serializer: S) -> Result<S::Ok, S::Error> {
+        code.map(<&str>::from).serialize(serializer)
+    }
+
+    pub fn deserialize<'de, D: Deserializer<'de>>(
+        deserializer: D,
+    ) -> Result<Option<Code>, D::Error> {
+        let name = Option::<&str>::deserialize(deserializer)?;
+        name.map(|name| Code::deserialize(name.into_deserializer())).transpose()
+    }
+}
+
+#[derive(Serialize, ToSchema)]
+#[schema(as = Bid)]
+pub struct BidView {
+    pub id: BidId,
+    pub listing_id: ListingId,
+    pub investor_id: PartyId,
+    pub requested_amount: Money,
+    /// Less than was requested only with `allow_partial`.
+    pub amount: Money,
+    pub currency: Currency,
+    pub status: Status,
+    /// Why it was rejected.
+    pub reason: Option<Code>,
+    pub created_at: DateTime,
+    /// Set once it is accepted.
+    pub cancellable_until: Option<DateTime>,
+}
+
+impl From<Bid> for BidView {
+    fn from(Bid { placement, status, reason, cancellable_until }: Bid) -> Self {
+        Self {
+            id: placement.id,
+            listing_id: placement.id.listing,
+            investor_id: placement.investor,
+            requested_amount: placement.currency.money(placement.requested),
+            amount: placement.currency.money(placement.amount),
+            currency: placement.currency,
+            status,
+            reason,
+            created_at: placement.created_at,
+            cancellable_until,
+        }
+    }
+}

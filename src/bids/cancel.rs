@@ -1,0 +1,77 @@
+//! An investor takes a bid back within its reflection period.
+
+use std::time::Duration;
+
+use super::{Bid, BidView, Bids, Status, restock, store};
+use crate::{
+    events::{self, Event},
+    ids::{BidId, PartyId},
+    infra::Context,
+    ledger::{self, Account, Kind, Locking},
+    listings::Funding,
+    web::{Code, Problem},
+};
+
+const RESTOCK_WAIT: Duration = Duration::from_secs(1);
+
+impl Bids {
+    /// Returns the hold and restocks the listing. Safe to repeat.
+    pub async fn cancel(
+        &self,
+        context: &Context,
+        investor: PartyId,
+        id: BidId,
+    ) -> Result<Bid, Problem> {
+        let bid = self.find(id).await?.filter(|bid| bid.placement.investor == investor);
+        let bid = bid.ok_or_else(|| Problem::not_found("bid"))?;
+        // Checked before locking too, so that hopeless requests do not queue up on a listing in a rush.
+        if !needs_cancelling(&bid, context)? {
+            return Ok(bid);
+        }
+
+        let mut tx = context.db.begin().await?;
+        let mut funding = Funding::lock(&mut tx, vec![id.listing], Locking::Wait).await?;
+        let bid = store::find_all(&mut *tx, &[id])
+            .await?
+            .pop()
+            .ok_or_else(|| Problem::not_found("bid"))?;
+        if !needs_cancelling(&bid, context)? {
+            return Ok(bid);
+        }
+        let (bid, now) = (Bid { status: Status::Cancelled, ..bid }, context.clock.now());
+        store::cancel_and_order_restock(&mut tx, id).await?;
+        ledger::post(
+            &mut tx,
+            &[bid.placement.transfer(Kind::Release, Account::Held, Account::Available)],
+            now,
+        )
+        .await?;
+        for listing in &mut funding {
+            listing.raised -= bid.placement.amount;
+        }
+        let mut news = vec![
+            Event::new("bid.cancelled", &BidView::from(bid))
+                .on_listing(id.listing)
+                .for_parties([investor]),
+        ];
+        news.extend(Funding::save(&mut tx, &funding).await?);
+        events::record(&mut tx, &news, now).await?;
+        tx.commit().await?;
+
+        // If this fails, a worker carries the order out.
+        let _ = tokio::time::timeout(RESTOCK_WAIT, restock::restock(self, vec![bid])).await;
+        Ok(bid)
+    }
+}
+
+fn needs_cancelling(bid: &Bid, context: &Context) -> Result<bool, Problem> {
+    // A bid is never younger than itself, whatever this node's clock says.
+    let now = context.clock.now().max(bid.placement.created_at);
+    let detail = match bid.status {
+        Status::Cancelled => return Ok(false),
+        Status::Accepted if Some(now) < bid.cancellable_until => return Ok(true),
+        Status::Accepted => "This bid's reflection period is over.".to_owned(),
+        status => format!("A bid that is `{}` cannot be cancelled.", <&str>::from(status)),
+    };
+    Err(Problem::new(Code::InvalidState, detail))
+}

@@ -1,0 +1,115 @@
+//! What the rest of the pipeline asks of a lane's task, and what it gets back.
+
+use anyhow::Context;
+use tokio::{
+    sync::{mpsc, oneshot},
+    time::Instant,
+};
+
+use super::{Refusal, Request, SealToken};
+use crate::{
+    bids::{
+        Bid, Lane, Patience, Placement,
+        group::{GroupId, NodeId},
+    },
+    ids::ListingId,
+};
+
+/// Bids that may wait for one lane. More get `503` at once.
+const WAITING_BIDS: usize = 16_384;
+const WAITING_MERGES: usize = 1_024;
+
+/// What became of a request. If a stage fails, the request gets no answer, which means `503`.
+pub enum Answer {
+    Refused(Refusal),
+    /// The gate is missing, shut or from another Redis process.
+    GateShut,
+    /// RabbitMQ has the bid, and the request does not wait for Postgres, or has stopped waiting.
+    Confirmed(Placement),
+    Settled(Bid),
+    /// Postgres has had this bid for some time.
+    SettledBefore,
+}
+
+/// A request whose bid is on its way to Postgres.
+pub struct Waiter {
+    pub patience: Patience,
+    pub reply: oneshot::Sender<Answer>,
+}
+
+pub(super) struct BidJob {
+    pub request: Request,
+    pub deadline: Instant,
+    pub waiter: Waiter,
+}
+
+/// The one way in which capacity is freed: move each bid's record to what Postgres says. A missing
+/// gate is skipped, because the seal that builds it reads Postgres later.
+#[derive(Clone, Default)]
+pub struct Merge {
+    pub bids: Vec<Bid>,
+    /// The group that these bids came in.
+    pub group: Option<Settled>,
+    pub ends_seal: Option<SealEnd>,
+}
+
+#[derive(Clone, Copy)]
+pub struct Settled {
+    pub id: GroupId,
+    pub origin: NodeId,
+    /// Whether all its bids have settled, so that its outbox entry can go.
+    pub wholly: bool,
+}
+
+/// Opens a gate or deletes it, provided that it is still shut under this token.
+#[derive(Clone, Copy)]
+pub struct SealEnd {
+    pub listing: ListingId,
+    pub token: SealToken,
+    pub delete: bool,
+}
+
+pub(super) struct MergeJob {
+    pub merge: Merge,
+    pub done: oneshot::Sender<bool>,
+}
+
+pub struct Lanes(Vec<(mpsc::Sender<BidJob>, mpsc::Sender<MergeJob>)>);
+
+pub struct Inbox {
+    pub(super) bids: mpsc::Receiver<BidJob>,
+    pub(super) merges: mpsc::Receiver<MergeJob>,
+}
+
+impl Lanes {
+    pub fn new() -> (Self, Vec<Inbox>) {
+        let channels = Lane::all().map(|_| {
+            let (bid_sender, bids) = mpsc::channel(WAITING_BIDS);
+            let (merge_sender, merges) = mpsc::channel(WAITING_MERGES);
+            ((bid_sender, merge_sender), Inbox { bids, merges })
+        });
+        let (senders, inboxes) = channels.unzip();
+        (Self(senders), inboxes)
+    }
+
+    /// Sends a bid through the gate and, if it is admitted, all the way to Postgres.
+    pub async fn submit(
+        &self,
+        request: Request,
+        patience: Patience,
+        deadline: Instant,
+    ) -> Option<Answer> {
+        let (reply, answer) = oneshot::channel();
+        let (bids, _) = &self.0[Lane::of(request.placement.id.listing).index()];
+        bids.try_send(BidJob { request, deadline, waiter: Waiter { patience, reply } }).ok()?;
+        answer.await.ok()
+    }
+
+    /// Returns whether the merge ended a seal.
+    pub async fn merge(&self, lane: Lane, merge: Merge) -> anyhow::Result<bool> {
+        let (done, merged) = oneshot::channel();
+        let (_, merges) = &self.0[lane.index()];
+        merges.send(MergeJob { merge, done }).await.ok().context("the lane has stopped")?;
+        merged.await.context("Redis did not take a merge")
+    }
+}

@@ -1,0 +1,186 @@
+//! How gates lie in Redis.
+//!
+//! A gate is one hash, so one `WATCH` guards it and one `HSET` changes it whole. Its fields are
+//! `head`, a `b` and eight bytes for each bid's record, and an `i` and eight bytes for each
+//! investor's stake.
+
+use std::sync::Arc;
+
+use foldhash::HashMap;
+use redis::{Pipeline, Value};
+use serde::{Serialize, de::DeserializeOwned};
+
+use super::{Gate, Head};
+use crate::{
+    bids::{Lane, group::NodeId},
+    ids::{ListingId, PartyId},
+    infra::redis::Connection,
+};
+
+const HEAD: &str = "head";
+
+/// The names of a namespace's keys.
+#[derive(Clone)]
+pub struct Keys(Arc<str>);
+
+/// The fields of one gate to read, beside its head.
+#[derive(Default)]
+pub struct Wanted {
+    pub records: Vec<i64>,
+    pub stakes: Vec<PartyId>,
+}
+
+#[expect(clippy::large_enum_variant, reason = "nearly every value is a gate")]
+pub enum Found {
+    Gate(Gate),
+    Missing,
+    /// Something other than Fullbook has written there.
+    Unreadable,
+}
+
+impl Keys {
+    pub fn new(namespace: &str) -> Self {
+        Self(namespace.into())
+    }
+
+    pub fn gate(&self, listing: ListingId) -> String {
+        format!("{}:gate:{listing}", self.0)
+    }
+
+    /// Expires unless the node that seals this listing keeps it alive.
+    pub fn seal(&self, listing: ListingId) -> String {
+        format!("{}:seal:{listing}", self.0)
+    }
+
+    /// A hash of the groups that have not settled yet, each as its message under its id.
+    pub fn outbox(&self, lane: Lane) -> String {
+        format!("{}:outbox:{lane}", self.0)
+    }
+
+    /// Which node may commit in this lane next.
+    pub fn turn(&self, lane: Lane) -> String {
+        format!("{}:turn:{lane}", self.0)
+    }
+
+    /// Taken by the worker that looks through this lane's outbox.
+    pub fn republisher(&self, lane: Lane) -> String {
+        format!("{}:republisher:{lane}", self.0)
+    }
+
+    /// The channel on which a node hears of its groups' outcomes.
+    pub fn announcements(&self, node: NodeId) -> String {
+        format!("{}:announcements:{:016x}", self.0, node.0)
+    }
+
+    /// Sends `commands`, whose replies come back first, and reads gates in the same round trip.
+    pub async fn read(
+        &self,
+        connection: &mut Connection,
+        mut commands: Pipeline,
+        wanted: &HashMap<ListingId, Wanted>,
+    ) -> anyhow::Result<(Vec<Value>, HashMap<ListingId, Found>)> {
+        let before = commands.len();
+        for (listing, fields) in wanted {
+            commands.cmd("HMGET").arg(self.gate(*listing)).arg(HEAD);
+            for suffix in &fields.records {
+                commands.arg(&field(b'b', *suffix)[..]);
+            }
+            for investor in &fields.stakes {
+                commands.arg(&field(b'i', investor.number())[..]);
+            }
+        }
+        // One gate's error must not fail its neighbours.
+        let mut replies: Vec<Value> = connection.run(commands.ignore_errors()).await?;
+        anyhow::ensure!(replies.len() == before + wanted.len(), "Redis left out a reply");
+        let mut gates = HashMap::default();
+        for ((listing, fields), reply) in wanted.iter().zip(replies.split_off(before)) {
+            let found = match reply {
+                Value::Array(values) if values.first() == Some(&Value::Nil) => Found::Missing,
+                Value::Array(values) => {
+                    parse_gate(fields, &values).map_or(Found::Unreadable, Found::Gate)
+                }
+                Value::ServerError(error) if error.code() != "WRONGTYPE" => {
+                    return Err(connection.fail(error));
+                }
+                _ => Found::Unreadable,
+            };
+            gates.insert(*listing, found);
+        }
+        match replies.iter().find_map(|reply| {
+            if let Value::ServerError(error) = reply { Some(error) } else { None }
+        }) {
+            Some(error) => Err(connection.fail(error.clone())),
+            None => Ok((replies, gates)),
+        }
+    }
+
+    /// The head of each listing's gate, in order, if the gate is open.
+    pub async fn read_heads(
+        &self,
+        connection: &mut Connection,
+        listings: &[ListingId],
+    ) -> anyhow::Result<Vec<Option<Head>>> {
+        if listings.is_empty() {
+            return Ok(Vec::new());
+        }
+        let wanted = listings.iter().map(|listing| (*listing, Wanted::default())).collect();
+        let (_, gates) = self.read(connection, Pipeline::new(), &wanted).await?;
+        let head = |listing| match gates.get(listing) {
+            Some(Found::Gate(gate)) if gate.head.is_open_on(connection.process) => Some(gate.head),
+            _ => None,
+        };
+        Ok(listings.iter().map(head).collect())
+    }
+
+    /// Adds the command that writes the gate's head and what else has changed.
+    pub fn write(&self, commands: &mut Pipeline, listing: ListingId, gate: &Gate) {
+        let buffer = &mut [0; 96];
+        commands.cmd("HSET").arg(self.gate(listing)).arg(HEAD).arg(encode(&gate.head, buffer));
+        for suffix in &gate.changed_records {
+            commands.arg(&field(b'b', *suffix)[..]).arg(encode(&gate.records[suffix], buffer));
+        }
+        for investor in &gate.changed_stakes {
+            commands
+                .arg(&field(b'i', investor.number())[..])
+                .arg(encode(&gate.stakes[investor], buffer));
+        }
+    }
+}
+
+fn field(kind: u8, number: i64) -> [u8; 9] {
+    let mut field = [kind; 9];
+    field[1..].copy_from_slice(&number.to_be_bytes());
+    field
+}
+
+fn encode<'a>(value: &impl Serialize, buffer: &'a mut [u8; 96]) -> &'a [u8] {
+    postcard::to_slice(value, buffer).expect("the largest field, a pending record, is 60 bytes")
+}
+
+fn parse_gate(fields: &Wanted, values: &[Value]) -> Option<Gate> {
+    let (head, values) = values.split_first()?;
+    let (records, stakes) = values.split_at_checked(fields.records.len())?;
+    Some(Gate {
+        records: parse_fields(&fields.records, records)?,
+        stakes: parse_fields(&fields.stakes, stakes)?,
+        ..Gate::new(parse(head)?)
+    })
+}
+
+fn parse_fields<K: Copy + Eq + std::hash::Hash, V: DeserializeOwned>(
+    keys: &[K],
+    values: &[Value],
+) -> Option<HashMap<K, V>> {
+    let mut fields = HashMap::with_capacity_and_hasher(keys.len(), <_>::default());
+    for (key, value) in keys.iter().zip(values).filter(|(_, value)| **value != Value::Nil) {
+        fields.insert(*key, parse(value)?);
+    }
+    Some(fields)
+}
+
+fn parse<T: DeserializeOwned>(value: &Value) -> Option<T> {
+    match value {
+        Value::BulkString(bytes) => postcard::from_bytes(bytes).ok(),
+        _ => None,
+    }
+}

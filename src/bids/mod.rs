@@ -1,0 +1,144 @@
+//! The way of a bid.
+//!
+//! ```text
+//!  HTTP ─▶ screen ─▶ gate ──────────▶ relay ─────────▶ settler ─────────▶ answer
+//!          memory    Redis WATCH      RabbitMQ         Postgres           201, or 202
+//!                    + outbox         confirmed        one transaction
+//!                       ▲                                   │
+//!                       └──────────── restock ◀─────────────┘
+//! ```
+//!
+//! Postgres is the record. The gate only keeps bids that cannot fit away from it, and can be
+//! rebuilt at any time by a [`seal`]. Nothing outside this module knows the gate.
+
+mod announcements;
+pub mod audit;
+mod bid;
+mod cancel;
+mod find;
+mod gate;
+mod group;
+mod http;
+mod outbox;
+pub mod parking;
+mod place;
+mod queues;
+mod relay;
+mod restock;
+mod screen;
+mod seal;
+mod settler;
+pub mod store;
+mod ticket;
+
+use std::{ops::Deref, sync::Arc, time::Duration};
+
+pub use bid::{Bid, BidView, Placement, Status};
+pub use group::{LANES, Lane};
+pub use http::routes;
+pub use place::{NewBid, Patience};
+
+use self::{
+    announcements::Announcements,
+    find::Lookups,
+    gate::{Keys, Lanes},
+    relay::Relay,
+    screen::Screen,
+    seal::Seals,
+};
+use crate::{
+    ids::ListingId,
+    infra::{Context, NodeSettings, Tasks, amqp::AmqpUrls, redis::Redis},
+};
+
+/// How long a request waits for a gate, and then for Postgres.
+const WAIT: Duration = Duration::from_secs(3);
+/// The pause before a server that failed is tried again.
+const RETRY_PAUSE: Duration = Duration::from_millis(250);
+
+/// This node's end of the pipeline. Cheap to clone.
+#[derive(Clone)]
+pub struct Bids(Arc<Pipeline>);
+
+pub struct Pipeline {
+    context: Context,
+    redis: Redis,
+    amqp: AmqpUrls,
+    keys: Keys,
+    screen: Screen,
+    lookups: Lookups,
+    lanes: Lanes,
+    relay: Relay,
+    announcements: Announcements,
+    seals: Seals,
+}
+
+impl Deref for Bids {
+    type Target = Pipeline;
+
+    fn deref(&self) -> &Pipeline {
+        &self.0
+    }
+}
+
+impl Bids {
+    /// Starts the pipeline's tasks. They connect to the servers by themselves, whenever those are up.
+    pub fn start(
+        context: &Context,
+        redis: &Redis,
+        settings: &NodeSettings,
+        tasks: &Tasks,
+    ) -> anyhow::Result<Self> {
+        let keys = Keys::new(&context.settings.namespace);
+        let (lanes, inboxes) = Lanes::new();
+        let bids = Self(Arc::new(Pipeline {
+            context: context.clone(),
+            redis: redis.clone(),
+            amqp: AmqpUrls::new(&context.settings)?,
+            screen: Screen::spawn(tasks, context, settings),
+            lookups: Lookups::spawn(tasks, context, redis, &keys),
+            keys,
+            lanes,
+            relay: Relay::default(),
+            announcements: Announcements::default(),
+            seals: Seals::default(),
+        }));
+        gate::spawn_lanes(tasks, &bids, inboxes, settings);
+        tasks.spawn("relay", relay::stay_connected(bids.clone()));
+        tasks.spawn("announcements", announcements::listen(bids.clone()));
+        tasks.spawn("outbox gauges", outbox::measure(bids.clone()));
+        tasks.every("parked messages gauge", Duration::from_secs(5), context, parking::measure);
+        seal::spawn(tasks, &bids);
+        if settings.role.works() {
+            tasks.spawn("settler", settler::run(bids.clone()));
+            outbox::spawn_republishers(tasks, &bids);
+            restock::spawn(tasks, &bids);
+            audit::spawn(tasks, &bids);
+        }
+        Ok(bids)
+    }
+
+    /// Whether RabbitMQ has this node's queues, and confirms what is sent to them.
+    pub fn broker_is_up(&self) -> bool {
+        self.relay.is_up()
+    }
+
+    /// Call it after closing a listing, so that this node refuses its bids at once. Other nodes
+    /// follow within about a second, and Postgres rejects what they let through until then.
+    pub fn listing_closed(&self, listing: ListingId) {
+        self.screen.forget_listing(listing);
+    }
+
+    /// Those of these listings that have bids on their way to Postgres.
+    pub async fn with_pending_bids(
+        &self,
+        listings: &[ListingId],
+    ) -> anyhow::Result<Vec<ListingId>> {
+        let heads = self.keys.read_heads(self.redis.link().connection().await?, listings).await?;
+        let pending = listings
+            .iter()
+            .zip(heads)
+            .filter(|(_, head)| head.is_some_and(|head| head.pending > 0));
+        Ok(pending.map(|(listing, _)| *listing).collect())
+    }
+}

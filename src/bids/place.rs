@@ -1,0 +1,201 @@
+//! Places a bid, and answers only what is true.
+//!
+//! A refusal must not hide a winner: the request may be the retry of the very bid that filled the
+//! listing or emptied the wallet. So first comes the reason to refuse, and *then* the lookup.
+
+use std::{sync::Arc, time::Duration};
+
+use tokio::time::Instant;
+
+use super::{
+    Bid, Bids, Placement, Status,
+    find::{GateWait, Seen},
+    gate::{Answer, Record, Refusal, Request},
+    screen::{TO_PASS, TO_REFUSE},
+};
+use crate::{
+    ids::{BidId, ListingId, PartyId},
+    listings::Listing,
+    money::{Amount, Minor},
+    web::{Code, Problem, amount_field},
+};
+
+/// How long a request waits for its answer.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Patience {
+    /// Until Postgres has the bid, for a few seconds at most.
+    UntilSettled,
+    /// Until RabbitMQ has it.
+    UntilConfirmed,
+}
+
+#[derive(Clone, Copy)]
+pub struct NewBid<'a> {
+    pub listing: ListingId,
+    pub investor: PartyId,
+    /// With the same key, the same request is the same bid.
+    pub key: &'a str,
+    pub amount: Amount,
+    pub allow_partial: bool,
+    pub has_ticket: bool,
+    pub patience: Patience,
+}
+
+impl Bids {
+    /// The bid, `pending` or as Postgres has it. A rejected one is a problem that carries its id.
+    pub async fn place(&self, new: NewBid<'_>) -> Result<Bid, Problem> {
+        let mut listing = self.listing_for(&new, TO_PASS).await?;
+        let requested = amount_field("amount", new.amount, listing.terms.currency)?;
+        let asked = Placement {
+            id: BidId::derive(new.listing, new.investor, new.key),
+            investor: new.investor,
+            currency: listing.terms.currency,
+            requested,
+            amount: requested,
+            allow_partial: new.allow_partial,
+            created_at: self.context.clock.now(),
+        };
+        let mut wait = GateWait::new();
+        let bid = loop {
+            // No bid is accepted on a closed listing any more, so Postgres knows all that hold money.
+            if listing.approved_at.is_none() || listing.closed_at.is_some() {
+                break self.lookups.postgres.get(asked.id).await?.ok_or(Code::ListingNotOpen)?;
+            }
+            let refusal = match self.attempt(&listing, asked, &new, wait.deadline).await? {
+                Answer::Settled(bid) => break bid,
+                Answer::SettledBefore => {
+                    break self.lookups.postgres.get(asked.id).await?.ok_or(Code::Unavailable)?;
+                }
+                Answer::Confirmed(placement) => {
+                    break self.confirmed(placement, new.patience).await?;
+                }
+                Answer::Refused(refusal) => Some(refusal),
+                Answer::GateShut => None,
+            };
+            listing = self.listing_for(&new, TO_REFUSE).await?;
+            match refusal {
+                _ if listing.closed_at.is_some() => {}
+                Some(refusal) => return Err(problem_of(refusal, &listing)),
+                None => wait.for_gate(self, new.listing).await?,
+            }
+        };
+
+        if !bid.placement.asks_the_same(&asked) {
+            return Err(Code::IdempotencyKeyReused.into());
+        }
+        let (Status::Rejected, Some(code)) = (bid.status, bid.reason) else { return Ok(bid) };
+        self.screen.forget_funds(asked.wallet());
+        self.screen.forget_listing(new.listing);
+        if code == Code::ExceedsRemaining {
+            listing = self.listing_for(&new, TO_REFUSE).await?;
+        }
+        let refusal = Refusal { code, remaining: listing.remaining() };
+        Err(Problem { bid_id: Some(asked.id), ..problem_of(refusal, &listing) })
+    }
+
+    async fn listing_for(
+        &self,
+        new: &NewBid<'_>,
+        max_age: Duration,
+    ) -> Result<Arc<Listing>, Problem> {
+        let listing = self.screen.listing(new.listing, max_age).await?;
+        (listing
+            .filter(|listing| listing.approved_at.is_some() || listing.borrower_id == new.investor))
+        .ok_or_else(|| Problem::not_found("listing"))
+    }
+
+    async fn attempt(
+        &self,
+        listing: &Listing,
+        asked: Placement,
+        new: &NewBid<'_>,
+        deadline: Instant,
+    ) -> Result<Answer, Problem> {
+        let rules = listing.terms.rules;
+        let available = loop {
+            let code = match self.screened(listing, &asked, new).await? {
+                Ok(available) => break Ok(available),
+                Err(code) => code,
+            };
+            match self.lookups.gate.get(asked.id).await? {
+                Seen::Open(head, None)
+                    if code == Code::ListingFull && head.remaining(&rules) > 0 =>
+                {
+                    self.screen.set_sold_out(listing.id, false);
+                }
+                Seen::Open(head, None) => {
+                    return Ok(Answer::Refused(Refusal {
+                        code,
+                        remaining: head.remaining(&rules),
+                    }));
+                }
+                Seen::Open(_, Some(Record::Accepted(_) | Record::Dead)) => {
+                    return Ok(Answer::SettledBefore);
+                }
+                Seen::NotOpen => return Ok(Answer::GateShut),
+                // The lane's task publishes a pending bid again, and has an unreadable gate rebuilt.
+                Seen::Open(_, Some(Record::Pending(_))) | Seen::Unreadable => break Err(code),
+            }
+        };
+        let request = Request { placement: asked, rules, available };
+        let answer =
+            self.lanes.submit(request, new.patience, deadline).await.ok_or(Code::Unavailable)?;
+        if let Answer::Refused(Refusal { code: Code::ListingFull, .. }) = answer {
+            self.screen.set_sold_out(listing.id, true);
+        }
+        Ok(answer)
+    }
+
+    /// What the investor has available, or why the bid cannot win unless it is a repeat.
+    async fn screened(
+        &self,
+        listing: &Listing,
+        asked: &Placement,
+        new: &NewBid<'_>,
+    ) -> Result<Result<Minor, Code>, Problem> {
+        Ok(if asked.investor == listing.borrower_id {
+            Err(Code::OwnListing)
+        } else if !listing.takes_bids_at(asked.created_at) {
+            Err(Code::ListingNotOpen)
+        } else if listing.requires_ticket && !new.has_ticket {
+            Err(Code::TicketRequired)
+        } else if self.screen.seems_sold_out(listing.id) {
+            Err(Code::ListingFull)
+        } else {
+            self.screen.funds(asked).await?
+        })
+    }
+
+    /// A `202` promises that the bid can be found. So its gate must know it, which one that was
+    /// rebuilt just before the publish does not.
+    async fn confirmed(&self, placement: Placement, patience: Patience) -> Result<Bid, Problem> {
+        if patience == Patience::UntilConfirmed
+            && let Ok(Seen::Open(_, Some(_))) = self.lookups.gate.get(placement.id).await
+        {
+            return Ok(Bid::pending(placement));
+        }
+        Ok(self.find(placement.id).await?.ok_or(Code::Unavailable)?)
+    }
+}
+
+fn problem_of(Refusal { code, remaining }: Refusal, listing: &Listing) -> Problem {
+    let (rules, currency) = (&listing.terms.rules, listing.terms.currency);
+    let amount = |minor| format!("{} {currency}", currency.money(minor));
+    let detail = match (code, rules.max_per_investor) {
+        (Code::ExceedsRemaining, _) => {
+            format!("Only {} remains of the listing.", amount(remaining))
+        }
+        (Code::BelowMinimum, _) => {
+            format!("A bid on this listing must be at least {}.", amount(rules.min_bid))
+        }
+        (Code::OffStep, _) => {
+            format!("A bid on this listing must be a multiple of {}.", amount(rules.bid_step))
+        }
+        (Code::ExceedsInvestorLimit, Some(cap)) => {
+            format!("One investor can bid at most {} on this listing.", amount(cap))
+        }
+        _ => return code.into(),
+    };
+    let remaining = (code == Code::ExceedsRemaining).then(|| currency.money(remaining));
+    Problem { remaining, ..Problem::new(code, detail) }
+}

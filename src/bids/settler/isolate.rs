@@ -1,0 +1,96 @@
+//! Keeps one bid's trouble from its neighbours.
+
+use foldhash::HashMap;
+use sqlx::{Connection, PgConnection};
+
+use super::transaction::{self, Care};
+use crate::{
+    bids::{Bid, Placement, store},
+    clock::Clock,
+    ids::BidId,
+    infra::postgres::has_state,
+    ledger::Locking,
+    web::Code,
+};
+
+const UNIQUE_VIOLATION: &str = "23505";
+/// A lock was not to be had in time, or was part of a deadlock.
+const LOCKED: [&str; 2] = ["55P03", "40P01"];
+/// Bad data, a broken constraint or a trigger's exception. Any other error says nothing about a
+/// bid, and must not reject one.
+const CAUSED_BY_A_BID: [&str; 3] = ["22", "23", "P0"];
+
+/// A bid that is in neither waits for a lock, and is to be tried again.
+#[derive(Default)]
+pub struct Outcomes {
+    pub settled: HashMap<BidId, Bid>,
+    /// Postgres took not even their rejection, for this cause.
+    pub unwritable: HashMap<BidId, String>,
+}
+
+/// Settles the bids in one transaction if it can. On an error that a bid has caused it halves them,
+/// and rejects what fails alone.
+pub async fn settle(
+    db: &mut PgConnection,
+    placements: &[Placement],
+    clock: &Clock,
+) -> sqlx::Result<Outcomes> {
+    let mut outcomes = Outcomes::default();
+    // Nearly always no bid is a repeat and no row is locked, so that is tried first.
+    let mut work = vec![(placements, Care { expects_repeats: false, locking: Locking::Wait })];
+    while let Some((placements, care)) = work.pop().filter(|(placements, _)| !placements.is_empty())
+    {
+        let error = match transaction::settle(db, placements, care, clock).await {
+            Ok(settled) => {
+                outcomes.settled.extend(settled);
+                continue;
+            }
+            Err(error) => error,
+        };
+        if has_state(&error, &[UNIQUE_VIOLATION]) && !care.expects_repeats {
+            work.push((placements, Care { expects_repeats: true, ..care }));
+        } else if has_state(&error, &LOCKED) {
+            work.extend(
+                (care.locking == Locking::Wait)
+                    .then_some((placements, Care { locking: Locking::Skip, ..care })),
+            );
+        } else if !has_state(&error, &CAUSED_BY_A_BID) {
+            return Err(error);
+        } else if let [placement] = placements {
+            tracing::error!(bid = %placement.id, cause = %error, "a bid cannot be settled, and is rejected");
+            reject(db, *placement, clock, &mut outcomes).await?;
+        } else {
+            let (first, second) = placements.split_at(placements.len() / 2);
+            work.extend([(second, care), (first, care)]);
+        }
+    }
+    Ok(outcomes)
+}
+
+async fn reject(
+    db: &mut PgConnection,
+    placement: Placement,
+    clock: &Clock,
+    outcomes: &mut Outcomes,
+) -> sqlx::Result<()> {
+    let rejected = [Bid::rejected(placement, Code::SettlementFailed)];
+    let written = async {
+        let mut tx = db.begin().await?;
+        if let Some(known) = store::find_all(&mut *tx, &[placement.id]).await?.pop() {
+            return tx.commit().await.map(|()| known);
+        }
+        store::insert(&mut tx, &rejected).await?;
+        crate::events::record(&mut tx, &transaction::news_of(&rejected), clock.now()).await?;
+        tx.commit().await.map(|()| rejected[0])
+    };
+    match written.await {
+        Ok(bid) => drop(outcomes.settled.insert(placement.id, bid)),
+        Err(error) if has_state(&error, &CAUSED_BY_A_BID) => {
+            outcomes
+                .unwritable
+                .insert(placement.id, format!("{} cannot be written: {error}", placement.id));
+        }
+        Err(error) => return Err(error),
+    }
+    Ok(())
+}

@@ -1,0 +1,204 @@
+//! The settler consumes the lanes' queues and writes their bids to Postgres.
+//!
+//! RabbitMQ gives each lane to one worker, but nothing here relies on that or on order: two settlers
+//! may run at once, and a message may come any number of times. A message is acknowledged only after
+//! its bids have committed and been merged into their gates. On any trouble the settler lets go of
+//! its connections, so that RabbitMQ delivers all again, to this worker or to a healthier one.
+
+mod isolate;
+mod transaction;
+
+use std::time::Duration;
+
+use anyhow::Context;
+use futures_util::{FutureExt, Stream, StreamExt, stream::select_all};
+use lapin::{
+    message::Delivery,
+    options::{BasicAckOptions, BasicConsumeOptions, BasicQosOptions},
+    types::FieldTable,
+};
+use sqlx::PgConnection;
+use tokio::{
+    task::JoinSet,
+    time::{Instant, sleep, timeout},
+};
+
+use self::isolate::Outcomes;
+use super::{
+    Bids, LANES, Lane, RETRY_PAUSE,
+    gate::{Merge, Settled},
+    group::Group,
+    parking,
+    queues::Queues,
+};
+use crate::infra::{Outage, amqp, postgres};
+
+/// Unacknowledged messages for each lane.
+const PREFETCH: u16 = 512;
+/// Further groups wait for the next transaction once it has this many bids.
+const BIDS_AT_ONCE: usize = 2_048;
+/// After this long, bids whose rows another transaction has locked are put off, and the rest go on.
+const LOCK_WAIT: &str = "100ms";
+/// How long Postgres or Redis may fail to answer before the lanes are given up.
+const PATIENCE: Duration = Duration::from_secs(10);
+
+/// A delivered group, with the bids that are still to be settled.
+struct Held {
+    lane: Lane,
+    group: Group,
+    delivery: Delivery,
+}
+
+struct Session {
+    bids: Bids,
+    db: PgConnection,
+    backlog: Vec<Held>,
+    /// Merges and acks run beside the next transaction.
+    finishing: JoinSet<anyhow::Result<()>>,
+}
+
+pub async fn run(bids: Bids) {
+    let mut outage = Outage::new("settler");
+    loop {
+        let ended = consume(&bids, &mut outage).await;
+        outage.note(&ended);
+        sleep(RETRY_PAUSE).await;
+    }
+}
+
+async fn consume(bids: &Bids, outage: &mut Outage) -> anyhow::Result<()> {
+    // Postgres comes first: a worker that cannot reach it must not take the lanes.
+    let settings = &bids.context.settings;
+    let options =
+        settings.database_url.options_for_lookups_by_key().options([("lock_timeout", LOCK_WAIT)]);
+    let db = postgres::connect(options).await?;
+    let queues = Queues::connect(&bids.amqp, &settings.namespace, "settler").await?;
+    let mut deliveries = timeout(amqp::TIME_LIMIT * 3, subscribe(&queues)).await??;
+    outage.note(&Ok(()));
+
+    let mut session =
+        Session { bids: bids.clone(), db, backlog: Vec::new(), finishing: JoinSet::new() };
+    loop {
+        while session.backlog.is_empty() {
+            tokio::select! {
+                delivered = deliveries.next() => session.hold(delivered).await?,
+                Some(finished) = session.finishing.join_next() => finished??,
+            }
+        }
+        let mut taken = 0;
+        while taken < BIDS_AT_ONCE
+            && let Some(delivered) = deliveries.next().now_or_never()
+        {
+            session.hold(delivered).await?;
+            taken += session.backlog.last().map_or(0, |held| held.group.bids.len()) + 1;
+        }
+        timeout(PATIENCE, session.settle_backlog()).await.context("Postgres does not answer")??;
+        while let Some(finished) = session.finishing.try_join_next() {
+            finished??;
+        }
+    }
+}
+
+/// Each lane's deliveries, and `None` when one of its consumers ends.
+async fn subscribe(
+    queues: &Queues,
+) -> lapin::Result<impl Stream<Item = Option<(Lane, Delivery)>> + Unpin + use<>> {
+    queues.channel.basic_qos(PREFETCH, BasicQosOptions::default()).await?;
+    let mut consumers = Vec::new();
+    for lane in Lane::all() {
+        let consumer = (queues.channel)
+            .basic_consume(
+                queues.name(lane),
+                "".into(),
+                BasicConsumeOptions::default(),
+                FieldTable::default(),
+            )
+            .await?;
+        let deliveries = consumer.map(move |delivery| Some((lane, delivery.ok()?)));
+        consumers.push(deliveries.chain(futures_util::stream::iter([None])));
+    }
+    Ok(select_all(consumers))
+}
+
+impl Session {
+    async fn hold(&mut self, delivered: Option<Option<(Lane, Delivery)>>) -> anyhow::Result<()> {
+        let (lane, delivery) = delivered.flatten().context("RabbitMQ ended a consumer")?;
+        match Group::decode(&delivery.data) {
+            Ok(group) => self.backlog.push(Held { lane, group, delivery }),
+            Err(error) => {
+                self.park(lane, &delivery, &format!("unreadable: {error:#}")).await?;
+                acknowledge(delivery).await?;
+            }
+        }
+        Ok(())
+    }
+
+    async fn park(&mut self, lane: Lane, delivery: &Delivery, cause: &str) -> anyhow::Result<()> {
+        let now = self.bids.context.clock.now();
+        Ok(timeout(PATIENCE, parking::park(&mut self.db, lane, &delivery.data, cause, now))
+            .await??)
+    }
+
+    async fn settle_backlog(&mut self) -> anyhow::Result<()> {
+        let began = Instant::now();
+        let placements: Vec<_> =
+            self.backlog.iter().flat_map(|held| &held.group.bids).copied().collect();
+        let Outcomes { settled, unwritable } =
+            isolate::settle(&mut self.db, &placements, &self.bids.context.clock).await?;
+        if !placements.is_empty() {
+            self.bids.context.metrics.observe_stage("settler", began.elapsed());
+        }
+
+        let mut behind = [false; LANES];
+        for mut held in std::mem::take(&mut self.backlog) {
+            let (lane, is_marker) = (held.lane, held.group.bids.is_empty());
+            let outcomes: Vec<_> =
+                held.group.bids.iter().filter_map(|bid| settled.get(&bid.id)).copied().collect();
+            held.group.bids.retain(|bid| !settled.contains_key(&bid.id));
+            let wholly = held.group.bids.is_empty();
+            let group = Settled { id: held.group.id, origin: held.group.origin, wholly };
+
+            let is_put_off = held.group.bids.iter().any(|bid| !unwritable.contains_key(&bid.id));
+            let delivery = if is_put_off || (is_marker && behind[lane.index()]) {
+                behind[lane.index()] = true;
+                self.backlog.push(held);
+                None
+            } else {
+                // Its outbox entry stays, so what is left of it comes again every few seconds.
+                if let Some(cause) = held.group.bids.first().and_then(|bid| unwritable.get(&bid.id))
+                {
+                    self.park(lane, &held.delivery, cause).await?;
+                }
+                Some(held.delivery)
+            };
+            if delivery.is_some() || !outcomes.is_empty() {
+                let merge = Merge { bids: outcomes, group: Some(group), ends_seal: None };
+                self.finishing.spawn(finish(self.bids.clone(), lane, merge, delivery));
+            }
+        }
+        Ok(())
+    }
+}
+
+async fn finish(
+    bids: Bids,
+    lane: Lane,
+    merge: Merge,
+    delivery: Option<Delivery>,
+) -> anyhow::Result<()> {
+    let deadline = Instant::now() + PATIENCE;
+    while let Err(error) = bids.lanes.merge(lane, merge.clone()).await {
+        anyhow::ensure!(Instant::now() < deadline, error);
+        sleep(RETRY_PAUSE).await;
+    }
+    match delivery {
+        Some(delivery) => acknowledge(delivery).await,
+        None => Ok(()),
+    }
+}
+
+async fn acknowledge(delivery: Delivery) -> anyhow::Result<()> {
+    let sent = timeout(amqp::TIME_LIMIT, delivery.ack(BasicAckOptions::default())).await??;
+    anyhow::ensure!(sent, "the channel has closed");
+    Ok(())
+}

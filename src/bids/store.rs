@@ -1,0 +1,154 @@
+//! Bids in Postgres. Whoever changes one holds its listing's lock.
+
+use sqlx::{PgConnection, PgExecutor, PgPool};
+
+use super::{Bid, Status};
+use crate::{
+    ids::{BidId, ListingId, PartyId},
+    infra::postgres::column,
+    money::Minor,
+};
+
+/// Those of these bids that Postgres has.
+pub async fn find_all(db: impl PgExecutor<'_>, ids: &[BidId]) -> sqlx::Result<Vec<Bid>> {
+    sqlx::query_as("SELECT * FROM unnest($1::bigint[], $2::bigint[]) AS k (listing_id, suffix) JOIN bids USING (listing_id, suffix)")
+        .bind(column(ids, |id| id.listing))
+        .bind(column(ids, |id| id.suffix))
+        .fetch_all(db)
+        .await
+}
+
+/// A page of a listing's bids in the order of their ids, beginning at `from_suffix`.
+pub async fn of_listing(
+    db: &PgPool,
+    listing: ListingId,
+    from_suffix: i64,
+    limit: i64,
+) -> sqlx::Result<Vec<Bid>> {
+    sqlx::query_as(
+        "SELECT * FROM bids WHERE listing_id = $1 AND suffix >= $2 ORDER BY suffix LIMIT $3",
+    )
+    .bind(listing)
+    .bind(from_suffix)
+    .bind(limit)
+    .fetch_all(db)
+    .await
+}
+
+/// Turns all of a locked listing's accepted bids into `invested` or `released` ones, and returns
+/// them. The caller moves their holds.
+pub async fn end_accepted(
+    tx: &mut PgConnection,
+    listing: ListingId,
+    status: Status,
+) -> sqlx::Result<Vec<Bid>> {
+    sqlx::query_as(
+        "UPDATE bids SET status = $2 WHERE listing_id = $1 AND status = 'accepted' RETURNING *",
+    )
+    .bind(listing)
+    .bind(status)
+    .fetch_all(tx)
+    .await
+}
+
+/// Fails with a unique violation if Postgres has one of them already.
+pub(super) async fn insert(tx: &mut PgConnection, bids: &[Bid]) -> sqlx::Result<()> {
+    sqlx::query(
+        "INSERT INTO bids (listing_id, suffix, investor_id, requested, amount, created_at, cancellable_until,
+             status, currency, allow_partial, reason)
+         SELECT unnest($1::bigint[]), unnest($2::bigint[]), unnest($3::bigint[]), unnest($4::bigint[]),
+             unnest($5::bigint[]), unnest($6::timestamptz[]), unnest($7::timestamptz[]),
+             unnest($8::bid_status[]), unnest($9::text[]), unnest($10::boolean[]), unnest($11::text[])",
+    )
+    .bind(column(bids, |bid| bid.placement.id.listing))
+    .bind(column(bids, |bid| bid.placement.id.suffix))
+    .bind(column(bids, |bid| bid.placement.investor))
+    .bind(column(bids, |bid| bid.placement.requested))
+    .bind(column(bids, |bid| bid.placement.amount))
+    .bind(column(bids, |bid| bid.placement.created_at))
+    .bind(column(bids, |bid| bid.cancellable_until))
+    .bind(column(bids, |bid| bid.status))
+    .bind(column(bids, |bid| bid.placement.currency))
+    .bind(column(bids, |bid| bid.placement.allow_partial))
+    .bind(column(bids, |bid| bid.reason.map(<&str>::from)))
+    .execute(tx)
+    .await?;
+    Ok(())
+}
+
+/// The sum of each of these investors' accepted bids on that listing, in order.
+pub(super) async fn accepted_totals(
+    tx: &mut PgConnection,
+    pairs: &[(ListingId, PartyId)],
+) -> sqlx::Result<Vec<Minor>> {
+    // `OFFSET 0` makes Postgres start from the investor's few bids since the listing opened, and
+    // not from the listing's many.
+    sqlx::query_scalar(
+        "SELECT (
+             SELECT coalesce(sum(amount), 0)::bigint FROM (
+                 SELECT listing_id, status, amount FROM bids WHERE investor_id = k.investor_id
+                     AND created_at >= (SELECT opens_at FROM listings WHERE id = k.listing_id) OFFSET 0
+             ) recent WHERE listing_id = k.listing_id AND status = 'accepted'
+         ) FROM unnest($1::bigint[], $2::bigint[]) WITH ORDINALITY AS k (listing_id, investor_id, position)
+         ORDER BY position",
+    )
+    .bind(column(pairs, |pair| pair.0))
+    .bind(column(pairs, |pair| pair.1))
+    .fetch_all(tx)
+    .await
+}
+
+pub(super) async fn cancel_and_order_restock(tx: &mut PgConnection, id: BidId) -> sqlx::Result<()> {
+    sqlx::query(
+        "WITH cancelled AS (UPDATE bids SET status = 'cancelled' WHERE listing_id = $1 AND suffix = $2)
+         INSERT INTO restock_orders VALUES ($1, $2)",
+    )
+    .bind(id.listing)
+    .bind(id.suffix)
+    .execute(tx)
+    .await?;
+    Ok(())
+}
+
+pub(super) async fn ordered_for_restock(db: &PgPool, limit: i64) -> sqlx::Result<Vec<Bid>> {
+    let ids: Vec<BidId> =
+        sqlx::query_as("SELECT * FROM restock_orders LIMIT $1").bind(limit).fetch_all(db).await?;
+    if ids.is_empty() { Ok(Vec::new()) } else { find_all(db, &ids).await }
+}
+
+pub(super) async fn finish_restock_orders(db: &PgPool, ids: &[BidId]) -> sqlx::Result<()> {
+    sqlx::query("DELETE FROM restock_orders WHERE (listing_id, suffix) IN (SELECT * FROM unnest($1::bigint[], $2::bigint[]))")
+        .bind(column(ids, |id| id.listing))
+        .bind(column(ids, |id| id.suffix))
+        .execute(db)
+        .await?;
+    Ok(())
+}
+
+/// Notes that these listings may have gates from now on. Returns those that had none before.
+pub(super) async fn register_gates(
+    db: &PgPool,
+    listings: &[ListingId],
+) -> sqlx::Result<Vec<ListingId>> {
+    sqlx::query_scalar("INSERT INTO gates SELECT unnest($1::bigint[]) ORDER BY 1 ON CONFLICT DO NOTHING RETURNING listing_id")
+        .bind(listings)
+        .fetch_all(db)
+        .await
+}
+
+pub(super) async fn unregister_gates(db: &PgPool, listings: &[ListingId]) -> sqlx::Result<()> {
+    if !listings.is_empty() {
+        sqlx::query("DELETE FROM gates WHERE listing_id = ANY($1)")
+            .bind(listings)
+            .execute(db)
+            .await?;
+    }
+    Ok(())
+}
+
+pub(super) async fn may_have_gate(db: &PgPool, listing: ListingId) -> sqlx::Result<bool> {
+    sqlx::query_scalar("SELECT EXISTS (SELECT FROM gates WHERE listing_id = $1)")
+        .bind(listing)
+        .fetch_one(db)
+        .await
+}

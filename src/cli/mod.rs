@@ -1,0 +1,62 @@
+//! The `fullbook` command.
+
+mod keys;
+mod serve;
+
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+
+use crate::{
+    clock::Clock,
+    infra::{Context, NodeSettings, Settings, postgres},
+};
+
+/// A peer-to-peer lending backend that never raises a cent too much
+#[derive(Parser)]
+#[command(version)]
+pub struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Create or upgrade the tables in Postgres
+    Migrate(Settings),
+    /// Run a node
+    Serve {
+        #[command(flatten)]
+        node: Box<NodeSettings>,
+        #[command(flatten)]
+        settings: Settings,
+    },
+    /// Create, list and revoke API keys
+    #[command(subcommand)]
+    Keys(keys::Keys),
+}
+
+impl Cli {
+    pub async fn run(self) -> ExitCode {
+        let done = match self.command {
+            Command::Migrate(settings) => postgres::migrate(&settings).await,
+            Command::Serve { node, settings } => serve::run(settings, *node).await,
+            Command::Keys(keys) => keys.run().await,
+        };
+        done.map_or_else(|error| fail(&error, ExitCode::FAILURE), |()| ExitCode::SUCCESS)
+    }
+}
+
+fn fail(error: &anyhow::Error, code: ExitCode) -> ExitCode {
+    eprintln!("error: {error:#}");
+    code
+}
+
+/// The context of a command that works on the books. Fails early, with the fix, if it cannot.
+async fn open_books(settings: Settings) -> anyhow::Result<Context> {
+    let context = Context::new(settings, Clock::default());
+    // Unlike the pool, a single connection says why it failed.
+    postgres::connect(context.settings.database_url.options()).await?;
+    anyhow::ensure!(postgres::is_migrated(&context.db).await?, postgres::NOT_MIGRATED);
+    Ok(context)
+}

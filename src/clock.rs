@@ -1,0 +1,54 @@
+//! The time that business rules go by. It is injected, so that a test or the demo can move a loan
+//! through its years. Timeouts do not use it.
+
+use std::sync::{
+    Arc,
+    atomic::{AtomicI64, Ordering},
+};
+
+use chrono::{Datelike, SubsecRound, TimeDelta, Utc};
+
+/// Keeps the name of what it stands for, because that is how OpenAPI recognises a time.
+pub type DateTime = chrono::DateTime<Utc>;
+
+/// The system's time, plus however far the clock was moved. Clones move together.
+#[derive(Clone, Debug, Default)]
+pub struct Clock {
+    ahead_micros: Arc<AtomicI64>,
+}
+
+impl Clock {
+    /// Cut to microseconds, as Postgres stores it.
+    pub fn now(&self) -> DateTime {
+        let ahead = TimeDelta::microseconds(self.ahead_micros.load(Ordering::Relaxed));
+        (Utc::now() + ahead).trunc_subsecs(6)
+    }
+
+    pub fn advance(&self, by: TimeDelta) {
+        self.ahead_micros.fetch_add(by.num_microseconds().unwrap_or(0), Ordering::Relaxed);
+    }
+}
+
+/// A time that a caller sent: RFC 3339, in a year that Postgres and date arithmetic can hold.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, utoipa::ToSchema)]
+#[schema(value_type = String, format = DateTime)]
+pub struct GivenTime(pub DateTime);
+
+impl std::str::FromStr for GivenTime {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        chrono::DateTime::parse_from_rfc3339(text)
+            .ok()
+            .map(|time| time.to_utc().trunc_subsecs(6))
+            .filter(|time| (1..=9999).contains(&time.year()))
+            .map(Self)
+            .ok_or("must be an RFC 3339 time, such as \"2030-01-31T09:00:00Z\"")
+    }
+}
+
+impl<'de> serde::Deserialize<'de> for GivenTime {
+    fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        crate::text::parse_string(deserializer, "an RFC 3339 time")
+    }
+}

@@ -1,0 +1,90 @@
+//! News of what has changed, written in the transaction that changed it. It is the only way that a
+//! lower feature tells a higher one anything: they read it by cursor.
+
+use serde::Serialize;
+use serde_json::value::RawValue;
+use sqlx::{PgConnection, PgPool, types::Json};
+
+use crate::{
+    clock::DateTime,
+    ids::{ListingId, PartyId},
+    infra::postgres::column,
+};
+
+#[derive(Debug, sqlx::FromRow)]
+pub struct Event {
+    /// Such as `listing.opened`.
+    pub kind: String,
+    /// The listing whose status or raised amount may have changed.
+    pub listing_id: Option<ListingId>,
+    /// Whose bids or wallets have changed.
+    pub party_ids: Vec<PartyId>,
+    /// For the platform's back end: never show it to a party.
+    pub data: Json<Box<RawValue>>,
+}
+
+#[derive(Debug, sqlx::FromRow)]
+pub struct Recorded {
+    pub id: i64,
+    pub at: DateTime,
+    #[sqlx(flatten)]
+    pub event: Event,
+}
+
+impl Event {
+    pub fn new(kind: &str, data: &impl Serialize) -> Self {
+        let data = serde_json::value::to_raw_value(data).expect("events are plain values");
+        Self { kind: kind.to_owned(), listing_id: None, party_ids: Vec::new(), data: Json(data) }
+    }
+
+    pub fn on_listing(self, listing: ListingId) -> Self {
+        Self { listing_id: Some(listing), ..self }
+    }
+
+    pub fn for_parties(self, parties: impl IntoIterator<Item = PartyId>) -> Self {
+        Self { party_ids: parties.into_iter().collect(), ..self }
+    }
+}
+
+/// Make it the transaction's last statement: readers wait from here until the commit.
+pub async fn record(tx: &mut PgConnection, events: &[Event], at: DateTime) -> sqlx::Result<()> {
+    // Postgres has no jagged arrays, so each event takes its slice of one array of parties.
+    let ends: Vec<i32> = (events.iter())
+        .scan(0, |end, event| {
+            *end += event.party_ids.len() as i32;
+            Some(*end)
+        })
+        .collect();
+    sqlx::query(
+        "INSERT INTO events (at, kind, listing_id, data, party_ids)
+         SELECT $1, kind, listing_id, data::json, ($7::bigint[])[last - parties + 1:last]
+         FROM unnest($2::text[], $3::bigint[], $4::text[], $5::int[], $6::int[])
+             AS e (kind, listing_id, data, parties, last)",
+    )
+    .bind(at)
+    .bind(column(events, |event| event.kind.as_str()))
+    .bind(column(events, |event| event.listing_id))
+    .bind(column(events, |event| event.data.get()))
+    .bind(column(events, |event| event.party_ids.len() as i32))
+    .bind(ends)
+    .bind(events.iter().flat_map(|event| &event.party_ids).copied().collect::<Vec<_>>())
+    .execute(tx)
+    .await?;
+    Ok(())
+}
+
+/// Every event up to this id has committed or never will. A reader that stays within it, in a later
+/// statement, skips nothing.
+pub async fn horizon(db: &PgPool) -> sqlx::Result<i64> {
+    sqlx::query_scalar("SELECT events_horizon()").fetch_one(db).await
+}
+
+/// The events that follow the one with id `cursor`, in order.
+pub async fn after(db: &PgPool, cursor: i64, limit: i64) -> sqlx::Result<Vec<Recorded>> {
+    sqlx::query_as("SELECT * FROM events WHERE id > $1 AND id <= $2 ORDER BY id LIMIT $3")
+        .bind(cursor)
+        .bind(horizon(db).await?)
+        .bind(limit)
+        .fetch_all(db)
+        .await
+}

@@ -1,0 +1,159 @@
+//! Settings, as flags or environment variables. None derives `Debug`: several hold secrets.
+
+use std::{ffi::OsStr, marker::PhantomData, net::SocketAddr, num::NonZeroU32, str::FromStr};
+
+use chrono_tz::Tz;
+use clap::{Parser, builder::TypedValueParser, error::ErrorKind};
+use secrecy::{ExposeSecret, SecretString};
+
+use super::{amqp::AmqpUrls, postgres::DatabaseUrl, redis::RedisUrl};
+
+/// What every command needs to find the books.
+#[derive(Clone, Parser)]
+#[command(about = None, long_about = None, next_help_heading = "Servers")]
+pub struct Settings {
+    /// Postgres, as postgres://user:password@host/database
+    #[arg(long, env = "DATABASE_URL", hide_env_values = true, value_parser = unprinted::<DatabaseUrl>())]
+    pub database_url: DatabaseUrl,
+
+    /// Redis, as redis://:password@host or rediss://…; with Sentinel, its host is the primary's name
+    #[arg(long, env = "REDIS_URL", hide_env_values = true, value_parser = unprinted::<RedisUrl>())]
+    pub redis_url: Option<RedisUrl>,
+
+    /// Sentinels that know the Redis primary, as URLs with commas between
+    #[arg(long, env = "FULLBOOK_REDIS_SENTINELS", hide_env_values = true, value_delimiter = ',', value_parser = unprinted::<RedisUrl>())]
+    pub redis_sentinels: Vec<RedisUrl>,
+
+    /// RabbitMQ, as amqp://user:password@host or amqps://…; for a cluster, several with commas between
+    #[arg(long, env = "AMQP_URL", hide_env_values = true, value_parser = unprinted::<AmqpUrls>())]
+    pub amqp_url: Option<AmqpUrls>,
+
+    /// Prefix of Redis keys and queue names
+    #[arg(long, env = "FULLBOOK_NAMESPACE", default_value = "fullbook", value_parser = namespace)]
+    pub namespace: String,
+
+    /// Most Postgres connections for requests, and as many again for background work
+    #[arg(long, env = "FULLBOOK_DATABASE_CONNECTIONS", default_value_t = 10, value_parser = clap::value_parser!(u32).range(4..=1000))]
+    pub database_connections: u32,
+
+    /// The time zone of due dates and accounting days, such as Europe/Berlin
+    #[arg(long, env = "FULLBOOK_TIME_ZONE", default_value = "UTC", value_parser = time_zone)]
+    pub time_zone: Tz,
+}
+
+/// What only a running node needs.
+#[derive(Clone, Parser)]
+#[command(about = None, long_about = None, next_help_heading = "Node")]
+pub struct NodeSettings {
+    /// What this node does
+    #[arg(long, env = "FULLBOOK_ROLE", default_value = "all")]
+    pub role: NodeRole,
+
+    /// Address to serve HTTP on
+    #[arg(long, env = "FULLBOOK_LISTEN", default_value = "127.0.0.1:8080")]
+    pub listen: SocketAddr,
+
+    /// Signs party tokens: 32 bytes or more, the same on every node. Try `openssl rand -hex 32`
+    #[arg(long, env = "FULLBOOK_TOKEN_SECRET", hide_env_values = true, value_parser = unprinted::<TokenSecret>())]
+    pub token_secret: TokenSecret,
+
+    /// A second secret that is accepted but never signs, for the time of a rotation
+    #[arg(long, env = "FULLBOOK_TOKEN_SECRET_ALSO", hide_env_values = true, value_parser = unprinted::<TokenSecret>())]
+    pub token_secret_also: Option<TokenSecret>,
+
+    /// Bids a second that this node takes from one investor, and the burst
+    #[arg(long, env = "FULLBOOK_BIDS_PER_SECOND", default_value = "10")]
+    pub bids_per_second: NonZeroU32,
+
+    /// After cancelling this many bids on a listing, an investor cannot bid on it again
+    #[arg(long, env = "FULLBOOK_MAX_CANCELLATIONS", default_value = "5")]
+    pub max_cancellations: NonZeroU32,
+
+    /// Unsettled groups of bids in a lane at which new bids get 503
+    #[arg(long, env = "FULLBOOK_OUTBOX_LIMIT", default_value = "4096")]
+    pub outbox_limit: NonZeroU32,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
+pub enum NodeRole {
+    /// Both of the others
+    All,
+    /// Answers requests
+    Api,
+    /// Settles bids and runs timed work; serves only the health checks
+    Worker,
+}
+
+impl NodeRole {
+    pub fn serves_api(self) -> bool {
+        self != Self::Worker
+    }
+
+    pub fn works(self) -> bool {
+        self != Self::Api
+    }
+}
+
+#[derive(Clone)]
+pub struct TokenSecret(SecretString);
+
+impl TokenSecret {
+    pub fn expose(&self) -> &[u8] {
+        self.0.expose_secret().as_bytes()
+    }
+}
+
+impl FromStr for TokenSecret {
+    type Err = &'static str;
+
+    fn from_str(secret: &str) -> Result<Self, Self::Err> {
+        if secret.len() < 32 {
+            return Err("it must be 32 bytes or more; make one with `openssl rand -hex 32`");
+        }
+        Ok(Self(secret.into()))
+    }
+}
+
+fn namespace(name: &str) -> Result<String, &'static str> {
+    let allowed = |c: char| c.is_ascii_alphanumeric() || "-_.:".contains(c);
+    if (1..=100).contains(&name.len()) && name.chars().all(allowed) && !name.starts_with("amq.") {
+        Ok(name.to_owned())
+    } else {
+        Err("use 1 to 100 letters, digits and -_.: that do not begin with `amq.`")
+    }
+}
+
+fn time_zone(name: &str) -> Result<Tz, &'static str> {
+    name.parse().map_err(|_| "use an IANA name, such as Europe/Berlin or UTC")
+}
+
+/// Parses a value that may hold a password. Clap's own error would print it.
+fn unprinted<T>() -> Unprinted<T> {
+    Unprinted(PhantomData)
+}
+
+#[derive(Clone)]
+struct Unprinted<T>(PhantomData<T>);
+
+impl<T> TypedValueParser for Unprinted<T>
+where
+    T: FromStr<Err: std::fmt::Display> + Clone + Send + Sync + 'static,
+{
+    type Value = T;
+
+    fn parse_ref(
+        &self,
+        _: &clap::Command,
+        arg: Option<&clap::Arg>,
+        value: &OsStr,
+    ) -> Result<T, clap::Error> {
+        value.to_string_lossy().parse().map_err(|cause| {
+            let variable = arg.and_then(clap::Arg::get_env).unwrap_or_default().display();
+            let flag = arg.and_then(clap::Arg::get_long).unwrap_or_default();
+            clap::Error::raw(
+                ErrorKind::InvalidValue,
+                format!("{variable} (--{flag}) is wrong: {cause}\n"),
+            )
+        })
+    }
+}

@@ -1,0 +1,85 @@
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+
+use super::{ListingView, Terms};
+use crate::{
+    access::Caller,
+    clock::DateTime,
+    events::Event,
+    ids::{ListingId, PartyId},
+    money::{Minor, Percent},
+    web::{Code, Problem},
+};
+
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema, sqlx::Type, strum::Display,
+)]
+#[serde(rename_all = "snake_case")]
+#[sqlx(type_name = "listing_status", rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+#[schema(as = ListingStatus)]
+pub enum Status {
+    Draft,
+    InReview,
+    Scheduled,
+    Open,
+    Funded,
+    Repaying,
+    Repaid,
+    Declined,
+    Cancelled,
+    Expired,
+    WrittenOff,
+}
+
+#[derive(Clone, Debug, sqlx::FromRow)]
+pub struct Listing {
+    pub id: ListingId,
+    pub borrower_id: PartyId,
+    pub status: Status,
+    #[sqlx(flatten)]
+    pub terms: Terms,
+    /// The sum of its accepted and invested bids.
+    pub raised: Minor,
+    pub reflection_seconds: i32,
+    pub origination_fee: Percent,
+    pub servicing_fee: Percent,
+    pub requires_ticket: bool,
+    pub manual_share: Percent,
+    pub created_at: DateTime,
+    pub approved_at: Option<DateTime>,
+    /// From then on no bid is accepted.
+    pub closed_at: Option<DateTime>,
+}
+
+impl Listing {
+    pub fn remaining(&self) -> Minor {
+        self.terms.rules.amount - self.raised
+    }
+
+    pub fn is_visible_to(&self, caller: &Caller) -> bool {
+        self.approved_at.is_some() || caller.sees(self.borrower_id)
+    }
+
+    /// Goes by the clock, not by `status`, which a worker changes a moment later.
+    pub fn takes_bids_at(&self, now: DateTime) -> bool {
+        let Terms { opens_at, closes_at, .. } = self.terms;
+        self.approved_at.is_some()
+            && self.closed_at.is_none()
+            && opens_at <= Some(now)
+            && Some(now) < closes_at
+    }
+
+    /// The problem of an `action`, such as "approved", that its status does not allow.
+    pub fn cannot_be(&self, action: &str) -> Problem {
+        Problem::new(
+            Code::InvalidState,
+            format!("A listing that is `{}` cannot be {action}.", self.status),
+        )
+    }
+
+    /// News of this listing, as it now stands.
+    pub fn event(&self, kind: &str) -> Event {
+        Event::new(kind, &ListingView::in_full(self)).on_listing(self.id)
+    }
+}

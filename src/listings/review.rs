@@ -1,0 +1,140 @@
+//! The way from a draft to an open listing. Each action is safe to repeat.
+
+use std::time::Duration;
+
+use chrono::TimeDelta;
+
+use super::{Approval, Listing, NewListing, Status, store};
+use crate::{
+    access::{Staff, audit},
+    events,
+    ids::{ListingId, PartyId},
+    infra::{Context, Tasks},
+    web::{Code, Problem},
+};
+
+const DEFAULT_TIME_OPEN: TimeDelta = TimeDelta::days(14);
+
+pub async fn create(
+    context: &Context,
+    borrower: PartyId,
+    new: NewListing,
+) -> Result<Listing, Problem> {
+    let now = context.clock.now();
+    let terms = new.check(now)?;
+    let mut tx = context.db.begin().await?;
+    let listing = store::save_draft(&mut tx, ListingId::random(), borrower, &terms, now).await?;
+    events::record(&mut tx, &[listing.event("listing.created")], now).await?;
+    tx.commit().await?;
+    Ok(listing)
+}
+
+/// Freezes the terms and asks for review.
+pub async fn submit(
+    context: &Context,
+    borrower: PartyId,
+    id: ListingId,
+) -> Result<Listing, Problem> {
+    let mut tx = context.db.begin().await?;
+    let listing = store::lock_own(&mut tx, id, borrower).await?;
+    match listing.status {
+        Status::Draft => {}
+        Status::Declined | Status::Cancelled => return Err(listing.cannot_be("submitted")),
+        _ => return Ok(listing),
+    }
+    let listing = store::set_status(&mut tx, id, Status::InReview).await?;
+    events::record(&mut tx, &[listing.event("listing.submitted")], context.clock.now()).await?;
+    tx.commit().await?;
+    Ok(listing)
+}
+
+/// Sets the platform's terms, and opens the listing now or at its `opens_at`.
+pub async fn approve(
+    context: &Context,
+    staff: &Staff,
+    id: ListingId,
+    approval: Approval,
+) -> Result<Listing, Problem> {
+    approval.check()?;
+    let now = context.clock.now();
+    let mut tx = context.db.begin().await?;
+    let listing = store::lock(&mut tx, id).await?;
+    match listing.status {
+        Status::InReview => {}
+        Status::Draft | Status::Declined | Status::Cancelled => {
+            return Err(listing.cannot_be("approved"));
+        }
+        _ if repeats(&approval, &listing) => return Ok(listing),
+        _ => {
+            return Err(Problem::new(
+                Code::InvalidState,
+                "This listing was approved on other terms.",
+            ));
+        }
+    }
+    let opens_at = listing.terms.opens_at.map_or(now, |opens_at| opens_at.max(now));
+    let closes_at = listing.terms.closes_at.unwrap_or(opens_at + DEFAULT_TIME_OPEN);
+    if closes_at <= now {
+        return Err(Problem::new(Code::InvalidState, "This listing's `closes_at` has passed."));
+    }
+    let listing: Listing = sqlx::query_as(
+        "UPDATE listings SET status = $2, approved_at = $3, opens_at = $4, closes_at = $5,
+             reflection_seconds = coalesce($6, reflection_seconds), origination_fee = $7, servicing_fee = $8,
+             requires_ticket = $9, manual_share = $10
+         WHERE id = $1 RETURNING *",
+    )
+    .bind(id)
+    .bind(if opens_at > now { Status::Scheduled } else { Status::Open })
+    .bind(now)
+    .bind(opens_at)
+    .bind(closes_at)
+    .bind(approval.reflection_seconds)
+    .bind(approval.origination_fee.unwrap_or_default())
+    .bind(approval.servicing_fee.unwrap_or_default())
+    .bind(approval.requires_ticket.unwrap_or_default())
+    .bind(approval.manual_share.unwrap_or_default())
+    .fetch_one(&mut *tx)
+    .await?;
+    audit::record(&mut tx, staff, "listing.approve", id, approval.reason.as_ref(), now).await?;
+    let mut news = vec![listing.event("listing.approved")];
+    news.extend((listing.status == Status::Open).then(|| listing.event("listing.opened")));
+    events::record(&mut tx, &news, now).await?;
+    tx.commit().await?;
+    Ok(listing)
+}
+
+/// Whether every term that the approval names is already the listing's.
+fn repeats(approval: &Approval, listing: &Listing) -> bool {
+    fn same<T: PartialEq>(given: Option<T>, set: T) -> bool {
+        given.is_none_or(|given| given == set)
+    }
+    same(approval.reflection_seconds, listing.reflection_seconds)
+        && same(approval.origination_fee, listing.origination_fee)
+        && same(approval.servicing_fee, listing.servicing_fee)
+        && same(approval.requires_ticket, listing.requires_ticket)
+        && same(approval.manual_share, listing.manual_share)
+}
+
+pub fn spawn_opener(tasks: &Tasks, context: &Context) {
+    tasks.every("open scheduled listings", Duration::from_millis(200), context, open_due);
+}
+
+/// Only changes the status and tells the news: bids go by the clock, and do not wait for this.
+async fn open_due(context: Context) -> sqlx::Result<()> {
+    let now = context.clock.now();
+    let mut tx = context.db.begin().await?;
+    let opened: Vec<Listing> = sqlx::query_as(
+        "UPDATE listings SET status = 'open' WHERE id = ANY(ARRAY(
+             SELECT id FROM listings WHERE status = 'scheduled' AND opens_at <= $1
+             LIMIT 1000 FOR NO KEY UPDATE SKIP LOCKED
+         )) RETURNING *",
+    )
+    .bind(now)
+    .fetch_all(&mut *tx)
+    .await?;
+    if !opened.is_empty() {
+        let news: Vec<_> = opened.iter().map(|listing| listing.event("listing.opened")).collect();
+        events::record(&mut tx, &news, now).await?;
+    }
+    tx.commit().await
+}

@@ -1,0 +1,189 @@
+//! The borrower's terms and the platform's, and what makes them valid.
+
+use rust_decimal::Decimal;
+use serde::Deserialize;
+use utoipa::ToSchema;
+
+use crate::{
+    clock::{DateTime, GivenTime},
+    money::{Amount, Currency, Minor, Percent},
+    schedule::{Repayment, Rounding},
+    text::{Label, Reason},
+    web::{Problem, amount_field},
+};
+
+const MAX_TERM_MONTHS: i32 = 480;
+const MAX_REFLECTION_SECONDS: i32 = 365 * 86_400;
+
+#[derive(Clone, Debug, sqlx::FromRow)]
+pub struct Terms {
+    pub title: String,
+    pub currency: Currency,
+    #[sqlx(flatten)]
+    pub rules: BidRules,
+    pub min_funding: Minor,
+    pub annual_rate: Percent,
+    pub term_months: i32,
+    pub repayment: Repayment,
+    pub rounding: Rounding,
+    /// Both are set by the time of approval.
+    pub opens_at: Option<DateTime>,
+    pub closes_at: Option<DateTime>,
+}
+
+/// The terms that a bid is judged by.
+#[derive(Clone, Copy, Debug, sqlx::FromRow)]
+pub struct BidRules {
+    pub amount: Minor,
+    pub min_bid: Minor,
+    pub bid_step: Minor,
+    pub max_per_investor: Option<Minor>,
+    pub one_bid_per_investor: bool,
+}
+
+impl BidRules {
+    /// Whether a bid depends on its investor's earlier ones.
+    pub fn limit_each_investor(&self) -> bool {
+        self.one_bid_per_investor || self.max_per_investor.is_some()
+    }
+}
+
+#[derive(Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+#[schema(examples(json!({
+    "title": "A second oven for the bakery", "currency": "EUR", "amount": "25000.00",
+    "annual_rate": "8.5", "term_months": 36, "min_bid": "50.00"
+})))]
+pub struct NewListing {
+    #[schema(inline)]
+    pub title: Label,
+    pub currency: Currency,
+    pub amount: Amount,
+    pub annual_rate: Percent,
+    #[schema(minimum = 1, maximum = 480)]
+    pub term_months: i32,
+    /// One minor unit by default. A bid for exactly what remains is exempt.
+    pub min_bid: Option<Amount>,
+    /// One minor unit by default. A bid for exactly what remains is exempt.
+    pub bid_step: Option<Amount>,
+    /// A cap on each investor's live bids together.
+    pub max_per_investor: Option<Amount>,
+    pub one_bid_per_investor: Option<bool>,
+    /// On approval by default.
+    pub opens_at: Option<GivenTime>,
+    /// 14 days after opening by default.
+    pub closes_at: Option<GivenTime>,
+    /// Raised at `closes_at`, this much makes it `funded`. All of `amount` by default.
+    pub min_funding: Option<Amount>,
+    pub repayment: Option<Repayment>,
+    pub rounding: Option<Rounding>,
+}
+
+impl NewListing {
+    pub fn check(self, now: DateTime) -> Result<Terms, Problem> {
+        let optional = |field, given: Option<Amount>| {
+            given.map(|given| amount_field(field, given, self.currency)).transpose()
+        };
+        let amount = amount_field("amount", self.amount, self.currency)?;
+        let rules = BidRules {
+            amount,
+            min_bid: optional("min_bid", self.min_bid)?.unwrap_or(1),
+            bid_step: optional("bid_step", self.bid_step)?.unwrap_or(1),
+            max_per_investor: optional("max_per_investor", self.max_per_investor)?,
+            one_bid_per_investor: self.one_bid_per_investor.unwrap_or(false),
+        };
+        let min_funding = optional("min_funding", self.min_funding)?.unwrap_or(amount);
+        for (field, value) in
+            [("min_bid", rules.min_bid), ("bid_step", rules.bid_step), ("min_funding", min_funding)]
+        {
+            require(value <= amount, field, "must not be more than `amount`")?;
+        }
+        let smallest_bid = (rules.min_bid + rules.bid_step - 1) / rules.bid_step * rules.bid_step;
+        require(
+            rules.max_per_investor.is_none_or(|cap| cap >= smallest_bid.min(amount)),
+            "max_per_investor",
+            "must allow the smallest bid that `min_bid` and `bid_step` do",
+        )?;
+        require(
+            (1..=MAX_TERM_MONTHS).contains(&self.term_months),
+            "term_months",
+            &format!("must be from 1 to {MAX_TERM_MONTHS}"),
+        )?;
+        let (opens_at, closes_at) =
+            (self.opens_at.map(|time| time.0), self.closes_at.map(|time| time.0));
+        require(
+            closes_at.is_none_or(|closes_at| closes_at > now),
+            "closes_at",
+            "must be in the future",
+        )?;
+        require(
+            closes_at.is_none() || opens_at < closes_at,
+            "closes_at",
+            "must be after `opens_at`",
+        )?;
+        Ok(Terms {
+            title: self.title.as_str().to_owned(),
+            currency: self.currency,
+            rules,
+            min_funding,
+            annual_rate: self.annual_rate,
+            term_months: self.term_months,
+            repayment: self.repayment.unwrap_or_default(),
+            rounding: self.rounding.unwrap_or_default(),
+            opens_at,
+            closes_at,
+        })
+    }
+}
+
+/// The platform's terms.
+#[derive(Default, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+#[schema(examples(json!({"reflection_seconds": 345600, "origination_fee": "2", "servicing_fee": "10"})))]
+pub struct Approval {
+    /// How long a bid can be cancelled. Four days by default; 0 makes bids final.
+    #[schema(minimum = 0, maximum = 31536000)]
+    pub reflection_seconds: Option<i32>,
+    /// Percent of `raised`, kept back from the payout. Below 100.
+    pub origination_fee: Option<Percent>,
+    /// Percent of each interest payment. At most 100.
+    pub servicing_fee: Option<Percent>,
+    /// Whether a bid needs a ticket, which can be had only once the listing is open.
+    pub requires_ticket: Option<bool>,
+    /// Percent of `amount` that auto-invest leaves for manual bids. At most 100.
+    pub manual_share: Option<Percent>,
+    /// Goes into the audit log.
+    #[schema(inline)]
+    pub reason: Option<Reason>,
+}
+
+impl Approval {
+    pub(super) fn check(&self) -> Result<(), Problem> {
+        let value = |percent: Option<Percent>| percent.unwrap_or_default().value();
+        require(
+            self.reflection_seconds
+                .is_none_or(|seconds| (0..=MAX_REFLECTION_SECONDS).contains(&seconds)),
+            "reflection_seconds",
+            &format!("must be from 0 to {MAX_REFLECTION_SECONDS}"),
+        )?;
+        require(
+            value(self.origination_fee) < Decimal::ONE_HUNDRED,
+            "origination_fee",
+            "must be below 100",
+        )?;
+        require(
+            value(self.servicing_fee) <= Decimal::ONE_HUNDRED,
+            "servicing_fee",
+            "must be at most 100",
+        )?;
+        require(
+            value(self.manual_share) <= Decimal::ONE_HUNDRED,
+            "manual_share",
+            "must be at most 100",
+        )
+    }
+}
+
+fn require(holds: bool, field: &str, detail: &str) -> Result<(), Problem> {
+    if holds { Ok(()) } else { Err(Problem::invalid(field, detail)) }
+}

@@ -1,0 +1,106 @@
+//! Money that has arrived at the bank for a party.
+
+use serde::{Deserialize, Serialize};
+use sqlx::PgConnection;
+use utoipa::ToSchema;
+
+use crate::{
+    access::{Staff, audit},
+    clock::DateTime,
+    events::{self, Event},
+    ids::{PartyId, long_id},
+    infra::Context,
+    ledger::{self, Account, Kind, Transfer},
+    money::{Amount, Currency, Minor, Money},
+    parties,
+    text::Label,
+    web::{Code, Problem, amount_field},
+};
+
+long_id!(DepositId, "dep");
+
+#[derive(Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+#[schema(examples(json!({"amount": "5000.00", "currency": "EUR", "reference": "SEPA-20300131-0042"})))]
+pub struct NewDeposit {
+    pub amount: Amount,
+    pub currency: Currency,
+    /// The bank's reference for this payment. No two deposits have the same.
+    #[schema(inline)]
+    pub reference: Label,
+}
+
+#[derive(Clone, Debug, Serialize, ToSchema)]
+pub struct Deposit {
+    pub id: DepositId,
+    pub party_id: PartyId,
+    pub amount: Money,
+    pub currency: Currency,
+    pub reference: String,
+    pub created_at: DateTime,
+}
+
+/// Enters a deposit by hand, once for each idempotency `key`.
+pub async fn enter(
+    context: &Context,
+    staff: &Staff,
+    party_id: PartyId,
+    key: &str,
+    new: NewDeposit,
+) -> Result<Deposit, Problem> {
+    let (now, currency) = (context.clock.now(), new.currency);
+    let deposit = Deposit {
+        id: DepositId::derive(staff.id, party_id, key),
+        party_id,
+        amount: currency.money(amount_field("amount", new.amount, currency)?),
+        currency,
+        reference: new.reference.as_str().to_owned(),
+        created_at: now,
+    };
+    let mut tx = context.db.begin().await?;
+    parties::get(&mut *tx, party_id).await?;
+    let inserted = sqlx::query(
+        "INSERT INTO deposits (id, party_id, currency, amount, reference, created_at)
+         VALUES ($1, $2, $3, $4, $5, $6) ON CONFLICT DO NOTHING",
+    )
+    .bind(deposit.id)
+    .bind(party_id)
+    .bind(currency)
+    .bind(deposit.amount.minor)
+    .bind(&deposit.reference)
+    .bind(now)
+    .execute(&mut *tx)
+    .await?;
+    if inserted.rows_affected() == 0 {
+        return as_entered_before(&mut tx, deposit).await;
+    }
+    let transfer = Transfer::new(Kind::Deposit, Account::Bank, Account::Available, deposit.amount);
+    ledger::post(&mut tx, &[transfer.of_party(party_id).caused_by(deposit.id.0)], now).await?;
+    audit::record(&mut tx, staff, "deposit.enter", deposit.id, None, now).await?;
+    events::record(
+        &mut tx,
+        &[Event::new("deposit.received", &deposit).for_parties([party_id])],
+        now,
+    )
+    .await?;
+    tx.commit().await?;
+    Ok(deposit)
+}
+
+async fn as_entered_before(tx: &mut PgConnection, repeat: Deposit) -> Result<Deposit, Problem> {
+    let (currency, amount, reference, created_at): (Currency, Minor, String, DateTime) =
+        sqlx::query_as(
+            "SELECT currency, amount, reference, created_at FROM deposits WHERE id = $1",
+        )
+        .bind(repeat.id)
+        .fetch_optional(tx)
+        .await?
+        .ok_or(Problem::new(
+            Code::AlreadyExists,
+            "A deposit with this `reference` was entered before.",
+        ))?;
+    if currency.money(amount) != repeat.amount || reference != repeat.reference {
+        return Err(Code::IdempotencyKeyReused.into());
+    }
+    Ok(Deposit { created_at, ..repeat })
+}

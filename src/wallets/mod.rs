@@ -1,0 +1,63 @@
+//! A party's money, one wallet for each currency, and the ways in and out of it.
+
+pub mod deposits;
+mod http;
+
+pub use http::routes;
+use serde::Serialize;
+use sqlx::PgExecutor;
+use utoipa::ToSchema;
+
+use crate::{
+    ids::PartyId,
+    infra::postgres::column,
+    ledger::WalletKey,
+    money::{Currency, Minor, Money},
+};
+
+#[derive(Clone, Debug, Serialize, ToSchema)]
+pub struct Wallet {
+    pub currency: Currency,
+    /// What the party can bid or withdraw.
+    pub available: Money,
+    /// What its accepted bids hold.
+    pub held: Money,
+}
+
+/// A party's wallets, by currency code.
+pub async fn of_party(db: impl PgExecutor<'_>, party: PartyId) -> sqlx::Result<Vec<Wallet>> {
+    let rows: Vec<(Currency, Minor, Minor)> = sqlx::query_as(
+        "SELECT currency, available, held FROM wallets WHERE party_id = $1 ORDER BY currency",
+    )
+    .bind(party)
+    .fetch_all(db)
+    .await?;
+    let wallets = rows.into_iter().map(|(currency, available, held)| Wallet {
+        currency,
+        available: currency.money(available),
+        held: currency.money(held),
+    });
+    Ok(wallets.collect())
+}
+
+/// Whether a party could pay, as of a moment ago.
+#[derive(Clone, Copy, Debug, sqlx::FromRow)]
+pub struct Standing {
+    pub available: Minor,
+    pub suspended: bool,
+}
+
+/// The standing of each wallet, in order, without locking it.
+pub async fn standings(db: impl PgExecutor<'_>, keys: &[WalletKey]) -> sqlx::Result<Vec<Standing>> {
+    sqlx::query_as(
+        "SELECT coalesce((SELECT available FROM wallets WHERE party_id = k.party_id AND currency = k.currency), 0)
+                 AS available,
+             (SELECT true FROM parties WHERE id = k.party_id AND suspended) IS NOT NULL AS suspended
+         FROM unnest($1::bigint[], $2::text[]) WITH ORDINALITY AS k (party_id, currency, position)
+         ORDER BY position",
+    )
+    .bind(column(keys, |key| key.0))
+    .bind(column(keys, |key| key.1))
+    .fetch_all(db)
+    .await
+}

@@ -1,0 +1,67 @@
+use std::time::Duration;
+
+use actix_web::{
+    Error, HttpResponse,
+    body::{BoxBody, MessageBody},
+    dev::{ServiceRequest, ServiceResponse},
+    error::InternalError,
+    http::{
+        StatusCode,
+        header::{HeaderName, HeaderValue},
+    },
+    middleware::Next,
+};
+
+use super::{Code, Problem};
+
+const REQUEST_ID: HeaderName = HeaderName::from_static("x-request-id");
+/// Until the response begins. It is what ends a request that waits on a frozen server.
+const REQUEST_TIME_LIMIT: Duration = Duration::from_secs(60);
+
+/// Gives each request an id and a time limit, logs it, and turns any error into a problem document.
+pub async fn serve_request(
+    request: ServiceRequest,
+    next: Next<impl MessageBody + 'static>,
+) -> Result<ServiceResponse<BoxBody>, Error> {
+    let id = format!("req_{:016x}", rand::random::<u64>());
+    let Ok(served) = tokio::time::timeout(REQUEST_TIME_LIMIT, next.call(request)).await else {
+        tracing::warn!(request_id = id, "request timed out");
+        let response = Problem::from(Code::Unavailable).respond(&id);
+        return Err(InternalError::from_response("timed out", response).into());
+    };
+    let (request, mut response) = served?.map_into_boxed_body().into_parts();
+    let (method, path, status) = (request.method().as_str(), request.path(), response.status());
+    tracing::debug!(request_id = id, method, path, status = status.as_u16(), "request");
+
+    if let Some(error) = response.error() {
+        let problem = error.as_error::<Problem>().cloned().unwrap_or_else(|| from_actix(error));
+        if let Some(cause) = &problem.cause {
+            tracing::error!(request_id = id, method, path, code = %problem.code, %cause, "request failed");
+        }
+        response = keeping_headers(problem.respond(&id), &response);
+    }
+    if let Ok(id) = HeaderValue::try_from(id) {
+        response.headers_mut().insert(REQUEST_ID, id);
+    }
+    Ok(ServiceResponse::new(request, response))
+}
+
+fn from_actix(error: &Error) -> Problem {
+    match error.as_response_error().status_code() {
+        StatusCode::NOT_FOUND => Code::NotFound.into(),
+        StatusCode::PAYLOAD_TOO_LARGE => Code::BodyTooLarge.into(),
+        status if status.is_client_error() => {
+            Problem::new(Code::MalformedRequest, error.to_string())
+        }
+        _ => Problem::internal(error),
+    }
+}
+
+fn keeping_headers(mut response: HttpResponse, old: &HttpResponse) -> HttpResponse {
+    for (name, value) in old.headers() {
+        if !response.headers().contains_key(name) {
+            response.headers_mut().insert(name.clone(), value.clone());
+        }
+    }
+    response
+}

@@ -1,0 +1,18 @@
+//! What every route shares: problem documents, input parsing, paging and idempotency keys.
+
+mod code;
+mod idempotency;
+mod input;
+mod middleware;
+mod paging;
+mod problem;
+
+pub use code::Code;
+pub use idempotency::IdempotencyKey;
+pub use input::{Body, Empty, Query, Why, amount_field};
+pub use middleware::serve_request;
+pub use paging::{Cursor, Limit, Page, Paging};
+pub use problem::{FieldError, Problem, ProblemDocument};
+
+/// Where a feature registers its routes, which also describes them in OpenAPI.
+pub type Routes<'a> = utoipa_actix_web::service_config::ServiceConfig<'a>;
