@@ -1,0 +1,10 @@
+//! Every integration test, in one binary, against one set of real servers.
+
+mod access;
+mod bad_input;
+mod bid_rules;
+mod bidding;
+mod harness;
+mod listings;
+mod restock;
+mod wallets;
