@@ -14,6 +14,7 @@ use crate::{
     access::Signer,
     bids::Bids,
     clock::Clock,
+    closing,
     infra::{Context, NodeSettings, Settings, Tasks, redis::Redis},
     listings,
 };
@@ -104,6 +105,7 @@ impl Services {
         let bids = Bids::start(&context, &redis, &settings, &tasks)?;
         if settings.role.works() {
             listings::review::spawn_opener(&tasks, &context);
+            closing::spawn_closer(&tasks, &context, &bids);
         }
         let health = Health::spawn(&tasks, &context, &redis);
         Ok(Self {

@@ -11,7 +11,7 @@ use utoipa_actix_web::AppExt;
 
 use super::{Services, health};
 use crate::{
-    access, bids, listings, parties, wallets,
+    access, bids, closing, listings, parties, servicing, wallets,
     web::{self, Problem, Routes},
 };
 
@@ -21,7 +21,10 @@ fn api(routes: &mut Routes) {
         .configure(bids::routes)
         .configure(listings::routes)
         .configure(parties::routes)
-        .configure(wallets::routes);
+        .configure(wallets::routes)
+        .configure(wallets::withdrawal_routes)
+        .configure(closing::routes)
+        .configure(servicing::routes);
 }
 
 pub fn app(

@@ -129,16 +129,20 @@ impl Bids {
         self.screen.forget_listing(listing);
     }
 
-    /// Those of these listings that have bids on their way to Postgres.
+    /// Those of these listings that may have bids on their way to Postgres. A gate that is missing
+    /// or shut cannot say, so it counts, and is rebuilt for the next call.
     pub async fn with_pending_bids(
         &self,
         listings: &[ListingId],
     ) -> anyhow::Result<Vec<ListingId>> {
         let heads = self.keys.read_heads(self.redis.link().connection().await?, listings).await?;
-        let pending = listings
-            .iter()
-            .zip(heads)
-            .filter(|(_, head)| head.is_some_and(|head| head.pending > 0));
-        Ok(pending.map(|(listing, _)| *listing).collect())
+        let mut pending = Vec::new();
+        for (&listing, head) in listings.iter().zip(heads) {
+            if head.is_none() {
+                self.seals.request(listing);
+            }
+            pending.extend(head.is_none_or(|head| head.pending > 0).then_some(listing));
+        }
+        Ok(pending)
     }
 }

@@ -40,6 +40,11 @@ impl Context {
         }
     }
 
+    /// In the business time zone.
+    pub fn today(&self) -> chrono::NaiveDate {
+        self.clock.now().with_timezone(&self.settings.time_zone).date_naive()
+    }
+
     /// The same context on connections of its own.
     pub fn with_own_pool(&self) -> Self {
         Self { db: postgres::pool(&self.settings), ..self.clone() }

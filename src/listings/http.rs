@@ -1,14 +1,20 @@
 use actix_web::{
-    HttpResponse, get, post,
+    HttpResponse, get, patch, post,
     web::{Data, Json, Path},
 };
 
-use super::{Approval, ListingView, NewListing, review, store};
+use serde::Deserialize;
+use utoipa::ToSchema;
+
+use super::{
+    Approval, Grade, ListingChanges, ListingView, NewListing, edit, review, set_grade, store,
+};
 use crate::{
     access::{Caller, Operator, Party},
     ids::ListingId,
     infra::Context,
-    web::{Body, Empty, Problem, Routes},
+    text::Reason,
+    web::{Because, Body, Empty, Problem, Routes},
 };
 
 pub fn routes(routes: &mut Routes) {
@@ -16,7 +22,10 @@ pub fn routes(routes: &mut Routes) {
         .service(show_listing)
         .service(create_listing)
         .service(submit_listing)
-        .service(approve_listing);
+        .service(approve_listing)
+        .service(edit_listing)
+        .service(decline_listing)
+        .service(grade_listing);
 }
 
 /// Draft a listing
@@ -68,4 +77,54 @@ async fn approve_listing(
     Body(approval): Body<Approval>,
 ) -> Result<Json<ListingView>, Problem> {
     Ok(Json(ListingView::in_full(&review::approve(&context, &staff, *id, approval).await?)))
+}
+
+/// Edit a draft
+///
+/// Send only the fields that change. `null` gives an optional one its default again.
+#[utoipa::path(tag = "Listings", security(("party" = [])), request_body = ListingChanges, responses((status = 200, body = ListingView)))]
+#[patch("/v1/listings/{id}")]
+async fn edit_listing(
+    borrower: Party,
+    context: Data<Context>,
+    id: Path<ListingId>,
+    Body(changes): Body<ListingChanges>,
+) -> Result<Json<ListingView>, Problem> {
+    Ok(Json(ListingView::in_full(&edit(&context, borrower.id, *id, changes).await?)))
+}
+
+/// Decline a listing that is in review
+///
+/// Its borrower sees the reason.
+#[utoipa::path(tag = "Listings", security(("operator" = [])), request_body = Because, responses((status = 200, body = ListingView)))]
+#[post("/v1/listings/{id}/decline")]
+async fn decline_listing(
+    Operator(staff): Operator,
+    context: Data<Context>,
+    id: Path<ListingId>,
+    Body(because): Body<Because>,
+) -> Result<Json<ListingView>, Problem> {
+    Ok(Json(ListingView::in_full(&review::decline(&context, &staff, *id, &because.reason).await?)))
+}
+
+#[derive(Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+struct Grading {
+    grade: Grade,
+    /// Goes into the audit log.
+    #[schema(inline)]
+    reason: Option<Reason>,
+}
+
+/// Give a listing a risk grade
+#[utoipa::path(tag = "Listings", security(("operator" = [])), request_body = Grading, responses((status = 200, body = ListingView)))]
+#[post("/v1/listings/{id}/grade")]
+async fn grade_listing(
+    Operator(staff): Operator,
+    context: Data<Context>,
+    id: Path<ListingId>,
+    Body(grading): Body<Grading>,
+) -> Result<Json<ListingView>, Problem> {
+    let listing = set_grade(&context, &staff, *id, &grading.grade, grading.reason.as_ref()).await?;
+    Ok(Json(ListingView::in_full(&listing)))
 }

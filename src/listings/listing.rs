@@ -1,7 +1,7 @@
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use super::{ListingView, Terms};
+use super::{Grade, ListingView, Terms};
 use crate::{
     access::Caller,
     clock::DateTime,
@@ -46,6 +46,8 @@ pub struct Listing {
     pub servicing_fee: Percent,
     pub requires_ticket: bool,
     pub manual_share: Percent,
+    pub grade: Option<Grade>,
+    pub decline_reason: Option<String>,
     pub created_at: DateTime,
     pub approved_at: Option<DateTime>,
     /// From then on no bid is accepted.

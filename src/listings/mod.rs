@@ -1,6 +1,8 @@
 //! A borrower's request for a loan, from its draft until it opens for bids.
 
+mod edit;
 mod funding;
+mod grade;
 mod http;
 mod listing;
 pub mod review;
@@ -8,8 +10,10 @@ pub mod store;
 mod terms;
 mod view;
 
+pub use edit::{ListingChanges, edit};
 pub use funding::Funding;
+pub use grade::{Grade, set_grade};
 pub use http::routes;
 pub use listing::{Listing, Status};
-pub use terms::{Approval, BidRules, NewListing, Terms};
+pub use terms::{Approval, BidRules, NewListing, Terms, check_origination_fee, check_term_months};
 pub use view::ListingView;

@@ -10,6 +10,7 @@ use crate::{
     events,
     ids::{ListingId, PartyId},
     infra::{Context, Tasks},
+    text::Reason,
     web::{Code, Problem},
 };
 
@@ -80,7 +81,7 @@ pub async fn approve(
     let listing: Listing = sqlx::query_as(
         "UPDATE listings SET status = $2, approved_at = $3, opens_at = $4, closes_at = $5,
              reflection_seconds = coalesce($6, reflection_seconds), origination_fee = $7, servicing_fee = $8,
-             requires_ticket = $9, manual_share = $10
+             requires_ticket = $9, manual_share = $10, grade = coalesce($11, grade)
          WHERE id = $1 RETURNING *",
     )
     .bind(id)
@@ -92,13 +93,41 @@ pub async fn approve(
     .bind(approval.origination_fee.unwrap_or_default())
     .bind(approval.servicing_fee.unwrap_or_default())
     .bind(approval.requires_ticket.unwrap_or_default())
-    .bind(approval.manual_share.unwrap_or_default())
+    .bind(approval.manual_share.unwrap_or_default()).bind(&approval.grade)
     .fetch_one(&mut *tx)
     .await?;
     audit::record(&mut tx, staff, "listing.approve", id, approval.reason.as_ref(), now).await?;
     let mut news = vec![listing.event("listing.approved")];
     news.extend((listing.status == Status::Open).then(|| listing.event("listing.opened")));
     events::record(&mut tx, &news, now).await?;
+    tx.commit().await?;
+    Ok(listing)
+}
+
+/// Refuses a listing that is in review. Its borrower sees the reason.
+pub async fn decline(
+    context: &Context,
+    staff: &Staff,
+    id: ListingId,
+    reason: &Reason,
+) -> Result<Listing, Problem> {
+    let now = context.clock.now();
+    let mut tx = context.db.begin().await?;
+    let listing = store::lock(&mut tx, id).await?;
+    match listing.status {
+        Status::InReview => {}
+        Status::Declined => return Ok(listing),
+        _ => return Err(listing.cannot_be("declined")),
+    }
+    let listing: Listing = sqlx::query_as(
+        "UPDATE listings SET status = 'declined', decline_reason = $2 WHERE id = $1 RETURNING *",
+    )
+    .bind(id)
+    .bind(reason.as_str())
+    .fetch_one(&mut *tx)
+    .await?;
+    audit::record(&mut tx, staff, "listing.decline", id, Some(reason), now).await?;
+    events::record(&mut tx, &[listing.event("listing.declined")], now).await?;
     tx.commit().await?;
     Ok(listing)
 }
@@ -113,6 +142,7 @@ fn repeats(approval: &Approval, listing: &Listing) -> bool {
         && same(approval.servicing_fee, listing.servicing_fee)
         && same(approval.requires_ticket, listing.requires_ticket)
         && same(approval.manual_share, listing.manual_share)
+        && same(approval.grade.as_ref().map(Some), listing.grade.as_ref())
 }
 
 pub fn spawn_opener(tasks: &Tasks, context: &Context) {

@@ -4,6 +4,7 @@ use rust_decimal::Decimal;
 use serde::Deserialize;
 use utoipa::ToSchema;
 
+use super::Grade;
 use crate::{
     clock::{DateTime, GivenTime},
     money::{Amount, Currency, Minor, Percent},
@@ -104,11 +105,7 @@ impl NewListing {
             "max_per_investor",
             "must allow the smallest bid that `min_bid` and `bid_step` do",
         )?;
-        require(
-            (1..=MAX_TERM_MONTHS).contains(&self.term_months),
-            "term_months",
-            &format!("must be from 1 to {MAX_TERM_MONTHS}"),
-        )?;
+        check_term_months(self.term_months)?;
         let (opens_at, closes_at) =
             (self.opens_at.map(|time| time.0), self.closes_at.map(|time| time.0));
         require(
@@ -152,6 +149,7 @@ pub struct Approval {
     pub requires_ticket: Option<bool>,
     /// Percent of `amount` that auto-invest leaves for manual bids. At most 100.
     pub manual_share: Option<Percent>,
+    pub grade: Option<Grade>,
     /// Goes into the audit log.
     #[schema(inline)]
     pub reason: Option<Reason>,
@@ -166,11 +164,7 @@ impl Approval {
             "reflection_seconds",
             &format!("must be from 0 to {MAX_REFLECTION_SECONDS}"),
         )?;
-        require(
-            value(self.origination_fee) < Decimal::ONE_HUNDRED,
-            "origination_fee",
-            "must be below 100",
-        )?;
+        check_origination_fee(self.origination_fee)?;
         require(
             value(self.servicing_fee) <= Decimal::ONE_HUNDRED,
             "servicing_fee",
@@ -182,6 +176,22 @@ impl Approval {
             "must be at most 100",
         )
     }
+}
+
+pub fn check_term_months(months: i32) -> Result<(), Problem> {
+    require(
+        (1..=MAX_TERM_MONTHS).contains(&months),
+        "term_months",
+        &format!("must be from 1 to {MAX_TERM_MONTHS}"),
+    )
+}
+
+pub fn check_origination_fee(fee: Option<Percent>) -> Result<(), Problem> {
+    require(
+        fee.unwrap_or_default().value() < Decimal::ONE_HUNDRED,
+        "origination_fee",
+        "must be below 100",
+    )
 }
 
 fn require(holds: bool, field: &str, detail: &str) -> Result<(), Problem> {

@@ -1,7 +1,7 @@
 use serde::Serialize;
 use utoipa::ToSchema;
 
-use super::{Listing, Status};
+use super::{Grade, Listing, Status};
 use crate::{
     access::Caller,
     clock::DateTime,
@@ -40,6 +40,10 @@ pub struct ListingView {
     pub servicing_fee: Percent,
     pub requires_ticket: bool,
     pub manual_share: Percent,
+    pub grade: Option<Grade>,
+    /// Only once it is `declined`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub decline_reason: Option<String>,
     pub created_at: DateTime,
 }
 
@@ -78,6 +82,8 @@ impl ListingView {
             servicing_fee: listing.servicing_fee,
             requires_ticket: listing.requires_ticket,
             manual_share: listing.manual_share,
+            grade: listing.grade.clone(),
+            decline_reason: listing.decline_reason.clone(),
             created_at: listing.created_at,
         }
     }

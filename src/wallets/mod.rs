@@ -2,11 +2,15 @@
 
 pub mod deposits;
 mod http;
+pub mod payout_accounts;
+pub mod withdrawals;
+mod withdrawals_http;
 
 pub use http::routes;
 use serde::Serialize;
 use sqlx::PgExecutor;
 use utoipa::ToSchema;
+pub use withdrawals_http::routes as withdrawal_routes;
 
 use crate::{
     ids::PartyId,

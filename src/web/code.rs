@@ -34,6 +34,7 @@ codes! {
     Forbidden = 403, "This caller may not do that.";
     OwnListing = 403, "A borrower cannot bid on their own listing.";
     InvestorSuspended = 403, "A suspended party cannot bid.";
+    PartySuspended = 403, "A suspended party cannot withdraw.";
     TicketRequired = 403, "This listing takes bids only with a valid `Fullbook-Ticket` header.";
     NotFound = 404, "There is no such resource.";
     MethodNotAllowed = 405, "This path does not take that method.";
@@ -45,6 +46,8 @@ codes! {
     AlreadyBid = 409, "This listing takes one bid from each investor.";
     BidInFlight = 409, "An earlier bid on this listing is still pending, and there is room for only one of the two.";
     TooManyCancellations = 409, "This investor has cancelled too many bids on this listing to bid on it again.";
+    ReflectionPending = 409, "A bid on the listing can still be cancelled, so it cannot be paid out yet.";
+    BorrowerSuspended = 409, "A suspended borrower cannot be paid out.";
     BodyTooLarge = 413, "The request body is too large.";
     InvalidRequest = 422, "A field, parameter or header is missing or wrong.";
     IdempotencyKeyReused = 422, "This `Idempotency-Key` was already used with other values.";

@@ -32,6 +32,14 @@ pub struct Why {
     pub reason: Option<Reason>,
 }
 
+/// The body of a staff action that must say why.
+#[derive(Deserialize, utoipa::ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Because {
+    #[schema(inline)]
+    pub reason: Reason,
+}
+
 impl<T: DeserializeOwned> FromRequest for Body<T> {
     type Error = Problem;
     type Future = LocalBoxFuture<'static, Result<Self, Problem>>;
@@ -54,7 +62,7 @@ impl<T: DeserializeOwned> FromRequest for Body<T> {
     }
 }
 
-fn parse_json<T: DeserializeOwned>(body: &[u8]) -> Result<T, Problem> {
+pub fn parse_json<T: DeserializeOwned>(body: &[u8]) -> Result<T, Problem> {
     let malformed =
         |error| Problem::new(Code::MalformedRequest, format!("The body is not JSON: {error}."));
     serde_json::from_slice::<serde::de::IgnoredAny>(body).map_err(malformed)?;

@@ -9,7 +9,7 @@ mod problem;
 
 pub use code::Code;
 pub use idempotency::IdempotencyKey;
-pub use input::{Body, Empty, Query, Why, amount_field};
+pub use input::{Because, Body, Empty, Query, Why, amount_field, parse_json};
 pub use middleware::serve_request;
 pub use paging::{Cursor, Limit, Page, Paging};
 pub use problem::{FieldError, Problem, ProblemDocument};

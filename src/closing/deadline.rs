@@ -1,0 +1,108 @@
+//! Decides listings whose `closes_at` has passed. Every worker does this; the listing's lock makes
+//! each decision once.
+
+use std::{
+    mem,
+    sync::Arc,
+    time::{Duration, Instant},
+};
+
+use chrono::TimeDelta;
+use foldhash::HashMap;
+use futures_util::{StreamExt, stream};
+use parking_lot::Mutex;
+
+use super::{close, release::release};
+use crate::{
+    bids::Bids,
+    clock::DateTime,
+    events,
+    ids::ListingId,
+    infra::{Context, Tasks},
+    listings::{Listing, Status},
+    web::Problem,
+};
+
+/// How long after `closes_at` and the reflection period a funded listing waits for its payout.
+const TIME_TO_PAY_OUT: TimeDelta = TimeDelta::days(14);
+/// How long bids that were placed in time get to reach Postgres. It counts from when a worker first
+/// sees them, not from `closes_at`, so that an outage of Postgres or of the workers uses none of it.
+const WAIT_FOR_PENDING: Duration = Duration::from_secs(5);
+const LOOK_EVERY: Duration = Duration::from_millis(250);
+/// So that one large listing does not hold up the others, and many share a disk flush.
+const LISTINGS_AT_ONCE: usize = 3;
+
+#[derive(Clone)]
+struct Closer {
+    context: Context,
+    bids: Bids,
+    waiting_since: Arc<Mutex<HashMap<ListingId, Instant>>>,
+}
+
+pub fn spawn_closer(tasks: &Tasks, context: &Context, bids: &Bids) {
+    let closer =
+        Closer { context: context.clone(), bids: bids.clone(), waiting_since: Arc::default() };
+    tasks.every("close listings", LOOK_EVERY, &closer, close_due);
+}
+
+/// Whether a listing that takes no more bids must expire.
+pub(super) fn has_lapsed(listing: &Listing, now: DateTime) -> bool {
+    let wait = TimeDelta::seconds(listing.reflection_seconds.into()) + TIME_TO_PAY_OUT;
+    listing.raised < listing.terms.min_funding
+        || listing.terms.closes_at.is_some_and(|closes_at| closes_at + wait <= now)
+}
+
+async fn close_due(Closer { context, bids, waiting_since }: Closer) -> Result<(), Problem> {
+    let waited = mem::take(&mut *waiting_since.lock());
+    let due: Vec<(ListingId, bool)> = sqlx::query_as(
+        "SELECT id, closed_at IS NULL AND EXISTS (SELECT FROM gates WHERE listing_id = id) FROM listings
+         WHERE status IN ('scheduled', 'open', 'funded') AND closes_at <= $1 AND (
+             closed_at IS NULL OR raised < min_funding
+             OR closes_at + make_interval(secs => reflection_seconds + $2) <= $1
+         )",
+    )
+    .bind(context.clock.now())
+    .bind(TIME_TO_PAY_OUT.num_seconds())
+    .fetch_all(&context.db)
+    .await?;
+
+    let gated: Vec<_> = due.iter().filter_map(|&(id, has_gate)| has_gate.then_some(id)).collect();
+    // Without Redis, nobody can say what is pending, and the listing closes on what Postgres has.
+    let pending = if gated.is_empty() {
+        gated
+    } else {
+        bids.with_pending_bids(&gated).await.unwrap_or_default()
+    };
+    let since = |id| (id, waited.get(&id).copied().unwrap_or_else(Instant::now));
+    let waiting: HashMap<_, _> = pending.into_iter().map(since).collect();
+    let is_ready =
+        |id: &ListingId| waiting.get(id).is_none_or(|since| since.elapsed() > WAIT_FOR_PENDING);
+    let ready: Vec<_> = due.into_iter().map(|(id, _)| id).filter(is_ready).collect();
+    *waiting_since.lock() = waiting;
+
+    let decisions =
+        stream::iter(ready).map(|id| decide(&context, id)).buffer_unordered(LISTINGS_AT_ONCE);
+    // One listing that fails does not stop the others.
+    decisions.collect::<Vec<_>>().await.into_iter().collect()
+}
+
+async fn decide(context: &Context, id: ListingId) -> Result<(), Problem> {
+    let mut tx = context.db.begin().await?;
+    let listing: Option<Listing> = sqlx::query_as(
+        "SELECT * FROM listings WHERE id = $1 AND status IN ('scheduled', 'open', 'funded') FOR NO KEY UPDATE SKIP LOCKED",
+    )
+    .bind(id)
+    .fetch_optional(&mut *tx)
+    .await?;
+    let Some(listing) = listing else { return Ok(()) };
+    let now = context.clock.now();
+    if has_lapsed(&listing, now) {
+        release(&mut tx, id, Status::Expired, now).await?;
+    } else if listing.closed_at.is_none() {
+        let closed = close(&mut tx, id, Status::Funded, now).await?;
+        let mut news = vec![closed.event("listing.closed")];
+        news.extend((listing.status != Status::Funded).then(|| closed.event("listing.funded")));
+        events::record(&mut tx, &news, now).await?;
+    }
+    Ok(tx.commit().await?)
+}

@@ -1,0 +1,61 @@
+use actix_web::{
+    post,
+    web::{Data, Json, Path},
+};
+
+use super::{Canceller, cancel, disburse};
+use crate::{
+    access::{Caller, Operator, keys::Role},
+    bids::Bids,
+    ids::ListingId,
+    infra::Context,
+    listings::ListingView,
+    web::{Body, Code, Problem, Routes, Why},
+};
+
+pub fn routes(routes: &mut Routes) {
+    routes.service(cancel_listing).service(disburse_listing);
+}
+
+/// Cancel a listing
+///
+/// Possible until the payout. Every hold returns.
+#[utoipa::path(tag = "Listings", security(("party" = []), ("operator" = [])), request_body = Option<Why>, responses((status = 200, body = ListingView)))]
+#[post("/v1/listings/{id}/cancel")]
+async fn cancel_listing(
+    caller: Caller,
+    context: Data<Context>,
+    bids: Data<Bids>,
+    id: Path<ListingId>,
+    Body(why): Body<Why>,
+) -> Result<Json<ListingView>, Problem> {
+    let by = match &caller {
+        Caller::Party(party) => Canceller::Borrower(party.id),
+        Caller::Staff(staff) if staff.role == Role::Operator => Canceller::Operator(staff),
+        Caller::Staff(_) => {
+            return Err(Problem::new(
+                Code::Forbidden,
+                "This needs a party token or an operator key.",
+            ));
+        }
+    };
+    Ok(Json(ListingView::in_full(&cancel(&context, &bids, by, *id, why.reason.as_ref()).await?)))
+}
+
+/// Pay a funded listing out
+///
+/// Its holds become investments, and the borrower's wallet gets what it raised, less the
+/// origination fee. Refused while a bid can still be cancelled.
+#[utoipa::path(tag = "Listings", security(("operator" = [])), request_body = Option<Why>, responses((status = 200, body = ListingView)))]
+#[post("/v1/listings/{id}/disburse")]
+async fn disburse_listing(
+    Operator(staff): Operator,
+    context: Data<Context>,
+    bids: Data<Bids>,
+    id: Path<ListingId>,
+    Body(why): Body<Why>,
+) -> Result<Json<ListingView>, Problem> {
+    Ok(Json(ListingView::in_full(
+        &disburse(&context, &bids, &staff, *id, why.reason.as_ref()).await?,
+    )))
+}

@@ -1,0 +1,102 @@
+//! Turns a funded listing's holds into investments, and pays the borrower.
+
+use std::collections::BTreeMap;
+
+use sqlx::PgConnection;
+
+use super::{close, deadline};
+use crate::{
+    access::{Staff, audit},
+    bids::{self, Bids},
+    clock::DateTime,
+    events,
+    ids::ListingId,
+    infra::{Context, postgres::column},
+    ledger::{self, Account, Kind, Transfer},
+    listings::{Listing, Status, store},
+    parties,
+    servicing::loans,
+    text::Reason,
+    web::{Code, Problem},
+};
+
+/// Safe to repeat.
+pub async fn disburse(
+    context: &Context,
+    bids: &Bids,
+    staff: &Staff,
+    id: ListingId,
+    reason: Option<&Reason>,
+) -> Result<Listing, Problem> {
+    let mut tx = context.db.begin().await?;
+    let listing = store::lock(&mut tx, id).await?;
+    match listing.status {
+        Status::Funded => {}
+        Status::Repaying | Status::Repaid | Status::WrittenOff => return Ok(listing),
+        _ => return Err(listing.cannot_be("paid out")),
+    }
+    let now = context.clock.now();
+    check_payable(&mut tx, &listing, now).await?;
+
+    let listing = close(&mut tx, id, Status::Repaying, now).await?;
+    let invested = bids::store::end_accepted(&mut tx, id, bids::Status::Invested).await?;
+    let mut lent = BTreeMap::new();
+    for bid in &invested {
+        *lent.entry(bid.placement.investor).or_default() += bid.placement.amount;
+    }
+    if lent.values().sum::<i64>() != listing.raised {
+        return Err(Problem::internal(format!(
+            "the bids of {id} do not add up to what it raised: reconcile"
+        )));
+    }
+    let cost = loans::start(&mut tx, &listing, &lent, now, context.today()).await?;
+
+    let mut transfers = column(&invested, |bid| {
+        bid.placement.transfer(Kind::Investment, Account::Held, Account::Loan)
+    });
+    transfers.extend([
+        Transfer::new(Kind::OriginationFee, Account::Loan, Account::Fees, cost.origination_fee)
+            .on_listing(id),
+        Transfer::new(Kind::Payout, Account::Loan, Account::Available, cost.payout)
+            .on_listing(id)
+            .of_party(listing.borrower_id),
+    ]);
+    ledger::post(&mut tx, &transfers, now).await?;
+    audit::record(&mut tx, staff, "listing.disburse", id, reason, now).await?;
+    let news = listing
+        .event("listing.disbursed")
+        .for_parties(lent.into_keys().chain([listing.borrower_id]));
+    events::record(&mut tx, &[news], now).await?;
+    tx.commit().await?;
+    bids.listing_closed(id);
+    Ok(listing)
+}
+
+async fn check_payable(
+    tx: &mut PgConnection,
+    listing: &Listing,
+    now: DateTime,
+) -> Result<(), Problem> {
+    if deadline::has_lapsed(listing, now) {
+        let detail = "This listing is about to expire: it is below `min_funding`, or the time to pay it out is over.";
+        return Err(Problem::new(Code::InvalidState, detail));
+    }
+    if parties::get(&mut *tx, listing.borrower_id).await?.suspended {
+        return Err(Code::BorrowerSuspended.into());
+    }
+    // The clock of the node that took a bid may be ahead, but a bid that was never cancellable is final.
+    if listing.reflection_seconds > 0 {
+        let last: Option<DateTime> = sqlx::query_scalar(
+            "SELECT max(cancellable_until) FROM bids WHERE listing_id = $1 AND status = 'accepted'",
+        )
+        .bind(listing.id)
+        .fetch_one(tx)
+        .await?;
+        if let Some(until) = last.filter(|until| now < *until) {
+            let detail =
+                format!("A bid can still be cancelled until {until:?}. Pay out after that.");
+            return Err(Problem::new(Code::ReflectionPending, detail));
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,71 @@
+//! The endings that return every hold.
+
+use itertools::Itertools;
+use sqlx::PgConnection;
+
+use super::close;
+use crate::{
+    access::{Staff, audit},
+    bids::{self, Bids},
+    clock::DateTime,
+    events,
+    ids::{ListingId, PartyId},
+    infra::{Context, postgres::column},
+    ledger::{self, Account, Kind},
+    listings::{Listing, Status, store},
+    text::Reason,
+    web::Problem,
+};
+
+#[derive(Clone, Copy)]
+pub enum Canceller<'a> {
+    Borrower(PartyId),
+    Operator(&'a Staff),
+}
+
+/// Possible until the payout. Safe to repeat.
+pub async fn cancel(
+    context: &Context,
+    bids: &Bids,
+    by: Canceller<'_>,
+    id: ListingId,
+    reason: Option<&Reason>,
+) -> Result<Listing, Problem> {
+    let mut tx = context.db.begin().await?;
+    let listing = match by {
+        Canceller::Borrower(borrower) => store::lock_own(&mut tx, id, borrower).await?,
+        Canceller::Operator(_) => store::lock(&mut tx, id).await?,
+    };
+    match listing.status {
+        Status::Draft | Status::InReview | Status::Scheduled | Status::Open | Status::Funded => {}
+        Status::Cancelled => return Ok(listing),
+        _ => return Err(listing.cannot_be("cancelled")),
+    }
+    let now = context.clock.now();
+    if let Canceller::Operator(staff) = by {
+        audit::record(&mut tx, staff, "listing.cancel", id, reason, now).await?;
+    }
+    let listing = release(&mut tx, id, Status::Cancelled, now).await?;
+    tx.commit().await?;
+    bids.listing_closed(id);
+    Ok(listing)
+}
+
+/// Ends a locked listing as `cancelled` or `expired`, and tells the news.
+pub(super) async fn release(
+    tx: &mut PgConnection,
+    id: ListingId,
+    status: Status,
+    now: DateTime,
+) -> Result<Listing, Problem> {
+    let listing = close(tx, id, status, now).await?;
+    let released = bids::store::end_accepted(tx, id, bids::Status::Released).await?;
+    let transfers = column(&released, |bid| {
+        bid.placement.transfer(Kind::Release, Account::Held, Account::Available)
+    });
+    ledger::post(tx, &transfers, now).await?;
+    let investors = released.iter().map(|bid| bid.placement.investor).unique();
+    let news = listing.event(&format!("listing.{status}")).for_parties(investors);
+    events::record(tx, &[news], now).await?;
+    Ok(listing)
+}

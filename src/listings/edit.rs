@@ -1,0 +1,74 @@
+//! Changing a draft. The changes are laid over its terms, and the result is checked as a new listing is.
+
+use serde::Deserialize;
+use serde_json::{Map, Value, json};
+use utoipa::openapi::{RefOr, Schema};
+
+use super::{Listing, NewListing, Status, Terms, store};
+use crate::{
+    events,
+    ids::{ListingId, PartyId},
+    infra::Context,
+    web::{self, Problem},
+};
+
+/// Any fields of a new listing. `null` gives an optional one its default again.
+#[derive(Deserialize)]
+pub struct ListingChanges(Map<String, Value>);
+
+impl utoipa::PartialSchema for ListingChanges {
+    fn schema() -> RefOr<Schema> {
+        let mut schema = NewListing::schema();
+        if let RefOr::T(Schema::Object(object)) = &mut schema {
+            object.required.clear();
+        }
+        schema
+    }
+}
+
+impl utoipa::ToSchema for ListingChanges {}
+
+pub async fn edit(
+    context: &Context,
+    borrower: PartyId,
+    id: ListingId,
+    changes: ListingChanges,
+) -> Result<Listing, Problem> {
+    let mut tx = context.db.begin().await?;
+    let listing = store::lock_own(&mut tx, id, borrower).await?;
+    if listing.status != Status::Draft {
+        return Err(listing.cannot_be("edited"));
+    }
+    let mut fields = as_request(&listing.terms);
+    for (field, value) in changes.0 {
+        fields[field] = value;
+    }
+    let now = context.clock.now();
+    let terms = web::parse_json::<NewListing>(fields.to_string().as_bytes())?.check(now)?;
+    let listing = store::save_draft(&mut tx, id, borrower, &terms, now).await?;
+    events::record(&mut tx, &[listing.event("listing.edited")], now).await?;
+    tx.commit().await?;
+    Ok(listing)
+}
+
+/// Leaves out what is at its default, so that it follows a new `amount` or `currency`.
+fn as_request(terms: &Terms) -> Value {
+    let money = |minor| terms.currency.money(minor);
+    let unless = |minor, default| (minor != default).then(|| money(minor));
+    json!({
+        "title": terms.title,
+        "currency": terms.currency,
+        "amount": money(terms.rules.amount),
+        "annual_rate": terms.annual_rate,
+        "term_months": terms.term_months,
+        "min_bid": unless(terms.rules.min_bid, 1),
+        "bid_step": unless(terms.rules.bid_step, 1),
+        "max_per_investor": terms.rules.max_per_investor.map(money),
+        "one_bid_per_investor": terms.rules.one_bid_per_investor,
+        "opens_at": terms.opens_at,
+        "closes_at": terms.closes_at,
+        "min_funding": unless(terms.min_funding, terms.rules.amount),
+        "repayment": terms.repayment,
+        "rounding": terms.rounding,
+    })
+}

@@ -1,0 +1,74 @@
+//! Moves a repayment from the borrower's wallet to those of the investors.
+
+use itertools::izip;
+use sqlx::PgConnection;
+
+use super::{
+    repayments::RepaymentView,
+    store::{self, Investment},
+};
+use crate::{
+    ids::PartyId,
+    infra::postgres::column,
+    ledger::{self, Account, Kind, Transfer},
+    money::Minor,
+    schedule::{self, Stake},
+    web::Problem,
+};
+
+/// Returns the investors who received some of it.
+pub async fn distribute(
+    tx: &mut PgConnection,
+    borrower: PartyId,
+    repayment: &RepaymentView,
+) -> Result<Vec<PartyId>, Problem> {
+    let RepaymentView {
+        id, listing_id, currency, amount, principal, interest, servicing_fee, ..
+    } = *repayment;
+    let transfer = |kind, debit, credit, minor| {
+        Transfer::new(kind, debit, credit, currency.money(minor))
+            .on_listing(listing_id)
+            .caused_by(id.0)
+    };
+    let mut transfers = vec![
+        transfer(Kind::Repayment, Account::Available, Account::Loan, amount.minor)
+            .of_party(borrower),
+        transfer(Kind::ServicingFee, Account::Loan, Account::Fees, servicing_fee.minor),
+    ];
+
+    let investments = store::investments(tx, listing_id).await?;
+    let principals = shares(principal.minor, &investments, |each| each.principal_received);
+    let interests =
+        shares(interest.minor - servicing_fee.minor, &investments, |each| each.interest_received);
+    let mut credited = Vec::new();
+    for (mut investment, principal, interest) in izip!(investments, principals, interests) {
+        if principal + interest > 0 {
+            for (kind, part) in [(Kind::Interest, interest), (Kind::Principal, principal)] {
+                transfers.push(
+                    transfer(kind, Account::Loan, Account::Available, part)
+                        .of_party(investment.investor_id),
+                );
+            }
+            investment.principal_received += principal;
+            investment.interest_received += interest;
+            credited.push(investment);
+        }
+    }
+    store::save_investments(tx, listing_id, &credited).await?;
+    // Last, because the investors' bids on other listings wait while their wallets are locked.
+    ledger::post(tx, &transfers, repayment.created_at).await?;
+    Ok(column(&credited, |each| each.investor_id))
+}
+
+fn shares(
+    amount: Minor,
+    investments: &[Investment],
+    received: fn(&Investment) -> Minor,
+) -> Vec<Minor> {
+    let stake = |each: &Investment| Stake {
+        investor: each.investor_id,
+        principal: each.principal,
+        received: received(each),
+    };
+    schedule::share(amount, &column(investments, stake))
+}

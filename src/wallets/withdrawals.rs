@@ -1,0 +1,271 @@
+//! Money on its way from a wallet to its party's bank. A request sets it aside under the same wallet
+//! lock that bids take, so the two can never spend the same money.
+
+use serde::{Deserialize, Serialize};
+use sqlx::{FromRow, PgConnection, PgExecutor, QueryBuilder, Row, postgres::PgRow};
+use utoipa::ToSchema;
+
+use super::payout_accounts::{self, PayoutAccountId};
+use crate::{
+    access::audit::{self, Actor},
+    clock::DateTime,
+    events::{self, Event},
+    ids::{PartyId, long_id},
+    infra::Context,
+    ledger::{self, Account, Kind, Posting, Transfer},
+    money::{Amount, Currency, Money},
+    parties,
+    text::Reason,
+    web::{Code, Limit, Page, Problem, amount_field},
+};
+
+long_id!(WithdrawalId, "wdr");
+
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema, sqlx::Type, strum::Display,
+)]
+#[serde(rename_all = "snake_case")]
+#[sqlx(type_name = "withdrawal_status", rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum WithdrawalStatus {
+    Requested,
+    Paid,
+    Failed,
+}
+
+#[derive(Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct NewWithdrawal {
+    pub amount: Amount,
+    pub currency: Currency,
+    pub payout_account_id: PayoutAccountId,
+}
+
+#[derive(Clone, Debug, Serialize, ToSchema)]
+pub struct Withdrawal {
+    pub id: WithdrawalId,
+    pub party_id: PartyId,
+    pub status: WithdrawalStatus,
+    pub amount: Money,
+    pub currency: Currency,
+    pub payout_account_id: PayoutAccountId,
+    pub holder: String,
+    pub account_number: String,
+    /// Do not send it: its party was suspended, or its account removed, after it was requested.
+    pub on_hold: bool,
+    /// The bank's, once paid.
+    #[schema(required)]
+    pub reference: Option<String>,
+    /// Why it failed.
+    #[schema(required)]
+    pub reason: Option<String>,
+    pub created_at: DateTime,
+    #[schema(required)]
+    pub settled_at: Option<DateTime>,
+}
+
+macro_rules! select_withdrawals {
+    ($rest:literal) => {
+        concat!(
+            "SELECT w.*, a.holder, a.account_number, status = 'requested' AND
+                 (a.removed_at IS NOT NULL OR (SELECT suspended FROM parties WHERE id = w.party_id)) AS on_hold
+             FROM withdrawals w JOIN payout_accounts a ON a.id = w.payout_account_id ",
+            $rest
+        )
+    };
+}
+
+impl FromRow<'_, PgRow> for Withdrawal {
+    fn from_row(row: &PgRow) -> sqlx::Result<Self> {
+        let currency: Currency = row.try_get("currency")?;
+        Ok(Self {
+            id: row.try_get("id")?,
+            party_id: row.try_get("party_id")?,
+            status: row.try_get("status")?,
+            amount: currency.money(row.try_get("amount")?),
+            currency,
+            payout_account_id: row.try_get("payout_account_id")?,
+            holder: row.try_get("holder")?,
+            account_number: row.try_get("account_number")?,
+            on_hold: row.try_get("on_hold")?,
+            reference: row.try_get("reference")?,
+            reason: row.try_get("reason")?,
+            created_at: row.try_get("created_at")?,
+            settled_at: row.try_get("settled_at")?,
+        })
+    }
+}
+
+impl Withdrawal {
+    fn transfer(&self, kind: Kind, debit: Account, credit: Account) -> Transfer {
+        Transfer::new(kind, debit, credit, self.amount).caused_by(self.id.0)
+    }
+
+    fn event(&self) -> Event {
+        Event::new(&format!("withdrawal.{}", self.status), self).for_parties([self.party_id])
+    }
+}
+
+/// Sets the money aside, once for each idempotency `key`.
+pub async fn request(
+    context: &Context,
+    party: PartyId,
+    key: &str,
+    new: NewWithdrawal,
+) -> Result<Withdrawal, Problem> {
+    let (id, now) = (WithdrawalId::derive(party, party, key), context.clock.now());
+    let amount = new.currency.money(amount_field("amount", new.amount, new.currency)?);
+    let mut tx = context.db.begin().await?;
+    // A repeat waits here for the first attempt, and then finds it.
+    let mut posting = Posting::open(&mut tx, vec![(party, amount.currency)]).await?;
+    if let Some(earlier) = find(&mut *tx, id).await? {
+        let same = earlier.amount == amount && earlier.payout_account_id == new.payout_account_id;
+        return if same { Ok(earlier) } else { Err(Code::IdempotencyKeyReused.into()) };
+    }
+    if parties::get(&mut *tx, party).await?.suspended {
+        return Err(Code::PartySuspended.into());
+    }
+    if !payout_accounts::of_party(&mut *tx, party)
+        .await?
+        .iter()
+        .any(|account| account.id == new.payout_account_id)
+    {
+        return Err(Problem::invalid(
+            "payout_account_id",
+            "must be one of this party's payout accounts",
+        ));
+    }
+    let inserted = sqlx::query(
+        "INSERT INTO withdrawals (id, party_id, payout_account_id, currency, amount, created_at)
+         VALUES ($1, $2, $3, $4, $5, $6) ON CONFLICT DO NOTHING",
+    )
+    .bind(id)
+    .bind(party)
+    .bind(new.payout_account_id)
+    .bind(amount.currency)
+    .bind(amount.minor)
+    .bind(now)
+    .execute(&mut *tx)
+    .await?;
+    if inserted.rows_affected() == 0 {
+        // Only a request in another currency, and so under another lock, can have got in between.
+        return Err(Code::IdempotencyKeyReused.into());
+    }
+    let withdrawal = get(&mut *tx, id).await?;
+    posting.add(
+        withdrawal.transfer(Kind::Withdrawal, Account::Available, Account::Payouts).of_party(party),
+    )?;
+    posting.write(&mut tx, now).await?;
+    events::record(&mut tx, &[withdrawal.event()], now).await?;
+    tx.commit().await?;
+    Ok(withdrawal)
+}
+
+/// What the bank did with a withdrawal.
+#[derive(Clone, Copy)]
+pub enum Outcome<'a> {
+    Paid {
+        reference: Option<&'a str>,
+    },
+    /// The money returns to the wallet.
+    Failed {
+        reason: &'a Reason,
+    },
+}
+
+/// Safe to repeat.
+pub async fn settle(
+    context: &Context,
+    actor: Actor<'_>,
+    id: WithdrawalId,
+    outcome: Outcome<'_>,
+) -> Result<Withdrawal, Problem> {
+    let mut tx = context.db.begin().await?;
+    let withdrawal = settle_within(&mut tx, actor, id, outcome, context.clock.now()).await?;
+    tx.commit().await?;
+    Ok(withdrawal)
+}
+
+/// As [`settle`], in the caller's transaction.
+pub async fn settle_within(
+    tx: &mut PgConnection,
+    actor: Actor<'_>,
+    id: WithdrawalId,
+    outcome: Outcome<'_>,
+    now: DateTime,
+) -> Result<Withdrawal, Problem> {
+    let (status, action, reference, reason) = match outcome {
+        Outcome::Paid { reference } => (WithdrawalStatus::Paid, "withdrawal.pay", reference, None),
+        Outcome::Failed { reason } => {
+            (WithdrawalStatus::Failed, "withdrawal.fail", None, Some(reason))
+        }
+    };
+    let changed = sqlx::query(
+        "UPDATE withdrawals SET status = $2, reference = $3, reason = $4, settled_at = $5
+         WHERE id = $1 AND status = 'requested'",
+    )
+    .bind(id)
+    .bind(status)
+    .bind(reference)
+    .bind(reason.map(Reason::as_str))
+    .bind(now)
+    .execute(&mut *tx)
+    .await?;
+    let withdrawal = get(&mut *tx, id).await?;
+    if withdrawal.status != status {
+        return Err(Problem::new(
+            Code::InvalidState,
+            format!("This withdrawal is already `{}`.", withdrawal.status),
+        ));
+    }
+    if changed.rows_affected() > 0 {
+        let transfer = match outcome {
+            Outcome::Paid { .. } => {
+                withdrawal.transfer(Kind::WithdrawalPaid, Account::Payouts, Account::Bank)
+            }
+            Outcome::Failed { .. } => withdrawal
+                .transfer(Kind::WithdrawalFailed, Account::Payouts, Account::Available)
+                .of_party(withdrawal.party_id),
+        };
+        ledger::post(tx, &[transfer], now).await?;
+        audit::record(tx, actor, action, id, reason, now).await?;
+        events::record(tx, &[withdrawal.event()], now).await?;
+    }
+    Ok(withdrawal)
+}
+
+pub async fn get(db: impl PgExecutor<'_>, id: WithdrawalId) -> Result<Withdrawal, Problem> {
+    find(db, id).await?.ok_or_else(|| Problem::not_found("withdrawal"))
+}
+
+async fn find(db: impl PgExecutor<'_>, id: WithdrawalId) -> sqlx::Result<Option<Withdrawal>> {
+    sqlx::query_as(select_withdrawals!("WHERE w.id = $1")).bind(id).fetch_optional(db).await
+}
+
+/// Withdrawals from the newest back, beginning after `before`.
+pub async fn newest(
+    db: impl PgExecutor<'_>,
+    party: Option<PartyId>,
+    status: Option<WithdrawalStatus>,
+    before: Option<(DateTime, WithdrawalId)>,
+    limit: Limit,
+) -> sqlx::Result<Page<Withdrawal>> {
+    let mut query = QueryBuilder::new(select_withdrawals!("WHERE true"));
+    if let Some(party) = party {
+        query.push(" AND w.party_id = ").push_bind(party);
+    }
+    if let Some(status) = status {
+        query.push(" AND status = ").push_bind(status);
+    }
+    if let Some((time, id)) = before {
+        query
+            .push(" AND (w.created_at, w.id) < (")
+            .push_bind(time)
+            .push(", ")
+            .push_bind(id)
+            .push(")");
+    }
+    query.push(" ORDER BY w.created_at DESC, w.id DESC LIMIT ").push_bind(limit.to_fetch());
+    let withdrawals = query.build_query_as().fetch_all(db).await?;
+    Ok(Page::of(withdrawals, limit, |each: &Withdrawal| (each.created_at, each.id)))
+}

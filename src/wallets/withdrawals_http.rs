@@ -1,0 +1,195 @@
+use actix_web::{
+    HttpResponse, get, post,
+    web::{Data, Json, Path},
+};
+use serde::Deserialize;
+use utoipa::{IntoParams, ToSchema};
+
+use super::{
+    payout_accounts::{self, NewPayoutAccount, PayoutAccount, PayoutAccountId},
+    withdrawals::{self, NewWithdrawal, Outcome, Withdrawal, WithdrawalId, WithdrawalStatus},
+};
+use crate::{
+    access::{Caller, Finance, Party, Staff},
+    clock::GivenTime,
+    ids::PartyId,
+    infra::Context,
+    parties,
+    text::Label,
+    web::{
+        Because, Body, Cursor, IdempotencyKey, Limit, Page, Paging, Problem, Query, Routes, Why,
+    },
+};
+
+pub fn routes(routes: &mut Routes) {
+    routes
+        .service(register_payout_account)
+        .service(list_payout_accounts)
+        .service(remove_payout_account)
+        .service(request_withdrawal)
+        .service(list_party_withdrawals)
+        .service(list_withdrawals)
+        .service(show_withdrawal)
+        .service(pay_withdrawal)
+        .service(fail_withdrawal);
+}
+
+/// Register a bank account that a party can withdraw to
+#[utoipa::path(tag = "Withdrawals", security(("operator" = []), ("finance" = [])), request_body = NewPayoutAccount, responses((status = 201, body = PayoutAccount)))]
+#[post("/v1/parties/{id}/payout-accounts")]
+async fn register_payout_account(
+    staff: Staff,
+    context: Data<Context>,
+    id: Path<PartyId>,
+    Body(new): Body<NewPayoutAccount>,
+) -> Result<HttpResponse, Problem> {
+    Ok(HttpResponse::Created().json(payout_accounts::register(&context, &staff, *id, new).await?))
+}
+
+/// List a party's payout accounts
+#[utoipa::path(tag = "Withdrawals", security(("party" = []), ("operator" = []), ("finance" = [])), params(Paging), responses((status = 200, body = Page<PayoutAccount>)))]
+#[get("/v1/parties/{id}/payout-accounts")]
+async fn list_payout_accounts(
+    caller: Caller,
+    context: Data<Context>,
+    id: Path<PartyId>,
+    Query(paging): Query<Paging>,
+) -> Result<Json<Page<PayoutAccount>>, Problem> {
+    caller.must_see(*id)?;
+    let after: Option<PayoutAccountId> = Cursor::key(&paging.cursor)?;
+    parties::get(&context.db, *id).await?;
+    let mut accounts = payout_accounts::of_party(&context.db, *id).await?;
+    accounts.retain(|account| Some(account.id) > after);
+    Ok(Json(Page::of(accounts, paging.limit, |account| account.id)))
+}
+
+/// Remove a payout account
+#[utoipa::path(tag = "Withdrawals", security(("operator" = []), ("finance" = [])), request_body = Option<Why>, responses((status = 200, body = PayoutAccount)))]
+#[post("/v1/payout-accounts/{id}/remove")]
+async fn remove_payout_account(
+    staff: Staff,
+    context: Data<Context>,
+    id: Path<PayoutAccountId>,
+    Body(why): Body<Why>,
+) -> Result<Json<PayoutAccount>, Problem> {
+    Ok(Json(payout_accounts::remove(&context, &staff, *id, why.reason.as_ref()).await?))
+}
+
+/// Request a withdrawal
+///
+/// The money leaves the wallet at once, and returns if the withdrawal fails.
+#[utoipa::path(tag = "Withdrawals", security(("party" = [])), params(IdempotencyKey), request_body = NewWithdrawal, responses((status = 201, body = Withdrawal)))]
+#[post("/v1/parties/{id}/withdrawals")]
+async fn request_withdrawal(
+    party: Party,
+    context: Data<Context>,
+    id: Path<PartyId>,
+    key: IdempotencyKey,
+    Body(new): Body<NewWithdrawal>,
+) -> Result<HttpResponse, Problem> {
+    Caller::Party(party).must_see(*id)?;
+    Ok(HttpResponse::Created()
+        .json(withdrawals::request(&context, party.id, key.as_str(), new).await?))
+}
+
+#[derive(Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+#[serde(deny_unknown_fields)]
+struct WithdrawalFilter {
+    #[param(inline)]
+    status: Option<WithdrawalStatus>,
+    #[serde(default)]
+    #[param(inline)]
+    limit: Limit,
+    #[param(inline)]
+    cursor: Option<Cursor>,
+}
+
+impl WithdrawalFilter {
+    async fn page(
+        self,
+        context: &Context,
+        party: Option<PartyId>,
+    ) -> Result<Json<Page<Withdrawal>>, Problem> {
+        let before =
+            Cursor::key::<(GivenTime, WithdrawalId)>(&self.cursor)?.map(|(time, id)| (time.0, id));
+        Ok(Json(withdrawals::newest(&context.db, party, self.status, before, self.limit).await?))
+    }
+}
+
+/// List a party's withdrawals, newest first
+#[utoipa::path(tag = "Withdrawals", security(("party" = []), ("operator" = []), ("finance" = [])), params(WithdrawalFilter), responses((status = 200, body = Page<Withdrawal>)))]
+#[get("/v1/parties/{id}/withdrawals")]
+async fn list_party_withdrawals(
+    caller: Caller,
+    context: Data<Context>,
+    id: Path<PartyId>,
+    Query(filter): Query<WithdrawalFilter>,
+) -> Result<Json<Page<Withdrawal>>, Problem> {
+    caller.must_see(*id)?;
+    parties::get(&context.db, *id).await?;
+    filter.page(&context, Some(*id)).await
+}
+
+/// List all withdrawals, newest first
+#[utoipa::path(tag = "Withdrawals", security(("operator" = []), ("finance" = [])), params(WithdrawalFilter), responses((status = 200, body = Page<Withdrawal>)))]
+#[get("/v1/withdrawals")]
+async fn list_withdrawals(
+    _: Staff,
+    context: Data<Context>,
+    Query(filter): Query<WithdrawalFilter>,
+) -> Result<Json<Page<Withdrawal>>, Problem> {
+    filter.page(&context, None).await
+}
+
+/// Show a withdrawal
+#[utoipa::path(tag = "Withdrawals", security(("party" = []), ("operator" = []), ("finance" = [])), responses((status = 200, body = Withdrawal)))]
+#[get("/v1/withdrawals/{id}")]
+async fn show_withdrawal(
+    caller: Caller,
+    context: Data<Context>,
+    id: Path<WithdrawalId>,
+) -> Result<Json<Withdrawal>, Problem> {
+    let withdrawal = withdrawals::get(&context.db, *id).await?;
+    if caller.sees(withdrawal.party_id) {
+        Ok(Json(withdrawal))
+    } else {
+        Err(Problem::not_found("withdrawal"))
+    }
+}
+
+#[derive(Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+struct BankPayment {
+    /// The bank's reference for the payment.
+    #[schema(inline)]
+    reference: Option<Label>,
+}
+
+/// Record that the bank has paid a withdrawal
+#[utoipa::path(tag = "Withdrawals", security(("finance" = [])), request_body = Option<BankPayment>, responses((status = 200, body = Withdrawal)))]
+#[post("/v1/withdrawals/{id}/pay")]
+async fn pay_withdrawal(
+    Finance(staff): Finance,
+    context: Data<Context>,
+    id: Path<WithdrawalId>,
+    Body(payment): Body<BankPayment>,
+) -> Result<Json<Withdrawal>, Problem> {
+    let outcome = Outcome::Paid { reference: payment.reference.as_ref().map(Label::as_str) };
+    Ok(Json(withdrawals::settle(&context, (&staff).into(), *id, outcome).await?))
+}
+
+/// Record that a withdrawal has failed
+///
+/// The money returns to the wallet.
+#[utoipa::path(tag = "Withdrawals", security(("finance" = [])), request_body = Because, responses((status = 200, body = Withdrawal)))]
+#[post("/v1/withdrawals/{id}/fail")]
+async fn fail_withdrawal(
+    Finance(staff): Finance,
+    context: Data<Context>,
+    id: Path<WithdrawalId>,
+    Body(because): Body<Because>,
+) -> Result<Json<Withdrawal>, Problem> {
+    let outcome = Outcome::Failed { reason: &because.reason };
+    Ok(Json(withdrawals::settle(&context, (&staff).into(), *id, outcome).await?))
+}
