@@ -1,0 +1,67 @@
+//! Who races, and at what.
+
+use std::ops::Range;
+
+use strum::Display;
+
+pub const INVESTORS: usize = 10_000;
+pub const CONNECTIONS: usize = 256;
+
+/// Numbered from 0. The first is filled by one bid, and the others by no rush.
+pub const LISTINGS: usize = 1_001;
+pub const ROOMY_CENTS: i64 = 100_000_000_000;
+pub const WALLET_CENTS: i64 = 100_000_000;
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Display, clap::ValueEnum)]
+pub enum Design {
+    Fullbook,
+    #[strum(to_string = "per-bid WATCH")]
+    Watch,
+    #[strum(to_string = "row lock")]
+    RowLock,
+    Lua,
+    #[strum(to_string = "ceiling")]
+    Ceiling,
+    #[strum(to_string = "bare HTTP")]
+    Bare,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Display, clap::ValueEnum)]
+pub enum Workload {
+    /// Everybody bids on one listing.
+    #[strum(to_string = "One hot listing")]
+    Hot,
+    /// Bids fall at random on 1,000 listings.
+    #[strum(to_string = "1,000 listings")]
+    Spread,
+    /// Everybody bids on a listing that is full.
+    #[strum(to_string = "Refusals on a full listing")]
+    Full,
+    /// One connection sends one bid at a time.
+    #[strum(to_string = "A lone bid")]
+    Lone,
+}
+
+impl Workload {
+    /// The designs that it is worth comparing at this work.
+    pub fn designs(self) -> &'static [Design] {
+        use Design::*;
+        match self {
+            Self::Hot | Self::Spread => &[Fullbook, Watch, RowLock, Lua, Ceiling],
+            Self::Full => &[Fullbook, Lua, Bare],
+            Self::Lone => &[Fullbook, RowLock, Lua],
+        }
+    }
+
+    pub fn listings(self) -> Range<usize> {
+        match self {
+            Self::Full => 0..1,
+            Self::Hot | Self::Lone => 1..2,
+            Self::Spread => 1..LISTINGS,
+        }
+    }
+
+    pub fn connections(self) -> usize {
+        if self == Self::Lone { 1 } else { CONNECTIONS }
+    }
+}

@@ -1,0 +1,67 @@
+//! Fullbook's rush on one hot listing, under other conditions than the race's.
+
+use std::time::Duration;
+
+use anyhow::Result;
+
+use crate::design::{Design, Workload};
+use crate::measure::{Pace, Runs};
+use crate::report::{Table, Targets, figures, median};
+use crate::stage::Stage;
+use crate::usage;
+
+const MEMORY_SAMPLES: u32 = 10;
+
+pub async fn two_nodes(stage: &Stage, pace: Pace) -> Result<()> {
+    let [mut one, mut two] = <[Runs; 2]>::default();
+    for _ in 0..pace.runs() {
+        for (nodes, runs) in [(1, &mut one), (2, &mut two)] {
+            let entrant = stage.enter(Design::Fullbook, Workload::Hot, nodes).await?;
+            runs.push(entrant.measure(stage, pace.duration()).await?);
+        }
+    }
+    let ratio = compare("One hot listing", [("One node", &one), ("Two nodes", &two)]);
+    let mut targets = Targets::new();
+    targets.at_least("Two nodes ÷ one", ratio, 0.7);
+    let [worst_share, _] = two.range(|run| run.least_share);
+    targets.at_least("The smaller node's share, in its worst run", worst_share, 0.334);
+    targets.print();
+    Ok(())
+}
+
+pub async fn memory(stage: &Stage, minutes: u32) -> Result<()> {
+    let entrant = stage.enter(Design::Fullbook, Workload::Hot, 1).await?;
+    let stretch = Duration::from_secs(60) * minutes / MEMORY_SAMPLES;
+    let mut table = Table::new(["Seconds", "Bids a second", "p99 ms", "Node MB", "Redis MB"]);
+    let (mut samples, mut peak) = (Vec::new(), 0.0);
+    for sample in 1..=MEMORY_SAMPLES {
+        let run = entrant.measure(stage, stretch).await?;
+        let node = usage::megabytes(entrant.nodes[0].pid())?;
+        let redis = usage::megabytes(stage.servers.redis.pid())?;
+        eprintln!("{sample} of {MEMORY_SAMPLES}: {run}, {node:.0} MB");
+        table.row(figures((stretch * sample).as_secs(), [run.rate, run.p99, node, redis]));
+        samples.push(node);
+        peak = run.peak_megabytes;
+    }
+    table.print("A long rush on one listing");
+    let (early, late) = samples.split_at(samples.len() / 2);
+    let growth = median(late.to_vec()) / median(early.to_vec());
+    let mut targets = Targets::new();
+    targets.at_most("The node's peak MB", peak, 200.0);
+    targets.at_most("Its memory in the second half ÷ the first", growth, 1.1);
+    targets.print();
+    Ok(())
+}
+
+/// Prints both, and returns the second's rate over the first's.
+fn compare(title: &str, sides: [(&str, &Runs); 2]) -> f64 {
+    let mut table = Table::new(["", "Bids a second", "p50 ms", "p99 ms", "Peak MB"]);
+    let [first, second] = sides.map(|(name, runs)| {
+        let rate = runs.median(|run| run.rate);
+        let (p50, p99) = (runs.median(|run| run.p50), runs.median(|run| run.p99));
+        table.row(figures(name, [rate, p50, p99, runs.median(|run| run.peak_megabytes)]));
+        rate
+    });
+    table.print(title);
+    second / first
+}
