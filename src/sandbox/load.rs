@@ -5,6 +5,7 @@
 
 use std::cell::RefCell;
 use std::collections::BTreeMap;
+use std::fmt::Display;
 use std::io::Write;
 use std::net::SocketAddr;
 use std::time::{Duration, Instant};
@@ -68,13 +69,25 @@ impl Connection {
         bearer: &str,
         body: &str,
     ) -> Result<Answer<'_>> {
+        let key = Uuid::from_u128(rand::random());
+        self.send_with(method, path, bearer, format_args!("idempotency-key: {key}\r\n"), body).await
+    }
+
+    /// Sends more `headers`, each a line that ends in `\r\n`, and no key but what they hold.
+    pub async fn send_with(
+        &mut self,
+        method: &str,
+        path: &str,
+        bearer: &str,
+        headers: impl Display,
+        body: &str,
+    ) -> Result<Answer<'_>> {
         self.buffer.clear();
         write!(
             self.buffer,
             "{method} {path} HTTP/1.1\r\nhost: localhost\r\nauthorization: Bearer {bearer}\r\n\
-             idempotency-key: {}\r\ncontent-type: application/json\r\n\
+             {headers}content-type: application/json\r\n\
              content-length: {}\r\n\r\n{body}",
-            Uuid::from_u128(rand::random()),
             body.len(),
         )?;
         let sent = Instant::now();
