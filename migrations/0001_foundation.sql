@@ -62,7 +62,8 @@ CREATE TYPE account AS ENUM ('available', 'held', 'debt', 'loan', 'bank', 'fees'
 
 CREATE TYPE transfer_kind AS ENUM (
     'deposit', 'hold', 'release', 'investment', 'payout', 'origination_fee', 'repayment', 'principal',
-    'interest', 'servicing_fee', 'withdrawal', 'withdrawal_paid', 'withdrawal_failed'
+    'interest', 'servicing_fee', 'withdrawal', 'withdrawal_paid', 'withdrawal_failed',
+    'unmatched', 'own_funds', 'deposit_reversal', 'debt_collected', 'correction'
 );
 
 -- Money moves from `debit` to `credit`. A transfer has one party at most: money between two

@@ -7,6 +7,7 @@ pub mod cli;
 pub mod clock;
 pub mod closing;
 pub mod events;
+pub mod finance;
 pub mod ids;
 pub mod infra;
 pub mod ledger;

@@ -14,7 +14,7 @@ use crate::{
     access::Signer,
     bids::Bids,
     clock::Clock,
-    closing,
+    closing, finance,
     infra::{Context, NodeSettings, Settings, Tasks, redis::Redis},
     listings,
 };
@@ -104,6 +104,7 @@ impl Services {
         let redis = Redis::new(&context.settings)?;
         let bids = Bids::start(&context, &redis, &settings, &tasks)?;
         if settings.role.works() {
+            finance::spawn(&tasks, &context, &redis);
             listings::review::spawn_opener(&tasks, &context);
             closing::spawn_closer(&tasks, &context, &bids);
         }

@@ -11,7 +11,7 @@ use utoipa_actix_web::AppExt;
 
 use super::{Services, health};
 use crate::{
-    access, bids, closing, listings, parties, servicing, wallets,
+    access, bids, closing, finance, listings, parties, servicing, wallets,
     web::{self, Problem, Routes},
 };
 
@@ -22,6 +22,7 @@ fn api(routes: &mut Routes) {
         .configure(listings::routes)
         .configure(parties::routes)
         .configure(wallets::routes)
+        .configure(finance::routes)
         .configure(wallets::withdrawal_routes)
         .configure(closing::routes)
         .configure(servicing::routes);

@@ -1,5 +1,6 @@
 //! The `fullbook` command.
 
+mod finance;
 mod keys;
 mod serve;
 
@@ -34,6 +35,8 @@ enum Command {
     /// Create, list and revoke API keys
     #[command(subcommand)]
     Keys(keys::Keys),
+    #[command(flatten)]
+    Finance(finance::Finance),
 }
 
 impl Cli {
@@ -41,6 +44,7 @@ impl Cli {
         let done = match self.command {
             Command::Migrate(settings) => postgres::migrate(&settings).await,
             Command::Serve { node, settings } => serve::run(settings, *node).await,
+            Command::Finance(finance) => return finance.run().await,
             Command::Keys(keys) => keys.run().await,
         };
         done.map_or_else(|error| fail(&error, ExitCode::FAILURE), |()| ExitCode::SUCCESS)

@@ -172,7 +172,8 @@ impl Posting {
             return Ok(());
         }
         let wallets = wallets.into_iter().filter(|(_, wallet)| wallet.moved).collect_vec();
-        // A wallet's transfers keep their order in time, also when nodes' clocks differ.
+        // A wallet's transfers keep their order in time, also when nodes' clocks differ. And none
+        // goes into a closed day.
         let posted_at = wallets.iter().map(|(_, wallet)| wallet.moved_at).fold(now, DateTime::max);
         sqlx::query(
             "WITH moved AS (
@@ -183,7 +184,8 @@ impl Posting {
             )
             INSERT INTO transfers (posted_at, kind, debit, credit, currency, amount, party_id,
                 available_after, held_after, listing_id, bid_suffix, source_id)
-            SELECT $1, unnest($6::transfer_kind[]), unnest($7::account[]), unnest($8::account[]),
+            SELECT (SELECT greatest($1, max(ends_at)) FROM closed_days),
+                unnest($6::transfer_kind[]), unnest($7::account[]), unnest($8::account[]),
                 unnest($9::text[]), unnest($10::bigint[]), unnest($11::bigint[]), unnest($12::bigint[]),
                 unnest($13::bigint[]), unnest($14::bigint[]), unnest($15::bigint[]), unnest($16::uuid[])",
         )

@@ -55,6 +55,11 @@ pub enum Kind {
     Withdrawal,
     WithdrawalPaid,
     WithdrawalFailed,
+    Unmatched,
+    OwnFunds,
+    DepositReversal,
+    DebtCollected,
+    Correction,
 }
 
 /// Moves `amount` from the `debit` account to the `credit` account. It has one party at most.

@@ -9,7 +9,7 @@ use crate::{
     clock::DateTime,
     events::{self, Event},
     ids::{PartyId, long_id},
-    infra::Context,
+    infra::{Context, postgres::column},
     ledger::{self, Account, Kind, Transfer},
     money::{Amount, Currency, Minor, Money},
     parties,
@@ -40,6 +40,36 @@ pub struct Deposit {
     pub created_at: DateTime,
 }
 
+impl Deposit {
+    pub fn transfer(&self) -> Transfer {
+        Transfer::new(Kind::Deposit, Account::Bank, Account::Available, self.amount)
+            .of_party(self.party_id)
+            .caused_by(self.id.0)
+    }
+
+    pub fn event(&self) -> Event {
+        Event::new("deposit.received", self).for_parties([self.party_id])
+    }
+}
+
+/// Stores those whose id and reference are new, and returns their ids. The caller posts their transfers.
+pub async fn insert(tx: &mut PgConnection, deposits: &[Deposit]) -> sqlx::Result<Vec<DepositId>> {
+    sqlx::query_scalar(
+        "INSERT INTO deposits (id, party_id, currency, amount, reference, created_at)
+         SELECT unnest($1::uuid[]), unnest($2::bigint[]), unnest($3::text[]), unnest($4::bigint[]),
+             unnest($5::text[]), unnest($6::timestamptz[])
+         ON CONFLICT DO NOTHING RETURNING id",
+    )
+    .bind(column(deposits, |deposit| deposit.id))
+    .bind(column(deposits, |deposit| deposit.party_id))
+    .bind(column(deposits, |deposit| deposit.currency))
+    .bind(column(deposits, |deposit| deposit.amount.minor))
+    .bind(column(deposits, |deposit| deposit.reference.as_str()))
+    .bind(column(deposits, |deposit| deposit.created_at))
+    .fetch_all(tx)
+    .await
+}
+
 /// Enters a deposit by hand, once for each idempotency `key`.
 pub async fn enter(
     context: &Context,
@@ -59,30 +89,12 @@ pub async fn enter(
     };
     let mut tx = context.db.begin().await?;
     parties::get(&mut *tx, party_id).await?;
-    let inserted = sqlx::query(
-        "INSERT INTO deposits (id, party_id, currency, amount, reference, created_at)
-         VALUES ($1, $2, $3, $4, $5, $6) ON CONFLICT DO NOTHING",
-    )
-    .bind(deposit.id)
-    .bind(party_id)
-    .bind(currency)
-    .bind(deposit.amount.minor)
-    .bind(&deposit.reference)
-    .bind(now)
-    .execute(&mut *tx)
-    .await?;
-    if inserted.rows_affected() == 0 {
+    if insert(&mut tx, std::slice::from_ref(&deposit)).await?.is_empty() {
         return as_entered_before(&mut tx, deposit).await;
     }
-    let transfer = Transfer::new(Kind::Deposit, Account::Bank, Account::Available, deposit.amount);
-    ledger::post(&mut tx, &[transfer.of_party(party_id).caused_by(deposit.id.0)], now).await?;
+    ledger::post(&mut tx, &[deposit.transfer()], now).await?;
     audit::record(&mut tx, staff, "deposit.enter", deposit.id, None, now).await?;
-    events::record(
-        &mut tx,
-        &[Event::new("deposit.received", &deposit).for_parties([party_id])],
-        now,
-    )
-    .await?;
+    events::record(&mut tx, &[deposit.event()], now).await?;
     tx.commit().await?;
     Ok(deposit)
 }

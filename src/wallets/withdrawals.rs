@@ -155,6 +155,13 @@ pub async fn request(
     posting.add(
         withdrawal.transfer(Kind::Withdrawal, Account::Available, Account::Payouts).of_party(party),
     )?;
+    let wallet = (party, amount.currency);
+    if posting.available(wallet) < Some(super::debts::owed(&mut tx, wallet).await?) {
+        return Err(Problem::new(
+            Code::InsufficientFunds,
+            "The wallet must keep enough to pay the party's debt.",
+        ));
+    }
     posting.write(&mut tx, now).await?;
     events::record(&mut tx, &[withdrawal.event()], now).await?;
     tx.commit().await?;

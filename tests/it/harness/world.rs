@@ -4,8 +4,8 @@ use clap::Parser;
 use fullbook::{
     access::keys::{self, Role},
     app::Node,
-    bids,
     clock::Clock,
+    finance::reconcile,
     infra::{Context, NodeSettings, Settings, postgres, redis::Redis},
     sandbox::Servers,
 };
@@ -133,7 +133,8 @@ impl World {
     /// Reconciles, and stops the nodes. Every test ends with it.
     pub async fn finish(mut self) {
         self.finished = true;
-        assert_eq!(bids::audit::mismatches(&self.context, &self.redis()).await.unwrap(), []);
+        let report = reconcile::run(&self.context, &self.redis()).await.unwrap();
+        assert!(report.clean, "{report}");
         for node in self.nodes.drain(..) {
             node.stop().await.unwrap();
         }

@@ -1,0 +1,187 @@
+//! Every view of the `finance` schema as CSV, and the ledger as a plain-text journal. Postgres
+//! writes the text and it passes through in pieces, so memory stays constant.
+
+mod http;
+
+use bytes::{Bytes, BytesMut};
+use futures_util::{Stream, TryStreamExt};
+pub use http::routes;
+use itertools::Itertools;
+use serde::Deserialize;
+use sqlx::PgConnection;
+use tokio::sync::mpsc;
+use tokio_stream::wrappers::ReceiverStream;
+
+use super::books::Day;
+use crate::{
+    infra::{Context, postgres},
+    web::{Code, Problem},
+};
+
+pub const JOURNAL: &str = "journal";
+const PIECE_BYTES: usize = 64 * 1024;
+
+/// Days in the business time zone, both included.
+#[derive(Clone, Copy, Default, Deserialize, clap::Args, utoipa::IntoParams)]
+#[into_params(parameter_in = Query)]
+#[serde(deny_unknown_fields)]
+pub struct Period {
+    /// The first day, such as 2030-01-01
+    #[arg(long, value_name = "DAY")]
+    #[param(inline)]
+    pub from: Option<Day>,
+    /// The last day
+    #[arg(long, value_name = "DAY")]
+    #[param(inline)]
+    pub to: Option<Day>,
+}
+
+/// Starts an export, on a connection of its own: a slow reader must not starve the pool.
+pub async fn start(
+    context: &Context,
+    name: &str,
+    period: Period,
+) -> Result<impl Stream<Item = sqlx::Result<Bytes>> + use<>, Problem> {
+    if period.from.zip(period.to).is_some_and(|(from, to)| from > to) {
+        return Err(Problem::invalid("to", "must not be before `from`"));
+    }
+    // Parallel workers could interleave the parts of the journal.
+    let session = [
+        ("statement_timeout", "1h"),
+        ("work_mem", "64MB"),
+        ("max_parallel_workers_per_gather", "0"),
+    ];
+    let mut db = postgres::connect(context.settings.database_url.options().options(session))
+        .await
+        .map_err(Problem::unavailable)?;
+    // Both the zone's name and a `Day` can hold no quote.
+    let bounds = Bounds { period, zone: context.settings.time_zone.name() };
+    let copy = if name == JOURNAL { journal(bounds) } else { view(&mut db, name, bounds).await? };
+
+    let (pieces, received) = mpsc::channel(4);
+    tokio::spawn(async move {
+        let copied = async {
+            let mut rows = db.copy_out_raw(&copy).await?;
+            let mut piece = BytesMut::new();
+            while let Some(row) = rows.try_next().await? {
+                piece.extend_from_slice(&row);
+                if piece.len() >= PIECE_BYTES
+                    && pieces.send(Ok(piece.split().freeze())).await.is_err()
+                {
+                    break;
+                }
+            }
+            Ok(piece.freeze())
+        };
+        // Nobody is left to tell if this fails.
+        let _ = pieces.send(copied.await).await;
+    });
+    Ok(ReceiverStream::new(received))
+}
+
+#[derive(Clone, Copy)]
+struct Bounds {
+    period: Period,
+    zone: &'static str,
+}
+
+impl Bounds {
+    fn start(self) -> String {
+        self.period.from.map_or("'-infinity'".into(), |day| {
+            format!("(SELECT end_of_day('{day}'::date - 1, '{}'))", self.zone)
+        })
+    }
+
+    fn end(self) -> String {
+        self.period.to.map_or("'infinity'".into(), |day| {
+            format!("(SELECT end_of_day('{day}', '{}'))", self.zone)
+        })
+    }
+
+    fn condition(self, column: &Column) -> String {
+        let name = &column.name;
+        if column.kind == "date" {
+            let day = |day: Option<Day>, open: &str| day.map_or(open.into(), |day| day.to_string());
+            format!(
+                "{name} BETWEEN '{}' AND '{}'",
+                day(self.period.from, "-infinity"),
+                day(self.period.to, "infinity")
+            )
+        } else {
+            format!("{name} >= {} AND {name} < {}", self.start(), self.end())
+        }
+    }
+}
+
+fn journal(bounds: Bounds) -> String {
+    let first_day = bounds.period.from.map_or(String::new(), |day| day.to_string());
+    format!(
+        include_str!("journal.sql"),
+        start = bounds.start(),
+        end = bounds.end(),
+        zone = bounds.zone,
+        first_day = first_day
+    )
+}
+
+#[derive(sqlx::FromRow)]
+struct Column {
+    view: String,
+    /// Quoted for SQL.
+    name: String,
+    kind: String,
+}
+
+impl Column {
+    fn for_csv(&self) -> String {
+        let name = &self.name;
+        match self.kind.as_str() {
+            // A spreadsheet runs a cell that begins with one of these as a formula.
+            "text" => format!(
+                r"CASE WHEN ascii(ltrim({name})) IN (ascii('='), ascii('+'), ascii('-'), ascii('@'), 9, 10, 13) THEN '''' || {name} ELSE {name} END AS {name}"
+            ),
+            "timestamptz" => format!(
+                r#"to_char({name} AT TIME ZONE 'UTC', 'YYYY-MM-DD"T"HH24:MI:SS.US"Z"') AS {name}"#
+            ),
+            "bool" => format!("{name}::text"),
+            _ => name.clone(),
+        }
+    }
+}
+
+/// A view's first date or time orders its rows, and is what a period goes by.
+async fn view(db: &mut PgConnection, name: &str, bounds: Bounds) -> Result<String, Problem> {
+    let all: Vec<Column> = sqlx::query_as(
+        "SELECT relname::text AS view, quote_ident(attname) AS name, typname::text AS kind
+         FROM pg_class c JOIN pg_attribute ON attrelid = c.oid JOIN pg_type t ON t.oid = atttypid
+         WHERE relnamespace = 'finance'::regnamespace AND relkind = 'v' AND relname ~ '^[a-z_]+$' ORDER BY relname, attnum",
+    )
+    .fetch_all(db)
+    .await?;
+    let columns = all.iter().filter(|column| column.view == name.replace('-', "_")).collect_vec();
+    let Some(Column { view, .. }) = columns.first() else {
+        let names = all.iter().map(|column| column.view.as_str()).dedup().join(", ");
+        return Err(Problem::new(
+            Code::NotFound,
+            format!("There is no such export. There are: {names}, {JOURNAL}."),
+        ));
+    };
+    let time = columns.iter().find(|column| matches!(column.kind.as_str(), "date" | "timestamptz"));
+    let rest = match (time, bounds.period.from.or(bounds.period.to)) {
+        (Some(time), Some(_)) => {
+            format!("WHERE {} ORDER BY {}, 1", bounds.condition(time), time.name)
+        }
+        (Some(time), None) => format!("ORDER BY {}, 1", time.name),
+        (None, None) => "ORDER BY 1".into(),
+        (None, Some(_)) => {
+            return Err(Problem::invalid(
+                "from",
+                format!("does not apply: `{view}` shows the present and has no dates"),
+            ));
+        }
+    };
+    let list = columns.iter().map(|column| column.for_csv()).join(", ");
+    Ok(format!(
+        "COPY (SELECT {list} FROM (SELECT * FROM finance.{view} {rest}) ordered) TO STDOUT (FORMAT csv, HEADER)"
+    ))
+}

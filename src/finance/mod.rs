@@ -1,0 +1,51 @@
+//! What a finance team needs to say that the platform holds exactly what it owes.
+
+pub mod audit_log;
+pub mod books;
+pub mod corrections;
+pub mod export;
+pub mod reconcile;
+pub mod statements;
+
+use std::time::Duration;
+
+use serde::Deserialize;
+use utoipa::ToSchema;
+
+use crate::{
+    infra::{Context, Tasks, redis::Redis},
+    text::Reason,
+    wallets::debts,
+    web::Routes,
+};
+
+/// The body of an action that needs a reason.
+#[derive(Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+struct Because {
+    /// For the audit log.
+    #[schema(inline)]
+    reason: Reason,
+}
+
+pub fn routes(routes: &mut Routes) {
+    routes
+        .configure(reconcile::routes)
+        .configure(statements::routes)
+        .configure(books::routes)
+        .configure(corrections::routes)
+        .configure(export::routes)
+        .configure(audit_log::routes);
+}
+
+/// A worker's part.
+pub fn spawn(tasks: &Tasks, context: &Context, redis: &Redis) {
+    tasks.every(
+        "daily reconciliation",
+        Duration::from_secs(60),
+        &(context.clone(), redis.clone()),
+        reconcile::runs::run_daily,
+    );
+    tasks.every("daily totals", Duration::from_secs(10), context, books::totals::bring_up_to_date);
+    tasks.every("collect debts", Duration::from_secs(1), context, debts::collect);
+}

@@ -1,0 +1,85 @@
+-- Every transfer has a cause, and every cause has its transfers. This rebuilds the transfers from
+-- the records of their causes, and compares the two sides under one key.
+WITH causes (kind, debit, credit, currency, party_id, listing_id, bid_suffix, source_id, amount) AS NOT MATERIALIZED (
+    SELECT 'hold'::transfer_kind, 'available'::account, 'held'::account, currency, investor_id, listing_id, suffix, NULL::uuid, amount
+    FROM bids WHERE status <> 'rejected'
+    UNION ALL
+    SELECT 'release', 'held', 'available', currency, investor_id, listing_id, suffix, NULL, amount
+    FROM bids WHERE status IN ('cancelled', 'released')
+    UNION ALL
+    SELECT 'investment', 'held', 'loan', currency, investor_id, listing_id, suffix, NULL, amount
+    FROM bids WHERE status = 'invested'
+    UNION ALL
+    SELECT 'payout', 'loan', 'available', currency, borrower_id, listing_id, NULL, NULL, principal - origination_fee FROM loans
+    UNION ALL
+    SELECT 'origination_fee', 'loan', 'fees', currency, NULL, listing_id, NULL, NULL, origination_fee FROM loans
+    UNION ALL
+    SELECT 'repayment', 'available', 'loan', currency, borrower_id, listing_id, NULL, id, amount
+    FROM repayments JOIN loans USING (listing_id)
+    UNION ALL
+    SELECT 'servicing_fee', 'loan', 'fees', currency, NULL, listing_id, NULL, id, r.servicing_fee
+    FROM repayments r JOIN loans USING (listing_id)
+    UNION ALL
+    SELECT 'principal', 'loan', 'available', currency, investor_id, listing_id, NULL, NULL, principal_received
+    FROM investments JOIN loans USING (listing_id)
+    UNION ALL
+    SELECT 'interest', 'loan', 'available', currency, investor_id, listing_id, NULL, NULL, interest_received
+    FROM investments JOIN loans USING (listing_id)
+    UNION ALL
+    SELECT 'deposit', 'bank', 'available', currency, party_id, NULL, NULL, id, amount FROM deposits
+    UNION ALL
+    SELECT 'deposit_reversal', account, 'bank', currency, party_id, NULL, NULL, id, part
+    FROM deposit_reversals JOIN deposits ON id = deposit_id,
+        LATERAL (VALUES ('available'::account, from_wallet), ('debt', as_debt)) AS v (account, part)
+    UNION ALL
+    SELECT 'withdrawal', 'available', 'payouts', currency, party_id, NULL, NULL, id, amount FROM withdrawals
+    UNION ALL
+    SELECT 'withdrawal_paid', 'payouts', 'bank', currency, NULL, NULL, NULL, id, amount FROM withdrawals WHERE status = 'paid'
+    UNION ALL
+    SELECT 'withdrawal_failed', 'payouts', 'available', currency, party_id, NULL, NULL, id, amount FROM withdrawals WHERE status = 'failed'
+    UNION ALL
+    SELECT 'correction', CASE kind WHEN 'charge' THEN 'available' ELSE 'fees' END::account,
+        CASE kind WHEN 'charge' THEN 'fees' WHEN 'credit' THEN 'available' ELSE 'debt' END::account,
+        currency, party_id, NULL, NULL, id, amount
+    FROM corrections
+    UNION ALL
+    SELECT 'unmatched', 'bank', 'unmatched', currency, NULL, NULL, NULL, id, amount FROM statement_lines WHERE status = 'unmatched'
+    UNION ALL
+    SELECT 'own_funds', 'bank', 'fees', currency, NULL, NULL, NULL, id, amount FROM statement_lines WHERE status = 'own_funds'
+),
+sides AS NOT MATERIALIZED (
+    SELECT kind, debit, credit, currency, party_id, listing_id, bid_suffix, source_id,
+        amount AS expected, 0::bigint AS found, NULL::bigint AS transfer_id
+    FROM causes
+    UNION ALL
+    -- A statement line's transfers count net, and an investor's shares of all repayments together.
+    SELECT kind, CASE WHEN is_back THEN credit ELSE debit END, CASE WHEN is_back THEN debit ELSE credit END,
+        currency, party_id, listing_id, bid_suffix, CASE WHEN kind NOT IN ('principal', 'interest') THEN source_id END,
+        0, CASE WHEN is_back THEN -amount ELSE amount END, id
+    FROM transfers, LATERAL (SELECT kind IN ('unmatched', 'own_funds') AND credit = 'bank') AS v (is_back)
+    -- The debt itself is their only record, and `wallet_balance` checks it.
+    WHERE (kind, debit, credit) <> ('debt_collected', 'available', 'debt')
+),
+hashed AS NOT MATERIALIZED (
+    SELECT *, hash_record_extended((kind, debit, credit, currency, party_id, listing_id, bid_suffix, source_id), 0) AS hash
+    FROM sides
+),
+-- Grouping millions of keys is slow. So first weigh each amount by its key's hash, in 4,096
+-- buckets, and then group only the buckets whose sides do not cancel out.
+suspects AS (
+    SELECT hash & 4095 AS bucket FROM (SELECT hash, found, expected FROM hashed OFFSET 0) h
+    GROUP BY 1 HAVING sum(hash::numeric * (found - expected)) <> 0
+)
+SELECT coalesce(
+        'bid_' || finance.hex(listing_id) || finance.hex(bid_suffix),
+        finance.source_id(kind::text, source_id),
+        'lst_' || finance.hex(listing_id),
+        'trf_' || finance.hex(max(transfer_id))
+    ),
+    format('%s from %s to %s (%s), against its record', kind,
+        finance.account_name(debit::text, party_id, listing_id), finance.account_name(credit::text, party_id, listing_id),
+        coalesce('trf_' || finance.hex(max(transfer_id)), 'no transfer')),
+    currency, sum(expected), sum(found)
+FROM (SELECT * FROM hashed OFFSET 0) h
+WHERE EXISTS (TABLE suspects) AND (hash & 4095 IN (TABLE suspects)) IS TRUE
+GROUP BY kind, debit, credit, currency, party_id, listing_id, bid_suffix, source_id

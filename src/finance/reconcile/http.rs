@@ -1,0 +1,55 @@
+use actix_web::{
+    HttpResponse, get, post,
+    web::{Data, Json, Path},
+};
+
+use super::{
+    Report,
+    runs::{self, Cause, RunId, Summary},
+};
+use crate::{
+    access::Finance,
+    infra::{Context, redis::Redis},
+    web::{Body, Empty, Page, Paging, Problem, Query, Routes},
+};
+
+pub fn routes(routes: &mut Routes) {
+    routes.service(reconcile).service(list_reconciliations).service(show_reconciliation);
+}
+
+/// Reconcile now
+///
+/// It reads all the books, and answers when it is done.
+#[utoipa::path(tag = "Finance", security(("finance" = [])), responses((status = 201, body = Report)))]
+#[post("/v1/reconciliations")]
+async fn reconcile(
+    Finance(staff): Finance,
+    context: Data<Context>,
+    redis: Data<Redis>,
+    _: Body<Empty>,
+) -> Result<HttpResponse, Problem> {
+    Ok(HttpResponse::Created()
+        .json(runs::run_and_keep(&context, &redis, Cause::AskedBy((&staff).into())).await?))
+}
+
+/// List reconciliations, newest first
+#[utoipa::path(tag = "Finance", security(("finance" = [])), params(Paging), responses((status = 200, body = Page<Summary>)))]
+#[get("/v1/reconciliations")]
+async fn list_reconciliations(
+    _: Finance,
+    context: Data<Context>,
+    Query(paging): Query<Paging>,
+) -> Result<Json<Page<Summary>>, Problem> {
+    runs::list(&context, &paging).await.map(Json)
+}
+
+/// Show a reconciliation, with its breaks and the client money equation
+#[utoipa::path(tag = "Finance", security(("finance" = [])), responses((status = 200, body = Report)))]
+#[get("/v1/reconciliations/{id}")]
+async fn show_reconciliation(
+    _: Finance,
+    context: Data<Context>,
+    id: Path<RunId>,
+) -> Result<Json<Report>, Problem> {
+    runs::get(&context, *id).await.map(Json)
+}

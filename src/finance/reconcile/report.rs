@@ -1,0 +1,166 @@
+//! What a reconciliation found, as JSON and as text.
+
+use std::fmt;
+
+use itertools::Itertools;
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+
+use super::{BreakKind, runs::RunId};
+use crate::{clock::DateTime, money::Currency};
+
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
+#[schema(as = Reconciliation)]
+pub struct Report {
+    pub id: RunId,
+    pub ran_at: DateTime,
+    pub milliseconds: u64,
+    /// Everything was checked, and nothing is wrong.
+    pub clean: bool,
+    /// How many were checked.
+    pub bids: i64,
+    pub transfers: i64,
+    pub break_count: i64,
+    /// At most 100 of each kind.
+    pub breaks: Vec<Break>,
+    /// What could not be checked, and why.
+    #[schema(required)]
+    pub unchecked: Option<String>,
+    pub client_money: Vec<ClientMoney>,
+}
+
+/// Two figures that must be equal and are not. Amounts are in major units.
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+pub struct Break {
+    pub kind: BreakKind,
+    /// An id, a day, a currency or a bank account.
+    pub subject: String,
+    /// What was found, and against what it was checked.
+    pub figure: String,
+    pub currency: String,
+    pub expected: String,
+    pub found: String,
+    /// `found` less `expected`.
+    pub difference: String,
+    pub what_to_do: String,
+}
+
+impl Break {
+    /// `figures` are the expected one, the one found, and their difference.
+    pub(super) fn new(
+        kind: BreakKind,
+        subject: String,
+        figure: String,
+        currency: String,
+        figures: [String; 3],
+    ) -> Self {
+        let [expected, found, difference] = figures;
+        Self {
+            kind,
+            subject,
+            figure,
+            currency,
+            expected,
+            found,
+            difference,
+            what_to_do: kind.what_to_do().into(),
+        }
+    }
+}
+
+pub(super) const CLIENT_MONEY: &str = "
+    SELECT currency, bank_balance::text, deposits_in_transit::text, held::text, wallets::text, payouts_in_transit::text,
+        unmatched::text, fees::text, debts::text, owed::text, difference::text
+    FROM finance.client_money ORDER BY currency";
+
+/// What the platform holds and what it owes in one currency, in major units.
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema, sqlx::FromRow)]
+pub struct ClientMoney {
+    pub currency: Currency,
+    /// As the imported statements give it.
+    pub bank_balance: String,
+    /// Entered by hand, and on no statement yet.
+    pub deposits_in_transit: String,
+    /// The two above together.
+    pub held: String,
+    /// Available and held, of all parties.
+    pub wallets: String,
+    /// Withdrawals and reversed deposits that no statement has shown leaving yet.
+    pub payouts_in_transit: String,
+    pub unmatched: String,
+    /// Not yet swept.
+    pub fees: String,
+    /// What parties owe.
+    pub debts: String,
+    /// Wallets, payouts in transit, unmatched lines and fees, less debts.
+    pub owed: String,
+    /// `held` less `owed`. Anything but zero is a break.
+    pub difference: String,
+}
+
+impl ClientMoney {
+    pub(super) fn to_break(&self) -> Option<Break> {
+        let figure = "the bank balance and deposits in transit, against what is owed".into();
+        let (code, figures) = (
+            self.currency.to_string(),
+            [&self.owed, &self.held, &self.difference].map(String::clone),
+        );
+        (self.held != self.owed)
+            .then(|| Break::new(BreakKind::ClientMoney, code.clone(), figure, code, figures))
+    }
+
+    /// The equation's lines: an operator, a name and a figure.
+    pub fn equation(&self) -> [(&'static str, &'static str, &str); 10] {
+        [
+            (" ", "bank balance", &self.bank_balance),
+            ("+", "deposits in transit", &self.deposits_in_transit),
+            ("=", "held", &self.held),
+            (" ", "wallets", &self.wallets),
+            ("+", "payouts in transit", &self.payouts_in_transit),
+            ("+", "unmatched lines", &self.unmatched),
+            ("+", "fees not yet swept", &self.fees),
+            ("-", "what parties owe", &self.debts),
+            ("=", "owed", &self.owed),
+            (" ", "difference", &self.difference),
+        ]
+    }
+}
+
+impl fmt::Display for Report {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        for money in &self.client_money {
+            writeln!(f, "Client money in {}", money.currency)?;
+            for (operator, name, figure) in money.equation() {
+                writeln!(f, "  {operator} {name:<20}{figure:>20}")?;
+            }
+            writeln!(f)?;
+        }
+        for (kind, breaks) in &self.breaks.iter().chunk_by(|found| found.kind) {
+            writeln!(f, "Break: {kind}")?;
+            for Break { subject, figure, currency, expected, found, difference, .. } in breaks {
+                writeln!(
+                    f,
+                    "  {subject}: {figure}\n    expected {expected}, found {found}, difference {difference} {currency}"
+                )?;
+            }
+            writeln!(f, "  What to do: {}\n", kind.what_to_do())?;
+        }
+        if let Some(unchecked) = &self.unchecked {
+            writeln!(f, "{unchecked}")?;
+        }
+        let verdict = match self.break_count {
+            0 if self.clean => "clean".into(),
+            0 => "no break in what could be checked".into(),
+            1 => "1 break".into(),
+            count if count > self.breaks.len() as i64 => {
+                format!("{count} breaks, {} of them listed", self.breaks.len())
+            }
+            count => format!("{count} breaks"),
+        };
+        write!(
+            f,
+            "Reconciled {} bids and {} transfers in {} ms: {verdict}.",
+            self.bids, self.transfers, self.milliseconds
+        )
+    }
+}

@@ -1,0 +1,130 @@
+//! Reconciliations that are kept: one each day by itself, and those that finance asks for.
+
+use serde::Serialize;
+use sqlx::{Connection, types::Json};
+use utoipa::ToSchema;
+
+use super::Report;
+use crate::{
+    access::audit::{self, Actor},
+    clock::{DateTime, GivenTime},
+    events::{self, Event},
+    finance::books::Day,
+    ids::long_id,
+    infra::{Context, postgres, redis::Redis},
+    web::{Code, Cursor, Page, Paging, Problem},
+};
+
+long_id!(RunId, "rec");
+
+#[derive(Debug, Serialize, ToSchema, sqlx::FromRow)]
+#[schema(as = ReconciliationSummary)]
+pub struct Summary {
+    pub id: RunId,
+    pub ran_at: DateTime,
+    /// The business day, if it ran by itself.
+    #[schema(required)]
+    pub daily_for: Option<Day>,
+    pub clean: bool,
+    pub break_count: i64,
+}
+
+#[derive(Clone, Copy)]
+pub enum Cause<'a> {
+    Daily(Day),
+    AskedBy(Actor<'a>),
+}
+
+/// Reconciles and keeps the result, unless a node is at it already.
+pub async fn run_and_keep(
+    context: &Context,
+    redis: &Redis,
+    cause: Cause<'_>,
+) -> Result<Report, Problem> {
+    // The lock goes with its connection, however this ends.
+    let mut lock = postgres::connect(context.settings.database_url.options())
+        .await
+        .map_err(Problem::unavailable)?;
+    let is_free: bool =
+        sqlx::query_scalar("SELECT pg_try_advisory_lock('reconciliations'::regclass::int, 0)")
+            .fetch_one(&mut lock)
+            .await?;
+    if !is_free {
+        return Err(Problem::new(
+            Code::Unavailable,
+            "A reconciliation is running. Ask again when it has ended.",
+        ));
+    }
+    let report = super::run(context, redis).await?;
+    keep(context, &report, cause).await?;
+    sqlx::query("SELECT pg_advisory_unlock_all()").execute(&mut lock).await?;
+    lock.close().await?;
+    Ok(report)
+}
+
+pub async fn keep(context: &Context, report: &Report, cause: Cause<'_>) -> sqlx::Result<()> {
+    let Report { id, ran_at, clean, break_count, .. } = *report;
+    let mut tx = context.db.begin().await?;
+    let daily_for = match cause {
+        Cause::Daily(day) => Some(day),
+        Cause::AskedBy(actor) => {
+            audit::record(&mut tx, actor, "reconciliation.run", id, None, ran_at).await?;
+            None
+        }
+    };
+    sqlx::query(
+        "INSERT INTO reconciliations VALUES ($1, $2, $3, $4, $5, $6) ON CONFLICT DO NOTHING",
+    )
+    .bind(id)
+    .bind(ran_at)
+    .bind(daily_for)
+    .bind(clean)
+    .bind(break_count)
+    .bind(Json(report))
+    .execute(&mut *tx)
+    .await?;
+    if break_count > 0 {
+        let summary = Summary { id, ran_at, daily_for, clean, break_count };
+        events::record(&mut tx, &[Event::new("reconciliation.breaks_found", &summary)], ran_at)
+            .await?;
+    }
+    tx.commit().await
+}
+
+/// Reconciles, unless today has had its run.
+pub async fn run_daily((context, redis): (Context, Redis)) -> Result<(), Problem> {
+    let today = Day::today(&context);
+    let done = sqlx::query("SELECT FROM reconciliations WHERE daily_for = $1")
+        .bind(today)
+        .fetch_optional(&context.db)
+        .await?;
+    if done.is_none() {
+        let report = run_and_keep(&context, &redis, Cause::Daily(today)).await?;
+        if !report.clean {
+            tracing::error!(id = %report.id, breaks = report.break_count, unchecked = report.unchecked, "the daily reconciliation is not clean");
+        }
+    }
+    Ok(())
+}
+
+pub async fn get(context: &Context, id: RunId) -> Result<Report, Problem> {
+    let report: Option<Json<Report>> =
+        sqlx::query_scalar("SELECT report FROM reconciliations WHERE id = $1")
+            .bind(id)
+            .fetch_optional(&context.db)
+            .await?;
+    report.map(|report| report.0).ok_or_else(|| Problem::not_found("reconciliation"))
+}
+
+/// Runs from the newest back.
+pub async fn list(context: &Context, paging: &Paging) -> Result<Page<Summary>, Problem> {
+    let mut query = sqlx::QueryBuilder::new(
+        "SELECT id, ran_at, daily_for, clean, break_count FROM reconciliations",
+    );
+    if let Some((GivenTime(time), id)) = Cursor::key::<(_, RunId)>(&paging.cursor)? {
+        query.push(" WHERE (ran_at, id) < (").push_bind(time).push(", ").push_bind(id).push(")");
+    }
+    query.push(" ORDER BY ran_at DESC, id DESC LIMIT ").push_bind(paging.limit.to_fetch());
+    let runs: Vec<Summary> = query.build_query_as().fetch_all(&context.db).await?;
+    Ok(Page::of(runs, paging.limit, |run| (run.ran_at, run.id)))
+}

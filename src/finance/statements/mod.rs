@@ -1,0 +1,28 @@
+//! Bank statements. A file is [`read`] whole, its lines that are not `known` yet go through
+//! `matching`, and `booking` writes the outcome. What stays unmatched, finance can [`assign`].
+
+mod accounts;
+pub mod assign;
+mod booking;
+mod http;
+pub mod import;
+mod known;
+pub mod lines;
+mod matching;
+pub mod read;
+mod references;
+
+pub use http::routes;
+use sqlx::{Postgres, Transaction};
+
+use crate::infra::{Context, postgres::allow_long_transaction};
+
+/// One transaction at a time decides what the bank's lines stand for, so none is matched twice.
+pub(super) async fn begin(context: &Context) -> sqlx::Result<Transaction<'static, Postgres>> {
+    let mut tx = context.db.begin().await?;
+    allow_long_transaction(&mut tx).await?;
+    sqlx::query("SELECT pg_advisory_xact_lock('statement_lines'::regclass::int, 0)")
+        .execute(&mut *tx)
+        .await?;
+    Ok(tx)
+}

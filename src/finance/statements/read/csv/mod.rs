@@ -1,0 +1,204 @@
+//! CSV as banks and spreadsheets save it. What could be read in two ways is refused.
+
+mod amounts;
+mod balances;
+mod columns;
+mod dates;
+
+use itertools::Itertools;
+
+pub use self::amounts::DecimalMark;
+use self::amounts::{Written, is_money_out};
+use self::balances::Summary;
+use self::columns::{Columns, Row, Table, plain};
+pub use self::dates::DateOrder;
+use super::{
+    Format, Line, ReadOptions, Refusal, Statement, StatementFile, bank_references, currency_code,
+    quoted, words,
+};
+use crate::money::{Currency, Minor};
+
+pub fn read(text: &str, options: &ReadOptions) -> Result<StatementFile, Refusal> {
+    let Table { columns, mut rows } = columns::table(text, options)?;
+    let all_rows = rows.len();
+    rows.retain(|row| is_booked(row.get(columns.status)));
+    let not_booked = all_rows - rows.len();
+    let reader = Reader::new(columns, &rows, options)?;
+    let summaries = balances::take_summaries(&mut rows, &reader.columns);
+
+    let date_cells = rows.iter().map(|row| (row.line, row.get(reader.columns.date))).collect_vec();
+    let dates = dates::read_all(&date_cells, options.date_order)?;
+    let mut statements: Vec<(Statement, Vec<Option<Minor>>)> = Vec::new();
+    for (row, booked_on) in rows.iter().zip(dates) {
+        let (currency, amount, balance) =
+            reader.payment(row).map_err(|cause| Refusal::at(row.line, cause))?;
+        let index = statements
+            .iter()
+            .position(|(statement, _)| statement.currency == currency)
+            .unwrap_or_else(|| {
+                let statement = Statement {
+                    account: None,
+                    number: String::new(),
+                    currency,
+                    balances: None,
+                    lines: Vec::new(),
+                };
+                statements.push((statement, Vec::new()));
+                statements.len() - 1
+            });
+        let (statement, running) = &mut statements[index];
+        running.push(balance);
+        statement.lines.push(Line {
+            position: row.line,
+            booked_on,
+            amount,
+            reference: words([row.get(reader.columns.reference)]),
+            details: words(reader.columns.details.iter().map(|column| row.get(*column))),
+            bank_references: bank_references([row.get(reader.columns.bank_reference)]),
+            ..Line::default()
+        });
+    }
+
+    let alone = statements.len() == 1;
+    for (statement, running) in &mut statements {
+        // A summary of several currencies together says nothing that could be checked.
+        let stated = summaries.iter().filter(|_| alone).map(|(summary, row)| {
+            let figure = reader.summary(*summary, row, statement.currency);
+            figure
+                .map(|figure| (*summary, row.line, figure))
+                .map_err(|cause| Refusal::at(row.line, cause))
+        });
+        statement.balances =
+            balances::of(statement, running, &stated.collect::<Result<Vec<_>, _>>()?)?;
+    }
+    let statements = statements.into_iter().map(|(statement, _)| statement).collect();
+    Ok(StatementFile { format: Format::Csv, statements, not_booked })
+}
+
+fn is_booked(status: &str) -> bool {
+    !matches!(
+        plain(status).as_str(),
+        "pending"
+            | "pdng"
+            | "declined"
+            | "failed"
+            | "rejected"
+            | "reverted"
+            | "cancelled"
+            | "canceled"
+            | "vorgemerkt"
+    )
+}
+
+/// Reads the money in a row, knowing how the whole file writes it.
+struct Reader {
+    columns: Columns,
+    mark: DecimalMark,
+    default_currency: Option<Currency>,
+    /// Some banks write their debits with a minus.
+    debits_are_negative: bool,
+}
+
+impl Reader {
+    fn new(mut columns: Columns, rows: &[Row], options: &ReadOptions) -> Result<Self, Refusal> {
+        let money = [columns.amount, columns.debit, columns.credit, columns.balance];
+        let cells = rows.iter().flat_map(|row| money.map(|column| (row.line, row.get(column))));
+        let mark = options.decimal_mark.map_or_else(|| amounts::decimal_mark(cells), Ok)?;
+        let has_minus = |column| {
+            rows.iter()
+                .any(|row| Written::new(row.get(column)).is_ok_and(|amount| amount.is_negative))
+        };
+        // Where no amount has a sign, a column of types that says "debit" is all that shows money out.
+        if !has_minus(columns.amount)
+            && rows.iter().any(|row| is_money_out(row.get(columns.kind)) == Some(true))
+        {
+            columns.direction = columns.direction.or(columns.kind);
+        }
+        Ok(Self {
+            mark,
+            default_currency: columns.named_currency.or(options.currency),
+            debits_are_negative: has_minus(columns.debit),
+            columns,
+        })
+    }
+
+    /// A payment's currency, its signed amount, and the balance after it.
+    fn payment(&self, row: &Row) -> Result<(Currency, Minor, Option<Minor>), String> {
+        let Columns { amount, debit, credit, currency, reference, .. } = self.columns;
+        if [amount, debit, credit, currency, Some(reference)]
+            .into_iter()
+            .flatten()
+            .any(|column| column >= row.cells.len())
+        {
+            return Err("the row has fewer cells than the header; is the file cut short?".into());
+        }
+        let currency = match row.get(currency) {
+            "" => [amount, debit, credit]
+                .into_iter()
+                .find_map(|column| Written::new(row.get(column)).ok()?.currency())
+                .or(self.default_currency)
+                .ok_or("the row names no currency; give it with --currency, or name its column with --currency-column")?,
+            code => currency_code(code)?,
+        };
+        let amount = match self.columns.amount {
+            Some(_) => self.directed(row, self.figure(row, amount, currency)?.ok_or("the amount is empty")?)?,
+            None => match (self.figure(row, debit, currency)?, self.figure(row, credit, currency)?) {
+                (None, None) => return Err("the row has neither a debit nor a credit".into()),
+                (None | Some(0), credit) => credit.unwrap_or(0),
+                (Some(debit), None | Some(0)) if (debit < 0) == self.debits_are_negative => -debit.abs(),
+                (Some(_), None | Some(0)) => return Err("this debit has no minus and others have one, so its direction is unclear; write them all alike".into()),
+                (Some(_), Some(_)) => return Err("the row has both a debit and a credit".into()),
+            },
+        };
+        Ok((currency, amount, self.figure(row, self.columns.balance, currency)?))
+    }
+
+    fn directed(&self, row: &Row, amount: Minor) -> Result<Minor, String> {
+        if self.columns.direction.is_none() {
+            return Ok(amount);
+        }
+        let word = row.get(self.columns.direction);
+        match is_money_out(word) {
+            Some(true) => Ok(-amount.abs()),
+            Some(false) if amount >= 0 => Ok(amount),
+            Some(false) => Err(format!(
+                "the amount is negative, but {} says that it is money in",
+                quoted(word)
+            )),
+            None => Err(format!(
+                "{} says neither debit nor credit; name the column that does with --direction-column",
+                quoted(word)
+            )),
+        }
+    }
+
+    /// The figure of a row that states a balance or a total.
+    fn summary(
+        &self,
+        summary: Summary,
+        row: &Row,
+        currency: Currency,
+    ) -> Result<Option<Minor>, String> {
+        let figure = |column| self.figure(row, column, currency);
+        if let Some(balance) = figure(self.columns.balance)?.filter(|_| summary != Summary::Total) {
+            return Ok(Some(balance));
+        }
+        let sign = if is_money_out(row.get(self.columns.direction)) == Some(true) { -1 } else { 1 };
+        Ok(match (figure(self.columns.debit)?, figure(self.columns.credit)?) {
+            (None, None) => figure(self.columns.amount)?.map(|amount| sign * amount),
+            (debit, credit) => Some(credit.unwrap_or(0).saturating_sub(debit.unwrap_or(0).abs())),
+        })
+    }
+
+    fn figure(
+        &self,
+        row: &Row,
+        column: Option<usize>,
+        currency: Currency,
+    ) -> Result<Option<Minor>, String> {
+        match row.get(column) {
+            "" | "-" => Ok(None),
+            text => Written::new(text)?.minor(self.mark, currency).map(Some),
+        }
+    }
+}

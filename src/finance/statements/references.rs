@@ -1,0 +1,64 @@
+//! Finds what a line's text points to, however payers and banks have spaced or cased it.
+
+use itertools::Itertools;
+use uuid::Uuid;
+
+use crate::parties::reference::PaymentReference;
+
+/// A party's number has this many digits until there are 90 million parties.
+const PARTY_DIGITS: usize = 8;
+
+/// Letters and digits only, in capitals.
+pub fn squeezed(text: &str) -> String {
+    text.chars().filter(|c| c.is_alphanumeric()).flat_map(char::to_uppercase).collect()
+}
+
+/// The payment references in `texts` whose check digits are right.
+pub fn parties(texts: [&str; 2]) -> Vec<PaymentReference> {
+    let found = after("RF", 2 + PARTY_DIGITS, texts).into_iter().filter_map(|digits| {
+        let (check, number) = digits.split_at_checked(2)?;
+        let reference = PaymentReference(number.parse().ok()?);
+        (check.parse() == Ok(reference.check_digits())).then_some(reference)
+    });
+    found.collect()
+}
+
+/// The ids of withdrawals in `texts`. Banks drop or replace the underscore.
+pub fn withdrawals<'a>(texts: impl IntoIterator<Item = &'a str>) -> Vec<Uuid> {
+    after("WDR", 32, texts).iter().filter_map(|digits| Uuid::try_parse(digits).ok()).collect()
+}
+
+/// The distinct runs of `length` characters that follow `prefix`.
+fn after<'a>(prefix: &str, length: usize, texts: impl IntoIterator<Item = &'a str>) -> Vec<String> {
+    let texts = texts.into_iter().map(squeezed).collect_vec();
+    let runs = texts.iter().flat_map(|text| {
+        text.match_indices(prefix).filter_map(|(at, _)| text[at + prefix.len()..].get(..length))
+    });
+    runs.unique().map(String::from).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_reference_is_found_in_any_spelling_but_not_with_a_wrong_digit() {
+        let reference = PaymentReference(10_000_001);
+        let check = reference.check_digits();
+        for text in [
+            format!("{reference}"),
+            format!("top-up rf{check:02} 1000 0001 2026"),
+            format!("é{reference}/{reference}"),
+        ] {
+            assert_eq!(parties([&text, ""]), [reference], "{text}");
+        }
+        for text in [
+            format!("RF{check:02}10000002"),
+            format!("RF{check:02}10000010"),
+            format!("RF{check:02}1000"),
+            "RFéééééé".into(),
+        ] {
+            assert_eq!(parties([&text, ""]), [], "{text}");
+        }
+    }
+}

@@ -1,0 +1,115 @@
+mod books;
+mod exports;
+mod reconcile;
+mod statements;
+
+use serde_json::{Value, json};
+
+use crate::harness::{Party, Reply, Request, World};
+
+/// A finance team's calls.
+impl World {
+    async fn reference_of(&self, party: &Party) -> String {
+        self.get(&format!("/v1/parties/{}", party.id), &party.token)
+            .await
+            .string("payment_reference")
+    }
+
+    fn upload(&self, file: impl Into<String>) -> Request {
+        self.post("/v1/statements/import", &self.keys.finance).body(file.into())
+    }
+
+    /// The outcome of each line.
+    async fn import(&self, file: impl Into<String>) -> Vec<String> {
+        let report = self.upload(file).await.expect(200);
+        report["lines"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .map(|line| line["outcome"].as_str().unwrap().to_owned())
+            .collect()
+    }
+
+    async fn finance_get(&self, path: &str) -> Reply {
+        self.get(path, &self.keys.finance).await.expect(200)
+    }
+
+    fn finance_post(&self, path: &str, body: Value) -> Request {
+        self.post(path, &self.keys.finance).json(body)
+    }
+
+    /// The id of a requested withdrawal.
+    async fn withdrawal(&self, party: &Party, amount: &str) -> String {
+        self.request_withdrawal(party, amount).await.expect(201).id()
+    }
+
+    async fn request_withdrawal(&self, party: &Party, amount: &str) -> Reply {
+        let path = format!("/v1/parties/{}", party.id);
+        let account = json!({"holder": "A party", "account_number": "DE89370400440532013000"});
+        self.finance_post(&format!("{path}/payout-accounts"), account).key("account").await;
+        let accounts = self.finance_get(&format!("{path}/payout-accounts")).await;
+        let body = json!({"amount": amount, "currency": "EUR", "payout_account_id": accounts["data"][0]["id"]});
+        self.post(&format!("{path}/withdrawals"), &party.token)
+            .key(&rand::random::<u64>().to_string())
+            .json(body)
+            .await
+    }
+
+    /// Books with every kind of record in them: a loan that is being repaid, live, cancelled and
+    /// released bids, withdrawals, a debt, a correction and statement lines.
+    async fn busy_books(&self) {
+        let (borrower, investors) = (self.party().await, self.investors(2, "2000").await);
+        let terms = json!({"reflection_seconds": 0, "origination_fee": "2", "servicing_fee": "10"});
+        let loan = self.listing_of(&borrower, json!({}), terms).await;
+        self.bid(&investors[0], &loan, "600").await.expect(201);
+        self.bid(&investors[1], &loan, "400").await.expect(201);
+        self.post(&format!("/v1/listings/{loan}/disburse"), &self.keys.operator).await.expect(200);
+        self.post(&format!("/v1/listings/{loan}/repayments"), &borrower.token)
+            .key("1")
+            .json(json!({"amount": "100"}))
+            .await
+            .expect(201);
+
+        let (open, called_off) = (
+            self.listing(json!({"title": "=HYPERLINK(\"x\")"})).await,
+            self.listing(json!({})).await,
+        );
+        self.bid(&investors[0], &open, "50").await.expect(201);
+        let regretted = self.bid(&investors[1], &open, "70").await.expect(201).id();
+        self.cancel_bid(&investors[1], &regretted).await.expect(200);
+        self.bid(&investors[0], &called_off, "30").await.expect(201);
+        self.post(&format!("/v1/listings/{called_off}/cancel"), &self.keys.operator)
+            .await
+            .expect(200);
+
+        let debtor = self.party().await;
+        let deposit = self.deposit(&debtor, "90", "EUR").await.expect(201).id();
+        self.deposit(&debtor, "1.000", "KWD").await.expect(201);
+        self.bid(&debtor, &open, "60").await.expect(201);
+        self.finance_post(
+            &format!("/v1/deposits/{deposit}/reverse"),
+            json!({"reason": "Recalled"}),
+        )
+        .await
+        .expect(200);
+        let goodwill =
+            json!({"kind": "credit", "amount": "3", "currency": "EUR", "reason": "Goodwill"});
+        self.finance_post(&format!("/v1/parties/{}/corrections", borrower.id), goodwill)
+            .key("1")
+            .await
+            .expect(201);
+
+        let paid = self.withdrawal(&borrower, "500").await;
+        self.withdrawal(&borrower, "25").await;
+        let reference = self.reference_of(&investors[0]).await;
+        let file = csv(&[("2000", &reference), ("-500", &paid), ("7", "@who")]);
+        assert_eq!(self.import(file).await, ["matched", "matched", "unmatched"]);
+    }
+}
+
+/// A statement of one day, from amounts and references.
+fn csv(lines: &[(&str, &str)]) -> String {
+    let rows =
+        lines.iter().map(|(amount, reference)| format!("2026-03-13,{amount},EUR,{reference}\n"));
+    format!("date,amount,currency,reference\n{}", rows.collect::<String>())
+}
