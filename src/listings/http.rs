@@ -1,5 +1,5 @@
 use actix_web::{
-    HttpResponse, get, patch, post,
+    HttpResponse, patch, post,
     web::{Data, Json, Path},
 };
 
@@ -7,10 +7,10 @@ use serde::Deserialize;
 use utoipa::ToSchema;
 
 use super::{
-    Approval, Grade, ListingChanges, ListingView, NewListing, edit, review, set_grade, store,
+    Approval, Grade, ListingChanges, ListingView, NewListing, browse_http, edit, review, set_grade,
 };
 use crate::{
-    access::{Caller, Operator, Party},
+    access::{Operator, Party},
     ids::ListingId,
     infra::Context,
     text::Reason,
@@ -19,7 +19,7 @@ use crate::{
 
 pub fn routes(routes: &mut Routes) {
     routes
-        .service(show_listing)
+        .configure(browse_http::routes)
         .service(create_listing)
         .service(submit_listing)
         .service(approve_listing)
@@ -38,17 +38,6 @@ async fn create_listing(
 ) -> Result<HttpResponse, Problem> {
     let listing = review::create(&context, borrower.id, new).await?;
     Ok(HttpResponse::Created().json(ListingView::in_full(&listing)))
-}
-
-/// Show a listing
-#[utoipa::path(tag = "Listings", security(("party" = []), ("operator" = []), ("finance" = [])), responses((status = 200, body = ListingView)))]
-#[get("/v1/listings/{id}")]
-async fn show_listing(
-    caller: Caller,
-    context: Data<Context>,
-    id: Path<ListingId>,
-) -> Result<Json<ListingView>, Problem> {
-    Ok(Json(ListingView::new(&store::get(&context.db, *id, &caller).await?, &caller)))
 }
 
 /// Submit a draft for review

@@ -1,5 +1,7 @@
 //! A borrower's request for a loan, from its draft until it opens for bids.
 
+mod browse;
+mod browse_http;
 mod edit;
 mod funding;
 mod grade;
@@ -10,6 +12,7 @@ pub mod store;
 mod terms;
 mod view;
 
+pub use browse::{Browse, Sort, browse};
 pub use edit::{ListingChanges, edit};
 pub use funding::Funding;
 pub use grade::{Grade, set_grade};

@@ -1,6 +1,9 @@
 //! What every route shares: problem documents, input parsing, paging and idempotency keys.
 
 mod code;
+mod cors;
+mod etag;
+mod filters;
 mod idempotency;
 mod input;
 mod middleware;
@@ -8,6 +11,9 @@ mod paging;
 mod problem;
 
 pub use code::Code;
+pub use cors::cors;
+pub use etag::json_with_etag;
+pub use filters::{MAX_CHOICES, any_of, threshold_field};
 pub use idempotency::IdempotencyKey;
 pub use input::{Because, Body, Empty, Query, Why, amount_field, parse_json};
 pub use middleware::serve_request;

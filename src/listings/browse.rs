@@ -1,0 +1,153 @@
+//! Finding listings. Each order ends in the id and goes by what bids never change, so a page
+//! neither skips nor repeats.
+
+use serde::{Deserialize, Serialize};
+use sqlx::{Postgres, QueryBuilder};
+use utoipa::{IntoParams, ToSchema};
+
+use super::{Grade, Listing, Status};
+use crate::{
+    access::Caller,
+    clock::DateTime,
+    ids::{ListingId, PartyId},
+    infra::Context,
+    money::{Amount, Currency, Percent},
+    web::{Cursor, Limit, Page, Problem, any_of, threshold_field},
+};
+
+/// Every bound is included.
+#[derive(Default, Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+#[serde(deny_unknown_fields)]
+pub struct Browse {
+    /// Any of these: repeat the parameter, or put commas between.
+    #[serde(default, deserialize_with = "any_of")]
+    pub status: Vec<Status>,
+    pub currency: Option<Currency>,
+    pub min_rate: Option<Percent>,
+    pub max_rate: Option<Percent>,
+    pub min_term_months: Option<i32>,
+    pub max_term_months: Option<i32>,
+    /// Any of these. In a URL, `+` is written `%2B`.
+    #[serde(default, deserialize_with = "any_of")]
+    pub grade: Vec<Grade>,
+    /// Needs `currency`.
+    pub min_remaining: Option<Amount>,
+    /// Needs `currency`.
+    pub max_remaining: Option<Amount>,
+    /// A party can name only itself.
+    pub borrower_id: Option<PartyId>,
+    #[serde(default)]
+    #[param(inline)]
+    pub sort: Sort,
+    #[serde(default)]
+    #[param(inline)]
+    pub limit: Limit,
+    #[param(inline)]
+    pub cursor: Option<Cursor>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Sort {
+    #[default]
+    Newest,
+    Oldest,
+    ClosingSoonest,
+    HighestRate,
+    LowestRate,
+}
+
+impl Sort {
+    /// What it sorts by, spelled as in its index, and whether from the top down.
+    fn order(self) -> (&'static str, bool) {
+        match self {
+            Self::Newest => ("created_at", true),
+            Self::Oldest => ("created_at", false),
+            Self::ClosingSoonest => ("coalesce(closes_at, 'infinity')", false),
+            Self::HighestRate => ("annual_rate", true),
+            Self::LowestRate => ("annual_rate", false),
+        }
+    }
+
+    fn position_of(self, listing: &Listing) -> Position {
+        let time = match self {
+            Self::ClosingSoonest => listing.terms.closes_at,
+            _ => Some(listing.created_at),
+        };
+        (self, time, listing.terms.annual_rate, listing.id)
+    }
+}
+
+type Position = (Sort, Option<DateTime>, Percent, ListingId);
+
+/// A page of the listings that the caller may know of.
+pub async fn browse(
+    context: &Context,
+    caller: &Caller,
+    browse: Browse,
+) -> Result<Page<Listing>, Problem> {
+    let mut query = QueryBuilder::new("SELECT * FROM listings WHERE true");
+    if let Caller::Party(party) = caller {
+        query.push(" AND (approved_at IS NOT NULL OR borrower_id = ").push_bind(party.id).push(")");
+    }
+    browse.borrower_id.map_or(Ok(()), |borrower| caller.must_see(borrower))?;
+    browse.push_filters(&mut query)?;
+    browse.push_order(&mut query)?;
+    // Planned anew each time: the best index depends on how many listings have these values.
+    let listings = query.build_query_as().persistent(false).fetch_all(&context.db).await?;
+    Ok(Page::of(listings, browse.limit, |listing| browse.sort.position_of(listing)))
+}
+
+impl Browse {
+    fn push_filters(&self, query: &mut QueryBuilder<Postgres>) -> Result<(), Problem> {
+        let remaining = |field, amount: Option<Amount>| match (amount, self.currency) {
+            (None, _) => Ok(None),
+            (Some(_), None) => Err(Problem::invalid("currency", format!("is needed by `{field}`"))),
+            (Some(amount), Some(currency)) => threshold_field(field, amount, currency).map(Some),
+        };
+        match self.status[..] {
+            // Postgres reads an index in order for one value, but not for an array of one.
+            [status] => filter(query, "status =", Some(status)),
+            _ => filter(query, "status = ANY", Some(&self.status).filter(|any| !any.is_empty())),
+        }
+        filter(query, "grade = ANY", Some(&self.grade).filter(|any| !any.is_empty()));
+        filter(query, "borrower_id =", self.borrower_id);
+        filter(query, "currency =", self.currency);
+        filter(query, "annual_rate >=", self.min_rate);
+        filter(query, "annual_rate <=", self.max_rate);
+        filter(query, "term_months >=", self.min_term_months);
+        filter(query, "term_months <=", self.max_term_months);
+        filter(query, "amount - raised >=", remaining("min_remaining", self.min_remaining)?);
+        filter(query, "amount - raised <=", remaining("max_remaining", self.max_remaining)?);
+        Ok(())
+    }
+
+    fn push_order(&self, query: &mut QueryBuilder<Postgres>) -> Result<(), Problem> {
+        let (key, descending) = self.sort.order();
+        let (beyond, direction) = if descending { ("<", "DESC") } else { (">", "ASC") };
+        if let Some((sort, time, rate, id)) = Cursor::key::<Position>(&self.cursor)? {
+            if sort != self.sort || time.is_some_and(|time| time < DateTime::UNIX_EPOCH) {
+                return Err(Problem::invalid("cursor", "must be a `next_cursor` of this `sort`"));
+            }
+            query.push(format_args!(" AND ({key}, id) {beyond} ("));
+            match sort {
+                Sort::HighestRate | Sort::LowestRate => query.push_bind(rate),
+                _ => query.push("coalesce(").push_bind(time).push(", 'infinity')"),
+            };
+            query.push(", ").push_bind(id).push(")");
+        }
+        query.push(format_args!(" ORDER BY {key} {direction}, id {direction} LIMIT "));
+        query.push_bind(self.limit.to_fetch());
+        Ok(())
+    }
+}
+
+fn filter<'a, T>(query: &mut QueryBuilder<Postgres>, test: &'static str, value: Option<T>)
+where
+    T: sqlx::Encode<'a, Postgres> + sqlx::Type<Postgres>,
+{
+    if let Some(value) = value {
+        query.push(format_args!(" AND {test} (")).push_bind(value).push(")");
+    }
+}
