@@ -57,9 +57,21 @@ CREATE TABLE autoinvest_turns (
     PRIMARY KEY (investor_id, currency)
 ) WITH (fillfactor = 50);
 
--- What counts against a rule's `max_total`. A bid that is cancelled or released stops counting.
+-- The orders whose bids hold money or have been lent.
 CREATE VIEW autoinvest_live_bids AS
 SELECT o.rule_id, o.listing_id, b.amount FROM autoinvest_orders o, LATERAL (
     -- `OFFSET 0` keeps this a lookup by key, however many other bids the listing has.
     SELECT amount, status FROM bids WHERE listing_id = o.listing_id AND suffix = o.bid_suffix OFFSET 0
 ) b WHERE b.status IN ('accepted', 'invested');
+
+-- What `max_total` caps. A bid that is cancelled or released stops counting.
+CREATE FUNCTION autoinvest_total(rule autoinvest_rules) RETURNS bigint STABLE
+    RETURN (rule).lent + (SELECT coalesce(sum(amount), 0) FROM autoinvest_live_bids WHERE rule_id = (rule).id);
+
+-- A wallet's `available` and `held` together, just before a moment.
+CREATE FUNCTION balance_before(wallet wallets, moment timestamptz) RETURNS bigint STABLE
+    RETURN CASE WHEN (wallet).moved_at < moment THEN (wallet).available + (wallet).held ELSE coalesce((
+        SELECT available_after + held_after FROM transfers
+        WHERE party_id = (wallet).party_id AND currency = (wallet).currency AND posted_at < moment
+        ORDER BY posted_at DESC, id DESC LIMIT 1
+    ), 0) END;

@@ -6,7 +6,7 @@ use std::sync::{
     atomic::{AtomicI64, Ordering},
 };
 
-use chrono::{Datelike, SubsecRound, TimeDelta, Utc};
+use chrono::{Datelike, NaiveDate, SubsecRound, TimeDelta, Utc};
 
 /// Keeps the name of what it stands for, because that is how OpenAPI recognises a time.
 pub type DateTime = chrono::DateTime<Utc>;
@@ -50,5 +50,44 @@ impl std::str::FromStr for GivenTime {
 impl<'de> serde::Deserialize<'de> for GivenTime {
     fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         crate::text::parse_string(deserializer, "an RFC 3339 time")
+    }
+}
+
+/// A calendar day in the business time zone.
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    serde::Serialize,
+    sqlx::Type,
+    utoipa::ToSchema,
+)]
+#[sqlx(transparent)]
+#[schema(value_type = String, format = Date)]
+pub struct Day(pub NaiveDate);
+
+impl std::str::FromStr for Day {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        let date =
+            text.parse().ok().filter(|date: &NaiveDate| (1900..=9999).contains(&date.year()));
+        date.map(Self).ok_or("must be a date such as 2030-01-31")
+    }
+}
+
+impl<'de> serde::Deserialize<'de> for Day {
+    fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        crate::text::parse_string(deserializer, "a date such as \"2030-01-31\"")
+    }
+}
+
+impl std::fmt::Display for Day {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        self.0.fmt(f)
     }
 }

@@ -78,6 +78,14 @@ pub async fn find(context: &Context, secret: &str) -> sqlx::Result<Option<Key>> 
         .await
 }
 
+/// Whether the key has not been revoked since it was looked up.
+pub async fn is_in_force(context: &Context, id: KeyId) -> sqlx::Result<bool> {
+    sqlx::query_scalar("SELECT revoked_at IS NULL FROM api_keys WHERE id = $1")
+        .bind(id)
+        .fetch_one(&context.db)
+        .await
+}
+
 /// A secret is 256 random bits, so a fast hash is enough.
 fn hash(secret: &str) -> Vec<u8> {
     digest::digest(&digest::SHA256, secret.as_bytes()).as_ref().to_vec()

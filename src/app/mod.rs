@@ -12,11 +12,13 @@ use tokio::task::JoinHandle;
 use self::health::Health;
 use crate::{
     access::Signer,
+    autoinvest,
     bids::Bids,
     clock::Clock,
     closing, finance,
     infra::{Context, NodeSettings, Settings, Tasks, redis::Redis},
     listings,
+    streams::Streams,
 };
 
 /// Longer than a load balancer usually keeps a connection, so that it is the one to close it.
@@ -31,6 +33,7 @@ pub struct Services {
     pub redis: Redis,
     pub signer: Signer,
     pub bids: Bids,
+    pub streams: Streams,
     pub tasks: Tasks,
     health: Health,
 }
@@ -106,10 +109,12 @@ impl Services {
         if settings.role.works() {
             finance::spawn(&tasks, &context, &redis);
             listings::review::spawn_opener(&tasks, &context);
+            autoinvest::spawn(&tasks, &context, &bids);
             closing::spawn_closer(&tasks, &context, &bids);
         }
         let health = Health::spawn(&tasks, &context, &redis);
         Ok(Self {
+            streams: Streams::start(&context, &settings, &tasks),
             signer: Signer::of_node(&settings),
             context,
             settings,

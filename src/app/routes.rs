@@ -11,7 +11,8 @@ use utoipa_actix_web::AppExt;
 
 use super::{Services, health};
 use crate::{
-    access, bids, closing, finance, listings, parties, servicing, wallets,
+    access, autoinvest, bids, closing, example, finance, investors, listings, parties, servicing,
+    streams, wallets,
     web::{self, Problem, Routes},
 };
 
@@ -25,7 +26,10 @@ fn api(routes: &mut Routes) {
         .configure(finance::routes)
         .configure(wallets::withdrawal_routes)
         .configure(closing::routes)
-        .configure(servicing::routes);
+        .configure(servicing::routes)
+        .configure(investors::routes)
+        .configure(streams::routes)
+        .configure(autoinvest::routes);
 }
 
 pub fn app(
@@ -45,14 +49,17 @@ pub fn app(
     }
     app.configure(health::routes)
         .into_app()
+        .configure(|routes| example::routes(routes, services.settings.example_investor.as_ref()))
         .app_data(Data::new(services.context.clone()))
         .app_data(Data::new(services.redis.clone()))
         .app_data(Data::new(services.signer.clone()))
         .app_data(Data::new(services.bids.clone()))
+        .app_data(Data::new(services.streams.clone()))
         .app_data(Data::new(services.tasks.clone()))
         .app_data(Data::new(services.health.clone()))
         .app_data(PathConfig::default().error_handler(|_, _| Problem::not_found("resource").into()))
         .default_service(to(async || Err::<&str, _>(Problem::not_found("route"))))
         .wrap(from_fn(access::look_up_key))
+        .wrap(web::cors(&services.settings.cors_origins))
         .wrap(from_fn(web::serve_request))
 }

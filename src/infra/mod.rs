@@ -11,7 +11,7 @@ mod tasks;
 use std::sync::Arc;
 
 pub use batcher::{Batcher, LookupFailed};
-pub use settings::{NodeRole, NodeSettings, Settings};
+pub use settings::{ExampleInvestor, NodeRole, NodeSettings, Settings};
 use sqlx::PgPool;
 pub use tasks::{Outage, Tasks};
 

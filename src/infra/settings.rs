@@ -1,12 +1,20 @@
 //! Settings, as flags or environment variables. None derives `Debug`: several hold secrets.
 
-use std::{ffi::OsStr, marker::PhantomData, net::SocketAddr, num::NonZeroU32, str::FromStr};
+use std::{
+    ffi::OsStr,
+    marker::PhantomData,
+    net::SocketAddr,
+    num::NonZeroU32,
+    str::FromStr,
+    sync::{Arc, OnceLock},
+};
 
 use chrono_tz::Tz;
 use clap::{Parser, builder::TypedValueParser, error::ErrorKind};
 use secrecy::{ExposeSecret, SecretString};
 
 use super::{amqp::AmqpUrls, postgres::DatabaseUrl, redis::RedisUrl};
+use crate::ids::PartyId;
 
 /// What every command needs to find the books.
 #[derive(Clone, Parser)]
@@ -72,7 +80,22 @@ pub struct NodeSettings {
     /// Unsettled groups of bids in a lane at which new bids get 503
     #[arg(long, env = "FULLBOOK_OUTBOX_LIMIT", default_value = "4096")]
     pub outbox_limit: NonZeroU32,
+
+    /// Origins whose pages may call the API, such as https://app.example.com, with commas between
+    #[arg(long, env = "FULLBOOK_CORS_ORIGINS", value_delimiter = ',', value_parser = origin)]
+    pub cors_origins: Vec<String>,
+
+    /// Open streams at which this node answers further ones with 503
+    #[arg(long, env = "FULLBOOK_MAX_STREAMS", default_value_t = 20_000)]
+    pub max_streams: u32,
+
+    /// Only the demo sets it, and then the example page is served.
+    #[arg(skip)]
+    pub example_investor: Option<ExampleInvestor>,
 }
+
+/// Whom the example page signs in as, once that party exists.
+pub type ExampleInvestor = Arc<OnceLock<PartyId>>;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
 pub enum NodeRole {
@@ -121,6 +144,14 @@ fn namespace(name: &str) -> Result<String, &'static str> {
     } else {
         Err("use 1 to 100 letters, digits and -_.: that do not begin with `amq.`")
     }
+}
+
+/// As a browser spells it in the `Origin` header.
+fn origin(text: &str) -> Result<String, &'static str> {
+    let url = url::Url::parse(text).ok().filter(|url| url.origin().is_tuple());
+    url.filter(|url| url.path() == "/" && !text.contains(['*', '?', '#', '@']))
+        .map(|url| url.origin().ascii_serialization())
+        .ok_or("name each origin in full and without a path, such as https://app.example.com")
 }
 
 fn time_zone(name: &str) -> Result<Tz, &'static str> {

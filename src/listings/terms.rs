@@ -105,7 +105,7 @@ impl NewListing {
             "max_per_investor",
             "must allow the smallest bid that `min_bid` and `bid_step` do",
         )?;
-        check_term_months(self.term_months)?;
+        check_term_months("term_months", self.term_months)?;
         let (opens_at, closes_at) =
             (self.opens_at.map(|time| time.0), self.closes_at.map(|time| time.0));
         require(
@@ -178,10 +178,10 @@ impl Approval {
     }
 }
 
-pub fn check_term_months(months: i32) -> Result<(), Problem> {
+pub fn check_term_months(field: &str, months: i32) -> Result<(), Problem> {
     require(
         (1..=MAX_TERM_MONTHS).contains(&months),
-        "term_months",
+        field,
         &format!("must be from 1 to {MAX_TERM_MONTHS}"),
     )
 }

@@ -77,8 +77,7 @@ async fn show_party(
     context: Data<Context>,
     id: Path<PartyId>,
 ) -> Result<Json<Profile>, Problem> {
-    caller.must_see(*id)?;
-    Ok(Json(super::get(&context.db, *id).await?))
+    Ok(Json(super::get_as(&context.db, *id, &caller).await?))
 }
 
 #[derive(Deserialize, ToSchema)]

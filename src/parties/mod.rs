@@ -10,7 +10,7 @@ use utoipa::ToSchema;
 
 use self::reference::PaymentReference;
 use crate::{
-    access::{Staff, audit},
+    access::{Caller, Staff, audit},
     clock::DateTime,
     events::{self, Event},
     ids::PartyId,
@@ -69,6 +69,16 @@ pub async fn get(db: impl PgExecutor<'_>, id: PartyId) -> Result<Profile, Proble
     let party =
         sqlx::query_as("SELECT * FROM parties WHERE id = $1").bind(id).fetch_optional(db).await?;
     party.ok_or_else(|| Problem::not_found("party"))
+}
+
+/// The party, unless the caller may not know of it.
+pub async fn get_as(
+    db: impl PgExecutor<'_>,
+    id: PartyId,
+    caller: &Caller,
+) -> Result<Profile, Problem> {
+    caller.must_see(id)?;
+    get(db, id).await
 }
 
 /// Parties from the newest back, beginning after `before`.

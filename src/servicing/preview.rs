@@ -80,7 +80,7 @@ impl Cost {
 pub fn preview(terms: &PreviewTerms, today: NaiveDate) -> Result<Preview, Problem> {
     let currency = terms.currency;
     let principal = amount_field("amount", terms.amount, currency)?;
-    listings::check_term_months(terms.term_months)?;
+    listings::check_term_months("term_months", terms.term_months)?;
     listings::check_origination_fee(terms.origination_fee)?;
     let instalments = schedule::instalments(&Terms {
         principal,

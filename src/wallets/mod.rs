@@ -31,16 +31,23 @@ pub struct Wallet {
 
 /// A party's wallets, by currency code.
 pub async fn of_party(db: impl PgExecutor<'_>, party: PartyId) -> sqlx::Result<Vec<Wallet>> {
-    let rows: Vec<(Currency, Minor, Minor)> = sqlx::query_as(
-        "SELECT currency, available, held FROM wallets WHERE party_id = $1 ORDER BY currency",
+    Ok(of_parties(db, &[party]).await?.into_iter().map(|(_, wallet)| wallet).collect())
+}
+
+/// These parties' wallets, by party and currency code.
+pub async fn of_parties(
+    db: impl PgExecutor<'_>,
+    parties: &[PartyId],
+) -> sqlx::Result<Vec<(PartyId, Wallet)>> {
+    let rows: Vec<(PartyId, Currency, Minor, Minor)> = sqlx::query_as(
+        "SELECT party_id, currency, available, held FROM wallets WHERE party_id = ANY($1) ORDER BY 1, 2",
     )
-    .bind(party)
+    .bind(parties)
     .fetch_all(db)
     .await?;
-    let wallets = rows.into_iter().map(|(currency, available, held)| Wallet {
-        currency,
-        available: currency.money(available),
-        held: currency.money(held),
+    let wallets = rows.into_iter().map(|(party, currency, available, held)| {
+        let [available, held] = [available, held].map(|minor| currency.money(minor));
+        (party, Wallet { currency, available, held })
     });
     Ok(wallets.collect())
 }

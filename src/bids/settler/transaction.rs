@@ -156,9 +156,10 @@ pub fn news_of(bids: &[Bid]) -> Vec<Event> {
 
     let by_listing = bids.iter().into_group_map_by(|bid| bid.placement.id.listing);
     let news = by_listing.into_iter().map(|(listing_id, bids)| {
-        let ids = |status| {
-            bids.iter().filter(|bid| bid.status == status).map(|bid| bid.placement.id).collect()
-        };
+        let with = |status| bids.iter().filter(move |bid| bid.status == status);
+        let ids = |status| with(status).map(|bid| bid.placement.id).collect();
+        // A party for each bid, in the order of the ids: that is how streams tell whose each is.
+        let in_order = with(Status::Accepted).chain(with(Status::Rejected));
         Event::new(
             "bids.settled",
             &Settlement {
@@ -168,7 +169,7 @@ pub fn news_of(bids: &[Bid]) -> Vec<Event> {
             },
         )
         .on_listing(listing_id)
-        .for_parties(bids.iter().map(|bid| bid.placement.investor))
+        .for_parties(in_order.map(|bid| bid.placement.investor))
     });
     news.collect()
 }

@@ -3,14 +3,12 @@
 mod http;
 pub mod totals;
 
-use std::{fmt, str::FromStr};
-
-use chrono::{Datelike, NaiveDate};
 pub use http::routes;
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 use sqlx::PgConnection;
 use utoipa::ToSchema;
 
+pub use crate::clock::Day;
 use crate::{
     access::audit::{self, Actor},
     clock::DateTime,
@@ -22,37 +20,9 @@ use crate::{
     web::{Code, Problem},
 };
 
-/// A calendar day in the business time zone.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, sqlx::Type, ToSchema)]
-#[sqlx(transparent)]
-#[schema(value_type = String, format = Date)]
-pub struct Day(pub NaiveDate);
-
 impl Day {
     pub fn today(context: &Context) -> Self {
         Self(context.today())
-    }
-}
-
-impl FromStr for Day {
-    type Err = &'static str;
-
-    fn from_str(text: &str) -> Result<Self, Self::Err> {
-        let date =
-            text.parse().ok().filter(|date: &NaiveDate| (1900..=9999).contains(&date.year()));
-        date.map(Self).ok_or("must be a date such as 2030-01-31")
-    }
-}
-
-impl<'de> Deserialize<'de> for Day {
-    fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        crate::text::parse_string(deserializer, "a date such as \"2030-01-31\"")
-    }
-}
-
-impl fmt::Display for Day {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.0.fmt(f)
     }
 }
 

@@ -1,0 +1,9 @@
+//! What investors read about their own money: bids, portfolio and statement. Nothing here writes.
+
+pub mod bids;
+mod http;
+pub mod portfolio;
+mod projection;
+pub mod statement;
+
+pub use http::routes;
