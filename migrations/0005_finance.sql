@@ -96,7 +96,7 @@ CREATE TABLE statement_lines (
     amount bigint NOT NULL,
     party_id bigint,
     currency text COLLATE "C" NOT NULL,
-    status text NOT NULL CHECK (status IN ('unmatched', 'matched', 'own_funds')),
+    status text NOT NULL CHECK (status IN ('unmatched', 'matched', 'own_funds', 'void')),
     reference text NOT NULL,
     details text NOT NULL,
     bank_references text[] NOT NULL,
@@ -119,6 +119,7 @@ CREATE TABLE statement_matches (
     PRIMARY KEY (item_id, kind)
 );
 CREATE INDEX statement_matches_of_line ON statement_matches (line_id);
+CREATE INDEX withdrawals_by_reference ON withdrawals (reference) WHERE reference IS NOT NULL;
 
 -- What the books expect a statement to show, and none has yet. `is_booked`: the ledger's bank
 -- account has it already. A deposit that was reversed before any statement showed it is neither.
@@ -139,17 +140,18 @@ WHERE EXISTS (SELECT FROM statement_matches WHERE item_id = d.id AND kind = 'dep
 
 -- Each account's last statement with balances. Of one day's, that which no other goes on from.
 CREATE VIEW latest_statements AS
-SELECT a.id AS account_id, s.last_day, s.closing
-FROM bank_accounts a, LATERAL (
-    SELECT last_day, closing FROM statements s
-    WHERE account_id = a.id AND closing IS NOT NULL
-        AND last_day = (SELECT max(last_day) FROM statements WHERE account_id = a.id AND closing IS NOT NULL)
-    ORDER BY closing IN (
-        SELECT opening FROM statements
-        WHERE account_id = a.id AND last_day = s.last_day AND opening <> closing
-    ), id DESC
-    LIMIT 1
-) s;
+SELECT a.id AS account_id, latest.last_day, s.closing
+FROM bank_accounts a,
+    LATERAL (
+        SELECT last_day FROM statements WHERE account_id = a.id AND closing IS NOT NULL ORDER BY last_day DESC LIMIT 1
+    ) latest,
+    LATERAL (
+        SELECT closing FROM statements WHERE account_id = a.id AND last_day = latest.last_day AND closing IS NOT NULL
+        ORDER BY closing IN (
+            SELECT opening FROM statements WHERE account_id = a.id AND last_day = latest.last_day AND opening <> closing
+        ), id DESC
+        LIMIT 1
+    ) s;
 
 -- `stated` is the bank's word: its last closing balance, and the lines since of files without balances.
 CREATE VIEW bank_balances AS
@@ -159,7 +161,7 @@ SELECT a.id, a.name, a.currency, coalesce(sum(l.amount), 0) AS imported,
     ), 0) AS stated
 FROM bank_accounts a
 LEFT JOIN latest_statements latest ON latest.account_id = a.id
-LEFT JOIN statement_lines l ON l.account_id = a.id
+LEFT JOIN statement_lines l ON l.account_id = a.id AND l.status <> 'void'
 LEFT JOIN statements s ON s.id = l.statement_id
 GROUP BY a.id, latest.closing;
 

@@ -57,7 +57,7 @@ impl BreakKind {
                 "A transfer of this day or before was added, removed or changed after it was counted. Restore it from a backup; `transfers` names it unless only its time was changed."
             }
             Self::BankStatement => {
-                "For an account: a statement is missing or a line was counted twice, so import the missing period. For a line: unassign it and assign it again."
+                "For an account: import the period that is missing, or void the line that was counted twice. For a line: unassign it and assign it again."
             }
             Self::ClientMoney => {
                 "Mend the other breaks first. If the bank still holds less than is owed, make it good from the platform's own money today."

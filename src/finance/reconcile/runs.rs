@@ -1,7 +1,7 @@
 //! Reconciliations that are kept: one each day by itself, and those that finance asks for.
 
 use serde::Serialize;
-use sqlx::{Connection, types::Json};
+use sqlx::{PgConnection, types::Json};
 use utoipa::ToSchema;
 
 use super::Report;
@@ -12,7 +12,7 @@ use crate::{
     finance::books::Day,
     ids::long_id,
     infra::{Context, postgres, redis::Redis},
-    web::{Code, Cursor, Page, Paging, Problem},
+    web::{Cursor, Page, Paging, Problem},
 };
 
 long_id!(RunId, "rec");
@@ -35,31 +35,27 @@ pub enum Cause<'a> {
     AskedBy(Actor<'a>),
 }
 
-/// Reconciles and keeps the result, unless a node is at it already.
+/// Reconciles and keeps the result.
 pub async fn run_and_keep(
     context: &Context,
     redis: &Redis,
     cause: Cause<'_>,
 ) -> Result<Report, Problem> {
-    // The lock goes with its connection, however this ends.
-    let mut lock = postgres::connect(context.settings.database_url.options())
-        .await
-        .map_err(Problem::unavailable)?;
-    let is_free: bool =
-        sqlx::query_scalar("SELECT pg_try_advisory_lock('reconciliations'::regclass::int, 0)")
-            .fetch_one(&mut lock)
-            .await?;
-    if !is_free {
-        return Err(Problem::new(
-            Code::Unavailable,
-            "A reconciliation is running. Ask again when it has ended.",
-        ));
-    }
+    let _turn = wait_for_turn(context).await?;
     let report = super::run(context, redis).await?;
     keep(context, &report, cause).await?;
-    sqlx::query("SELECT pg_advisory_unlock_all()").execute(&mut lock).await?;
-    lock.close().await?;
     Ok(report)
+}
+
+/// The nodes reconcile one at a time. The turn ends with this connection, however that ends.
+async fn wait_for_turn(context: &Context) -> Result<PgConnection, Problem> {
+    let mut turn = postgres::connect(context.settings.database_url.options())
+        .await
+        .map_err(Problem::unavailable)?;
+    sqlx::query("SELECT pg_advisory_lock('reconciliations'::regclass::int, 0)")
+        .execute(&mut turn)
+        .await?;
+    Ok(turn)
 }
 
 pub async fn keep(context: &Context, report: &Report, cause: Cause<'_>) -> sqlx::Result<()> {
@@ -94,12 +90,18 @@ pub async fn keep(context: &Context, report: &Report, cause: Cause<'_>) -> sqlx:
 /// Reconciles, unless today has had its run.
 pub async fn run_daily((context, redis): (Context, Redis)) -> Result<(), Problem> {
     let today = Day::today(&context);
-    let done = sqlx::query("SELECT FROM reconciliations WHERE daily_for = $1")
-        .bind(today)
-        .fetch_optional(&context.db)
-        .await?;
-    if done.is_none() {
-        let report = run_and_keep(&context, &redis, Cause::Daily(today)).await?;
+    let done = || {
+        sqlx::query("SELECT FROM reconciliations WHERE daily_for = $1")
+            .bind(today)
+            .fetch_optional(&context.db)
+    };
+    if done().await?.is_some() {
+        return Ok(());
+    }
+    let _turn = wait_for_turn(&context).await?;
+    if done().await?.is_none() {
+        let report = super::run(&context, &redis).await?;
+        keep(&context, &report, Cause::Daily(today)).await?;
         if !report.clean {
             tracing::error!(id = %report.id, breaks = report.break_count, unchecked = report.unchecked, "the daily reconciliation is not clean");
         }

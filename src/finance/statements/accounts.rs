@@ -67,7 +67,7 @@ pub async fn bring_forward(
          )
          SELECT first_day - 1, (opening - coalesce((
                  SELECT sum(amount) FROM statement_lines
-                 WHERE account_id = $1 AND booked_on < earliest.first_day
+                 WHERE account_id = $1 AND booked_on < earliest.first_day AND status <> 'void'
                      AND statement_id IS NOT NULL AND statement_id NOT IN (TABLE successors)
              ), 0) - coalesce((SELECT sum(amount) FROM statement_lines WHERE account_id = $1 AND statement_id IS NULL), 0))::bigint
          FROM (

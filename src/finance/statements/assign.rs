@@ -41,6 +41,8 @@ pub enum Target {
     ReversalOf(DepositId),
     /// The platform's own money: swept fees, a bank charge, interest, a top-up.
     OwnFunds,
+    /// Nothing: the line was counted twice, or its file was imported by mistake.
+    Void,
 }
 
 #[derive(Deserialize, ToSchema)]
@@ -84,6 +86,10 @@ pub async fn assign(
         Target::OwnFunds => {
             status = LineStatus::OwnFunds;
             booking.own_funds(id, stored.amount);
+            Vec::new()
+        }
+        Target::Void => {
+            status = LineStatus::Void;
             Vec::new()
         }
         Target::Party(party_id) => {
@@ -174,6 +180,7 @@ pub async fn unassign(
     let mut booking = Booking::new(now);
     match line.status {
         LineStatus::Unmatched => return Ok(line),
+        LineStatus::Void => {}
         LineStatus::OwnFunds => booking.own_funds(id, line.currency.money(-line.amount.minor)),
         LineStatus::Matched => forget_matches(&mut tx, staff, id, reason, now).await?,
     }

@@ -38,6 +38,8 @@ pub enum LineStatus {
     Matched,
     /// The platform's own money: swept fees, bank charges, interest, a top-up.
     OwnFunds,
+    /// It was imported by mistake, and counts for nothing.
+    Void,
 }
 
 #[derive(Debug, Serialize, ToSchema)]

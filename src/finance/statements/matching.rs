@@ -62,7 +62,6 @@ pub async fn awaited(
          UNION SELECT * FROM awaited_items WHERE reference = ANY($3)
          ORDER BY created_at, id",
     )
-    .persistent(false)
     .bind(parties)
     .bind(ids)
     .bind(names)

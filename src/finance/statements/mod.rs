@@ -21,7 +21,8 @@ use crate::infra::{Context, postgres::allow_long_transaction};
 pub(super) async fn begin(context: &Context) -> sqlx::Result<Transaction<'static, Postgres>> {
     let mut tx = context.db.begin().await?;
     allow_long_transaction(&mut tx).await?;
-    sqlx::query("SELECT pg_advisory_xact_lock('statement_lines'::regclass::int, 0)")
+    // An import fills the tables that it reads, so a plan that was kept from its start would be slow.
+    sqlx::raw_sql("SET LOCAL plan_cache_mode = force_custom_plan; SELECT pg_advisory_xact_lock('statement_lines'::regclass::int, 0)")
         .execute(&mut *tx)
         .await?;
     Ok(tx)

@@ -28,7 +28,9 @@ async fn every_view_is_exported_whole_and_no_text_is_a_formula() {
         );
         cells.extend(rows.iter().flatten().map(String::from));
     }
-    assert!(["'=HYPERLINK(\"x\")", "'@who", "-500.00"].iter().all(|cell| cells.contains(*cell)));
+    assert!(
+        ["'=HYPERLINK(\"x\")", "'@who;' =1+1", "-500.00"].iter().all(|cell| cells.contains(*cell))
+    );
     assert!(!cells.iter().any(|cell| cell.starts_with(['=', '@', '+'])));
 
     let printed = world.command(&["export", "bids"]).output().await.unwrap().stdout;

@@ -102,7 +102,7 @@ impl World {
         let paid = self.withdrawal(&borrower, "500").await;
         self.withdrawal(&borrower, "25").await;
         let reference = self.reference_of(&investors[0]).await;
-        let file = csv(&[("2000", &reference), ("-500", &paid), ("7", "@who")]);
+        let file = csv(&[("2000", &reference), ("-500", &paid), ("7", "@who; =1+1")]);
         assert_eq!(self.import(file).await, ["matched", "matched", "unmatched"]);
     }
 }

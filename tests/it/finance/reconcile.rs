@@ -186,7 +186,7 @@ async fn a_gate_that_disagrees_with_postgres_is_a_break() {
 
 #[tokio::test(flavor = "multi_thread")]
 async fn a_rush_raises_no_false_break() {
-    let world = World::start().await;
+    let world = World::start_with(&["--max-cancellations=1000000"]).await;
     let (listing, investors) =
         (world.listing(json!({"amount": "1000000"})).await, world.investors(16, "100000").await);
     let rush = async {
@@ -222,10 +222,8 @@ async fn it_runs_by_itself_once_a_day() {
     eventually("the first daily run", async || (count().await == 1).then_some(())).await;
     for (days, runs) in [(0, 1), (1, 2), (0, 2)] {
         world.context.clock.advance(TimeDelta::days(days));
-        eventually("no other run", async || {
-            runs::run_daily((world.context.clone(), world.redis())).await.ok()
-        })
-        .await;
+        let worker = || runs::run_daily((world.context.clone(), world.redis()));
+        tokio::try_join!(worker(), worker()).unwrap();
         assert_eq!(count().await, runs);
     }
     assert_eq!(

@@ -212,6 +212,12 @@ async fn a_missing_statement_is_a_break_until_it_is_imported() {
     let amounts =
         "SELECT string_agg(amount::text, ' ' ORDER BY amount) FROM finance.statement_lines";
     assert_eq!(world.select(amounts).await, "5.00 10.00 20.00 100.00");
+
+    // A line that the bank's balance does not have is a break until finance voids it.
+    world.import("date,amount,currency,reference\n2026-03-02,9,EUR,Another bank's").await;
+    assert!(!reconcile::run(&world.context, &world.redis()).await.unwrap().clean);
+    let stray = world.unmatched().await.into_iter().find(|line| line["amount"] == "9.00").unwrap();
+    world.assign(&stray, json!("void")).await.expect(200);
     world.finish().await;
 }
 

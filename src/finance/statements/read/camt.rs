@@ -52,6 +52,7 @@ fn statement(source: &Stmt) -> Result<Statement, String> {
             opening: opening.amt.signed(&opening.cdt_dbt_ind, currency)?,
             closing: closing.amt.signed(&closing.cdt_dbt_ind, currency)?,
             closed_on: closing.dt.date()?,
+            is_interim: of_kind("CLBD").next().is_none(),
         }),
         None => None,
     };

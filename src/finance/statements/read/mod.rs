@@ -20,6 +20,7 @@ use crate::text::Label;
 
 /// The largest file that is read: several hundred thousand lines.
 pub const MAX_FILE_BYTES: usize = 64 * 1024 * 1024;
+const MAX_ACCOUNTS: usize = 100;
 
 /// What settles the things that a file leaves open: flags of the command, parameters of the upload.
 #[derive(Debug, Clone, Default, Deserialize, clap::Args, utoipa::IntoParams)]
@@ -102,6 +103,8 @@ pub struct Balances {
     pub opening: Minor,
     pub closing: Minor,
     pub closed_on: NaiveDate,
+    /// The statement goes on on another page.
+    pub is_interim: bool,
 }
 
 #[derive(Debug, Clone, Default, PartialEq, sqlx::FromRow)]
@@ -173,6 +176,10 @@ pub fn read(bytes: &[u8], options: &ReadOptions) -> Result<StatementFile, Refusa
         let account = options.account.as_ref().map(Label::as_str).or(statement.account.as_deref());
         statement.account = account.map(|name| words([name]).chars().take(200).collect());
     }
+    if file.statements.iter().map(|statement| &statement.account).unique().count() > MAX_ACCOUNTS {
+        return Err(Refusal(format!("the file is about more than {MAX_ACCOUNTS} accounts")));
+    }
+    file.statements.dedup_by(|page, statement| statement.take_next_page(page));
     Ok(file)
 }
 
@@ -194,6 +201,19 @@ impl StatementFile {
 }
 
 impl Statement {
+    /// Adds `page` to this statement, if it goes on from here.
+    fn take_next_page(&mut self, page: &mut Self) -> bool {
+        let Some((own, next)) = self.balances.zip(page.balances) else { return false };
+        let goes_on = own.is_interim
+            && (&self.account, self.currency, own.closing)
+                == (&page.account, page.currency, next.opening);
+        if goes_on {
+            self.balances = Some(Balances { opening: own.opening, ..next });
+            self.lines.append(&mut page.lines);
+        }
+        goes_on
+    }
+
     fn check_balances(&self) -> Result<(), Refusal> {
         let Some(Balances { opening, closing, .. }) = self.balances else {
             return Ok(());

@@ -102,7 +102,7 @@ fn statement(fields: &[Field]) -> Result<Statement, Refusal> {
         account: text("25").filter(|account| !account.is_empty()),
         number: text("28").or(text("20")).unwrap_or_default(),
         currency,
-        balances: Some(Balances { opening, closing, closed_on }),
+        balances: Some(Balances { opening, closing, closed_on, is_interim: find("62M").is_some() }),
         lines,
     })
 }

@@ -86,6 +86,22 @@ fn mt940_text_is_rejoined_where_the_bank_cut_it() {
 }
 
 #[test]
+fn the_pages_of_a_statement_are_one_statement() {
+    let whole = read(MT940.as_bytes(), &ReadOptions::default()).unwrap().statements;
+    for header in ["", "-\n:20:STARTUMS\n:25:10020030/1234567\n:28C:00017/002\n"] {
+        let turn = format!(":62M:C261231EUR1250,\n{header}:60M:C261231EUR1250,\n:61:2612310102");
+        let paged =
+            read(MT940.replace(":61:2612310102", &turn).as_bytes(), &ReadOptions::default())
+                .unwrap()
+                .statements;
+        assert_eq!(
+            (paged.len(), paged[0].balances, paged[0].lines.len()),
+            (1, whole[0].balances, 3)
+        );
+    }
+}
+
+#[test]
 fn a_statement_that_does_not_add_up_is_refused_with_the_difference() {
     assert_refused(
         &MT940.replace("EUR1150,00", "EUR1150,07"),

@@ -84,7 +84,7 @@ pub fn of(
         (None, None) => return Ok(None),
     };
     let closed_on = statement.lines.iter().map(|line| line.booked_on).max();
-    Ok(closed_on.map(|closed_on| Balances { opening, closing, closed_on }))
+    Ok(closed_on.map(|closed_on| Balances { opening, closing, closed_on, is_interim: false }))
 }
 
 /// However the rows are sorted, each starts from the balance that another left, but for the first.
