@@ -11,6 +11,7 @@ use clap::{Parser, Subcommand};
 use crate::{
     clock::Clock,
     infra::{Context, NodeSettings, Settings, postgres},
+    sandbox::demo::Demo,
 };
 
 /// A peer-to-peer lending backend that never raises a cent too much
@@ -23,6 +24,8 @@ pub struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    /// Rush one listing on private servers, repay its loan and reconcile
+    Demo(Demo),
     /// Create or upgrade the tables in Postgres
     Migrate(Settings),
     /// Run a node
@@ -42,6 +45,7 @@ enum Command {
 impl Cli {
     pub async fn run(self) -> ExitCode {
         let done = match self.command {
+            Command::Demo(demo) => demo.run().await,
             Command::Migrate(settings) => postgres::migrate(&settings).await,
             Command::Serve { node, settings } => serve::run(settings, *node).await,
             Command::Finance(finance) => return finance.run().await,

@@ -3,6 +3,7 @@
 //! Each lives in a temporary folder, listens on a free loopback port and has a random password.
 //! The code blocks and needs no async runtime. Nothing outlives the owning process: see [`Process`].
 
+pub mod demo;
 pub mod load;
 mod postgres;
 mod process;

@@ -4,6 +4,7 @@ mod access;
 mod bad_input;
 mod bid_rules;
 mod bidding;
+mod demo;
 mod finance;
 mod harness;
 mod listings;

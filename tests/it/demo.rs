@@ -1,0 +1,65 @@
+//! `fullbook demo`, as a newcomer runs it.
+
+use std::{path::Path, process::Stdio};
+
+use nix::{
+    sys::signal::{Signal, kill},
+    unistd::Pid,
+};
+use tempfile::TempDir;
+use tokio::{
+    io::{AsyncBufReadExt, BufReader},
+    process::Command,
+};
+
+use crate::harness::eventually;
+
+/// The demo, with its temporary files in `folder`, and settings about that it must not heed.
+fn demo(folder: &Path) -> Command {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_fullbook"));
+    command.args(["demo", "--investors", "200"]).env("TMPDIR", folder).kill_on_drop(true);
+    command.env("FULLBOOK_ROLE", "worker").env("FULLBOOK_REDIS_SENTINELS", "not a URL");
+    command
+}
+
+fn is_empty(folder: &TempDir) -> bool {
+    folder.path().read_dir().unwrap().next().is_none()
+}
+
+#[tokio::test]
+#[ignore = "starts servers of its own"]
+async fn the_demo_fills_a_listing_repays_it_reconciles_and_leaves_nothing() {
+    let folder = TempDir::new().unwrap();
+    let output = demo(folder.path()).output().await.unwrap();
+    let printed = String::from_utf8_lossy(&output.stdout);
+    assert!(output.status.success(), "{printed}{}", String::from_utf8_lossy(&output.stderr));
+    for line in
+        ["800  bids", "refused: listing_full", "50000.00 EUR raised", "is repaid", ": clean."]
+    {
+        assert!(printed.contains(line), "no {line:?} in:\n{printed}");
+    }
+    assert!(is_empty(&folder));
+}
+
+#[tokio::test]
+#[ignore = "starts servers of its own, and needs curl"]
+async fn a_kept_demo_takes_the_bid_that_it_prints_and_cleans_up_after_ctrl_c() {
+    let folder = TempDir::new().unwrap();
+    let mut demo = demo(folder.path()).arg("--keep").stdout(Stdio::piped()).spawn().unwrap();
+    let mut lines = BufReader::new(demo.stdout.take().unwrap()).lines();
+    let curl = loop {
+        let line = lines.next_line().await.unwrap().expect("the demo prints a curl line");
+        if line.trim_start().starts_with("curl ") {
+            break line;
+        }
+    };
+    let answer =
+        Command::new("sh").args(["-c", &curl]).env("no_proxy", "*").output().await.unwrap();
+    let bid: serde_json::Value = serde_json::from_slice(&answer.stdout).unwrap();
+    assert_eq!([&bid["status"], &bid["amount"]], ["accepted", "250.00"], "{bid}");
+
+    assert!(!is_empty(&folder));
+    kill(Pid::from_raw(demo.id().unwrap() as i32), Signal::SIGINT).unwrap();
+    demo.wait().await.unwrap();
+    eventually("the servers are gone", async || is_empty(&folder).then_some(())).await;
+}
