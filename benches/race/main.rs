@@ -1,20 +1,26 @@
 //! Fullbook's benchmark. `docs/performance.md` has the commands and the figures.
 
 mod chart;
+mod corners;
+mod database;
 mod design;
+mod jobs;
 mod measure;
+mod node;
 mod race;
 mod report;
 mod rivals;
 mod rushes;
 mod seed;
 mod stage;
+mod streams;
 mod usage;
 
 use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::{Parser, Subcommand};
+use nix::sys::resource::{Resource, getrlimit, setrlimit};
 
 use crate::measure::Pace;
 use crate::stage::Stage;
@@ -45,6 +51,14 @@ struct Cli {
 enum Scenario {
     /// One hot listing through two nodes, against one node
     Nodes,
+    /// One hot listing with 5,000 streams of it open, against none
+    Streams,
+    /// Payout, a repayment, cancellation and expiry with 10,000 and 100,000 investors
+    Loans,
+    /// 10,000 auto-invest rules fill a listing
+    Autoinvest,
+    /// Every route, the batch commands and the rush, on databases of growing size
+    Corners(corners::Options),
     /// A node's memory through a long rush
     Memory {
         #[arg(long, default_value_t = 10, value_parser = clap::value_parser!(u32).range(1..=50))]
@@ -67,10 +81,17 @@ async fn run(cli: Cli) -> Result<()> {
     if let Some(Scenario::Rival(rival)) = cli.scenario {
         return rivals::serve(rival).await;
     }
+    // Thousands of streams need as many files, here and in the node, which inherits the limit.
+    let (_, most_files) = getrlimit(Resource::RLIMIT_NOFILE)?;
+    setrlimit(Resource::RLIMIT_NOFILE, most_files.min(65_536), most_files)?;
     let (stage, pace) = (Stage::start(cli.binary).await?, cli.pace);
     match cli.scenario {
         None | Some(Scenario::Rival(_)) => race::run(&stage, pace, cli.race).await,
         Some(Scenario::Nodes) => rushes::two_nodes(&stage, pace).await,
+        Some(Scenario::Streams) => rushes::streams(&stage, pace).await,
+        Some(Scenario::Loans) => jobs::loans(&stage, pace).await,
+        Some(Scenario::Autoinvest) => jobs::autoinvest(&stage, pace).await,
+        Some(Scenario::Corners(options)) => corners::run(&stage, pace, options).await,
         Some(Scenario::Memory { minutes }) => rushes::memory(&stage, minutes).await,
     }
 }

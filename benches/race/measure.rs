@@ -9,12 +9,11 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Result, ensure};
 use fullbook::sandbox::load::{self, Tally};
-use sqlx::PgPool;
 
 use crate::design::{Design, Workload};
 use crate::report::{figure, median};
-use crate::stage::{Node, Stage};
 use crate::usage::{self, CpuTime};
+use crate::{database::Database, node::Node, stage::Stage};
 
 const BID: &str = r#"{"amount":"10.00"}"#;
 pub const BID_CENTS: i64 = 1000;
@@ -54,7 +53,7 @@ pub struct Entrant {
     pub design: Design,
     pub workload: Workload,
     pub nodes: Vec<Node>,
-    pub postgres: PgPool,
+    pub database: Database,
     pub crowd: Crowd,
 }
 
@@ -71,7 +70,7 @@ impl Entrant {
         self.bid_on(std::iter::repeat_with(any).take_while(|_| go_on())).await
     }
 
-    pub async fn rush_for(&self, duration: Duration) -> Result<Answers> {
+    async fn rush_for(&self, duration: Duration) -> Result<Answers> {
         let end = Instant::now() + duration;
         self.rush(|| Instant::now() < end).await
     }
@@ -95,11 +94,12 @@ impl Entrant {
     }
 
     /// Lets every listing be met once, connections open and statements be prepared.
-    pub async fn warm_up(&self) -> Result<()> {
+    pub async fn warmed_up(self) -> Result<Self> {
         let raised = self.raised_bids().await?;
         let first = self.bid_on(self.crowd.listings.iter()).await?;
         let second = self.rush_for(WARM_UP).await?;
-        self.wait_until_raised(raised + self.promised(&first) + self.promised(&second)).await
+        self.wait_until_raised(raised + self.promised(&first) + self.promised(&second)).await?;
+        Ok(self)
     }
 
     /// The clock runs until the last bid that was answered for is in Postgres.
@@ -169,7 +169,7 @@ impl Entrant {
 
     async fn ask(&self, sql: &'static str) -> Result<u64> {
         let ids: Vec<_> = self.crowd.listings.iter().map(|(id, _)| *id).collect();
-        let number: i64 = sqlx::query_scalar(sql).bind(ids).fetch_one(&self.postgres).await?;
+        let number: i64 = sqlx::query_scalar(sql).bind(ids).fetch_one(&self.database.pool).await?;
         Ok(number as u64)
     }
 }
@@ -189,7 +189,7 @@ impl Meters {
             cpu: usage::cpu_time(nodes, pids)?,
             redis_commands: stage.redis_commands()? as f64,
             wal_bytes: sqlx::query_scalar("SELECT (pg_current_wal_lsn() - '0/0')::float8")
-                .fetch_one(&stage.postgres)
+                .fetch_one(&stage.admin.pool)
                 .await?,
         })
     }

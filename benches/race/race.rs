@@ -36,7 +36,7 @@ pub async fn run(stage: &Stage, pace: Pace, options: Options) -> Result<()> {
                 chosen => chosen,
             };
             for &design in designs {
-                let entrant = stage.enter(design, workload, 1).await?;
+                let entrant = stage.enter(design, workload).await?;
                 let measure = entrant.measure(stage, pace.duration()).await?;
                 eprintln!("{workload}, {design}: {measure}");
                 let runs = results.entry(workload).or_default().entry(design);

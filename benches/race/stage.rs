@@ -1,31 +1,25 @@
-//! The servers of a benchmark, its databases, and the processes that it measures.
+//! The servers of a benchmark, and the databases and nodes that it puts on them.
 
-use std::env;
-use std::net::{Ipv4Addr, SocketAddr};
-use std::path::PathBuf;
-use std::process::Command;
-use std::time::{Duration, Instant};
+use std::{env, ops::Range, path::PathBuf, process::Command};
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, ensure};
 use chrono::{TimeDelta, Utc};
 use clap::ValueEnum;
-use fullbook::sandbox::load::Connection;
-use fullbook::sandbox::{Folder, Process, Servers, free_port};
-use fullbook::{access::Signer, ids::PartyId};
-use nix::sys::signal::Signal;
-use sqlx::{AssertSqlSafe, PgPool};
+use fullbook::{access::Signer, ids::PartyId, sandbox::Servers};
 use tokio::sync::OnceCell;
 
-use crate::design::{Design, Workload};
-use crate::measure::{Crowd, Entrant};
-use crate::{rivals, seed};
-
-const START_LIMIT: Duration = Duration::from_secs(60);
+use crate::{
+    database::Database,
+    design::{Design, Workload},
+    measure::Entrant,
+    node::Node,
+    rivals, seed,
+};
 
 pub struct Stage {
     pub servers: Servers,
-    /// On the database `postgres`.
-    pub postgres: PgPool,
+    /// The database `postgres`, from which the others are made.
+    pub admin: Database,
     token_secret: String,
     binary: PathBuf,
     /// Seeding once and copying is quicker than seeding for each run.
@@ -34,10 +28,10 @@ pub struct Stage {
 
 impl Stage {
     pub async fn start(binary: PathBuf) -> Result<Self> {
-        let binary = (binary.canonicalize()).with_context(|| format!("no {}", binary.display()))?;
+        let binary = binary.canonicalize().with_context(|| format!("no {}", binary.display()))?;
         let servers = Servers::start()?;
         Ok(Self {
-            postgres: PgPool::connect(&servers.postgres.url()).await?,
+            admin: Database::connect(servers.postgres.url()).await?,
             servers,
             token_secret: hex::encode(rand::random::<[u8; 32]>()),
             binary,
@@ -46,71 +40,85 @@ impl Stage {
     }
 
     /// Starts a design on a fresh database, and warms it up.
-    pub async fn enter(&self, design: Design, workload: Workload, nodes: usize) -> Result<Entrant> {
-        let database = if design == Design::Fullbook {
-            self.fresh_market().await?
-        } else {
-            let database = self.create_database("race", "template0").await?;
-            rivals::seed(&database.pool).await?;
-            database
-        };
-        self.enter_on(&database, design, workload, nodes).await
+    pub async fn enter(&self, design: Design, workload: Workload) -> Result<Entrant> {
+        if design == Design::Fullbook {
+            let database = self.fresh_market("race").await?;
+            return self.enter_fullbook(&database, workload, workload.listings(), 1).await;
+        }
+        let database = self.create_database("race", "template0").await?;
+        rivals::seed(&database).await?;
+        self.clear().await?;
+        let mut command = self.command(env::current_exe()?, &database);
+        let names = [design.to_possible_value(), workload.to_possible_value()];
+        command.arg("rival").args(names.iter().flatten().map(|name| name.get_name()));
+        let (nodes, crowd) = (vec![Node::start(command).await?], rivals::crowd(workload));
+        Entrant { design, workload, nodes, database, crowd }.warmed_up().await
     }
 
-    pub async fn enter_on(
+    pub async fn enter_fullbook(
         &self,
         database: &Database,
-        design: Design,
         workload: Workload,
-        nodes: usize,
+        listings: Range<usize>,
+        node_count: usize,
     ) -> Result<Entrant> {
-        redis::cmd("FLUSHALL").exec(&mut self.redis()?)?;
-        sqlx::raw_sql("CHECKPOINT").execute(&self.postgres).await?;
-        let crowd: Crowd = match design {
-            Design::Fullbook => seed::crowd(self, database, workload).await?,
-            _ => rivals::crowd(workload),
-        };
-        let mut entrant =
-            Entrant { design, workload, nodes: Vec::new(), postgres: database.pool.clone(), crowd };
-        for _ in 0..nodes {
-            entrant.nodes.push(self.start_node(database, design, workload).await?);
+        self.clear().await?;
+        let mut nodes = Vec::new();
+        for _ in 0..node_count {
+            let mut command = self.fullbook(database);
+            command.arg("serve");
+            nodes.push(Node::start(command).await?);
         }
-        entrant.warm_up().await?;
-        Ok(entrant)
+        // A node's first act is to sum up the transfers that were seeded behind its back.
+        let summed =
+            "(SELECT last_transfer_id >= (SELECT max(id) FROM transfers) FROM totals_mark)";
+        database.wait_until(summed).await?;
+        let (database, crowd) = (database.clone(), seed::crowd(self, database, listings).await?);
+        Entrant { design: Design::Fullbook, workload, nodes, database, crowd }.warmed_up().await
+    }
+
+    /// So that no run pays for the one before it.
+    async fn clear(&self) -> Result<()> {
+        redis::cmd("FLUSHALL").exec(&mut self.redis()?)?;
+        self.admin.execute("CHECKPOINT").await
     }
 
     /// A Fullbook database that holds the race's investors and listings, and no bid.
-    pub async fn fresh_market(&self) -> Result<Database> {
+    pub async fn fresh_market(&self, name: &str) -> Result<Database> {
         let seed_template = async || {
-            let template = self.migrated_database("market").await?;
+            let template = self.create_database("market", "template0").await?;
+            self.run(&template, &["migrate"]).await?;
             seed::market(&template).await?;
+            self.reconcile(&template).await?;
+            // That was today's reconciliation, so no node begins one in the middle of a run.
+            template
+                .execute("UPDATE reconciliations SET daily_for = (now() AT TIME ZONE 'UTC')::date")
+                .await?;
             template.pool.close().await;
             anyhow::Ok(())
         };
         self.market.get_or_try_init(seed_template).await?;
-        self.create_database("race", "market").await
-    }
-
-    pub async fn migrated_database(&self, name: &str) -> Result<Database> {
-        let database = self.create_database(name, "template0").await?;
-        self.run(&database, &["migrate"]).await?;
-        Ok(database)
+        self.create_database(name, "market").await
     }
 
     /// Replaces any database of that name.
     async fn create_database(&self, name: &str, template: &str) -> Result<Database> {
-        for statement in [
-            format!("DROP DATABASE IF EXISTS {name} WITH (FORCE)"),
-            format!("CREATE DATABASE {name} TEMPLATE {template}"),
-        ] {
-            sqlx::raw_sql(AssertSqlSafe(statement)).execute(&self.postgres).await?;
-        }
-        let url = self.servers.postgres.url_for(name);
-        Ok(Database { pool: PgPool::connect(&url).await?, url })
+        self.admin.execute(format!("DROP DATABASE IF EXISTS {name} WITH (FORCE)")).await?;
+        self.admin.execute(format!("CREATE DATABASE {name} TEMPLATE {template}")).await?;
+        Database::connect(self.servers.postgres.url_for(name)).await
+    }
+
+    /// Fails unless the books add up.
+    pub async fn reconcile(&self, database: &Database) -> Result<()> {
+        self.run(database, &["reconcile"]).await.map(drop)
+    }
+
+    pub async fn key(&self, database: &Database, role: &str) -> Result<String> {
+        self.run(database, &["keys", "create", "--role", role, "--name", "Benchmark"]).await
     }
 
     /// Runs a `fullbook` command that has to succeed, and returns what it printed.
-    pub async fn run(&self, database: &Database, arguments: &[&str]) -> Result<String> {
+    async fn run(&self, database: &Database, arguments: &[&str]) -> Result<String> {
         let mut command = tokio::process::Command::from(self.fullbook(database));
         let output = command.args(arguments).output().await?;
         let [stdout, stderr] =
@@ -134,24 +142,6 @@ impl Stage {
         command
     }
 
-    async fn start_node(
-        &self,
-        database: &Database,
-        design: Design,
-        workload: Workload,
-    ) -> Result<Node> {
-        let mut command;
-        if design == Design::Fullbook {
-            command = self.fullbook(database);
-            command.arg("serve");
-        } else {
-            command = self.command(env::current_exe()?, database);
-            let names = [design.to_possible_value(), workload.to_possible_value()];
-            command.arg("rival").args(names.iter().flatten().map(|name| name.get_name()));
-        }
-        Node::start(command).await
-    }
-
     /// A token as the API would mint it.
     pub fn token(&self, party: PartyId) -> String {
         let signer = Signer::new(self.token_secret.as_bytes(), None);
@@ -165,58 +155,5 @@ impl Stage {
 
     fn redis(&self) -> Result<redis::Connection> {
         Ok(redis::Client::open(self.servers.redis.url())?.get_connection()?)
-    }
-}
-
-pub struct Database {
-    pub pool: PgPool,
-    url: String,
-}
-
-/// A process that serves HTTP. Dropping it ends it.
-pub struct Node {
-    pub address: SocketAddr,
-    // The process must end before its folder goes.
-    process: Process,
-    folder: Folder,
-}
-
-impl Node {
-    async fn start(mut command: Command) -> Result<Self> {
-        let address = SocketAddr::from((Ipv4Addr::LOCALHOST, free_port()?));
-        command.env("FULLBOOK_LISTEN", address.to_string());
-        let folder = Folder::create("node")?;
-        let mut node = Self {
-            address,
-            process: Process::spawn(&mut command, &folder, Signal::SIGTERM)?,
-            folder,
-        };
-        let began = Instant::now();
-        while !node.is_ready().await.unwrap_or(false) {
-            if node.process.exit_status()?.is_some() || began.elapsed() > START_LIMIT {
-                bail!("a node did not start");
-            }
-            tokio::time::sleep(Duration::from_millis(20)).await;
-        }
-        Ok(node)
-    }
-
-    async fn is_ready(&self) -> Result<bool> {
-        let mut connection = Connection::open(self.address).await?;
-        Ok(connection.send("GET", "/readyz", "", "").await?.succeeded())
-    }
-
-    pub fn pid(&self) -> u32 {
-        self.process.pid()
-    }
-}
-
-impl Drop for Node {
-    /// A figure cannot be trusted if the node complained while it was measured.
-    fn drop(&mut self) {
-        let log = self.folder.log_tail();
-        for line in log.lines().filter(|line| !line.contains("INFO")) {
-            eprintln!("node: {line}");
-        }
     }
 }

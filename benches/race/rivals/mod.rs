@@ -20,10 +20,11 @@ use redis::io::tcp::TcpSettings;
 use redis::{AsyncCommands, AsyncConnectionConfig, IntoConnectionInfo};
 use rust_decimal::Decimal;
 use serde::{Deserialize, Serialize};
-use sqlx::{AssertSqlSafe, PgConnection, PgPool};
+use sqlx::PgConnection;
 use tokio::sync::{Mutex, MutexGuard};
 use uuid::Uuid;
 
+use crate::database::Database;
 use crate::design::{Design, INVESTORS, LISTINGS, ROOMY_CENTS, WALLET_CENTS, Workload};
 use crate::measure::{BID_CENTS, Crowd};
 
@@ -97,16 +98,15 @@ impl Rival {
     }
 }
 
-pub async fn seed(postgres: &PgPool) -> Result<()> {
-    sqlx::raw_sql(include_str!("schema.sql")).execute(postgres).await?;
+pub async fn seed(database: &Database) -> Result<()> {
+    database.execute(include_str!("schema.sql")).await?;
     let rows = format!(
         "INSERT INTO wallets SELECT generate_series(0, {INVESTORS} - 1), {WALLET_CENTS};
          INSERT INTO listings VALUES (0, {BID_CENTS});
          INSERT INTO listings SELECT generate_series(1, {LISTINGS} - 1), {ROOMY_CENTS};
          ANALYZE wallets, listings"
     );
-    sqlx::raw_sql(AssertSqlSafe(rows)).execute(postgres).await?;
-    Ok(())
+    database.execute(rows).await
 }
 
 pub fn crowd(workload: Workload) -> Crowd {

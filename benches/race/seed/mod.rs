@@ -1,47 +1,85 @@
-//! Fills Fullbook's database by SQL, which takes seconds where the API would take hours.
+//! Fills Fullbook's database by SQL, which takes seconds where the API would take hours. The
+//! result has to reconcile.
 //!
-//! Parties and listings are known here by number. The race's investors come first, then its
-//! borrower.
+//! Parties and listings are known here by number. The race's come first.
+
+mod bids;
+mod history;
+
+use std::ops::Range;
 
 use anyhow::Result;
 use fullbook::ids::{ListingId, PartyId};
-use sqlx::AssertSqlSafe;
 
-use crate::design::{INVESTORS, LISTINGS, ROOMY_CENTS, WALLET_CENTS, Workload};
-use crate::measure::{BID_CENTS, Crowd};
-use crate::stage::{Database, Stage};
+pub use self::{
+    bids::Bids,
+    history::{BIG_LISTING, BIG_LOAN, History, Size},
+};
+use crate::{
+    database::Database,
+    design::{INVESTORS, LISTINGS, ROOMY_CENTS, WALLET_CENTS},
+    measure::{BID_CENTS, Crowd},
+    stage::Stage,
+};
 
-const BORROWER: usize = INVESTORS;
+/// Has far more bids than any other party. `seed.bids` knows this number too.
+pub const HEAVY_INVESTOR: i64 = -1;
+/// Has the listings that the benchmark bids on, and bids on none.
+pub const BORROWER: i64 = -2;
 
 /// The race's investors and listings.
 pub async fn market(database: &Database) -> Result<()> {
-    sqlx::raw_sql(include_str!("market.sql")).execute(&database.pool).await?;
+    database.execute(include_str!("procedures.sql")).await?;
     let calls = format!(
-        "CALL seed.add_parties(0, {INVESTORS} + 1, {WALLET_CENTS}, now());
-         CALL seed.add_listings(0, 1, {BID_CENTS}, {BORROWER});
-         CALL seed.add_listings(1, {LISTINGS} - 1, {ROOMY_CENTS}, {BORROWER});
-         ANALYZE parties, wallets, deposits, transfers, listings"
+        "CALL seed.add_parties({BORROWER}, 2, {ROOMY_CENTS});
+         CALL seed.add_listings(0, 1, {BID_CENTS}, {BORROWER})"
     );
-    sqlx::raw_sql(AssertSqlSafe(calls)).execute(&database.pool).await?;
-    Ok(())
+    database.execute(calls).await?;
+    add_parties(database, 0..INVESTORS).await?;
+    add_listings(database, 1..LISTINGS, Some(BORROWER)).await?;
+    database.execute("ANALYZE parties, wallets, deposits, transfers, listings").await
 }
 
-pub async fn crowd(stage: &Stage, database: &Database, workload: Workload) -> Result<Crowd> {
-    let investors: Vec<PartyId> =
-        sqlx::query_scalar("SELECT seed.party(generate_series(0, $1 - 1))")
-            .bind(INVESTORS as i32)
-            .fetch_all(&database.pool)
-            .await?;
-    let numbers = workload.listings();
-    let listings: Vec<ListingId> =
-        sqlx::query_scalar("SELECT seed.listing(generate_series($1, $2 - 1))")
-            .bind(numbers.start as i32)
-            .bind(numbers.end as i32)
-            .fetch_all(&database.pool)
-            .await?;
+pub async fn add_parties(database: &Database, numbers: Range<usize>) -> Result<()> {
+    let (first, count) = (numbers.start, numbers.len());
+    database.execute(format!("CALL seed.add_parties({first}, {count}, {WALLET_CENTS})")).await
+}
+
+pub async fn add_listings(
+    database: &Database,
+    numbers: Range<usize>,
+    borrower: Option<i64>,
+) -> Result<()> {
+    let (first, count) = (numbers.start, numbers.len());
+    let borrower = borrower.map_or("NULL".into(), |number| number.to_string());
+    database
+        .execute(format!("CALL seed.add_listings({first}, {count}, {ROOMY_CENTS}, {borrower})"))
+        .await
+}
+
+pub async fn party(database: &Database, number: i64) -> Result<PartyId> {
+    Ok(sqlx::query_scalar("SELECT seed.party($1)").bind(number).fetch_one(&database.pool).await?)
+}
+
+pub async fn listing(database: &Database, number: usize) -> Result<ListingId> {
+    Ok(listings(database, number..number + 1).await?[0])
+}
+
+async fn listings(database: &Database, numbers: Range<usize>) -> Result<Vec<ListingId>> {
+    let query = sqlx::query_scalar("SELECT seed.listing(generate_series($1, $2 - 1))");
+    Ok(query.bind(numbers.start as i64).bind(numbers.end as i64).fetch_all(&database.pool).await?)
+}
+
+pub async fn investors(database: &Database) -> Result<Vec<PartyId>> {
+    let query = sqlx::query_scalar("SELECT seed.party(generate_series(0, $1 - 1))");
+    Ok(query.bind(INVESTORS as i64).fetch_all(&database.pool).await?)
+}
+
+/// The race's investors, before these listings.
+pub async fn crowd(stage: &Stage, database: &Database, numbers: Range<usize>) -> Result<Crowd> {
     let with_path = |id: ListingId| (id.number(), format!("/v1/listings/{id}/bids"));
     Ok(Crowd {
-        bearers: investors.into_iter().map(|id| stage.token(id)).collect(),
-        listings: listings.into_iter().map(with_path).collect(),
+        bearers: investors(database).await?.into_iter().map(|id| stage.token(id)).collect(),
+        listings: listings(database, numbers).await?.into_iter().map(with_path).collect(),
     })
 }

@@ -119,7 +119,7 @@ DECLARE
     index record;
 BEGIN
     FOR index IN
-        SELECT indexrelid::regclass AS name, indisprimary, pg_get_indexdef(indexrelid) AS definition
+        SELECT indexrelid::regclass::text AS name, indisprimary, pg_get_indexdef(indexrelid) AS definition
         FROM pg_index WHERE indrelid = of_table
     LOOP
         IF index.indisprimary THEN

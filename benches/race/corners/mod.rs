@@ -1,0 +1,103 @@
+//! No slow corner: every route and batch command, on databases of growing size.
+
+mod commands;
+mod tour;
+
+use std::time::Instant;
+
+use anyhow::Result;
+use itertools::Itertools;
+
+use self::{commands::Timed, tour::Tour};
+use crate::{
+    design::Workload,
+    measure::Pace,
+    report::{Table, Targets, figures},
+    rushes,
+    seed::{History, Size},
+    stage::Stage,
+};
+
+#[derive(clap::Args)]
+#[group(skip)]
+pub struct Options {
+    /// The databases, smallest first
+    #[arg(long, value_delimiter = ',', default_values = ["small", "usual", "large"])]
+    sizes: Vec<Size>,
+    /// What to time. The rush runs on the last size only
+    #[arg(long, value_delimiter = ',', default_values = ["routes", "commands", "rush"])]
+    parts: Vec<Part>,
+    /// How often each request is sent
+    #[arg(long, default_value_t = 200, value_parser = clap::value_parser!(u32).range(1..=1000))]
+    rounds: u32,
+}
+
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+enum Part {
+    Routes,
+    Commands,
+    Rush,
+}
+
+pub async fn run(stage: &Stage, pace: Pace, options: Options) -> Result<()> {
+    let (mut tours, mut batches) = (Vec::new(), Vec::new());
+    for size in &options.sizes {
+        let (history, began) = (History::of(*size), Instant::now());
+        let database = stage.fresh_market("history").await?;
+        history.add(&database).await?;
+        eprintln!("{size}: seeded in {:.0?}", began.elapsed());
+        let entrant =
+            stage.enter_fullbook(&database, Workload::Lone, Workload::Lone.listings(), 1).await?;
+        if options.parts.contains(&Part::Commands) {
+            batches.push(commands::time(stage, &database, &history).await?);
+        }
+        if options.parts.contains(&Part::Routes) {
+            tours.push(Tour::walk(stage, &entrant, &history, options.rounds).await?);
+        }
+        drop(entrant);
+        if options.parts.contains(&Part::Rush) && Some(size) == options.sizes.last() {
+            rushes::stored(stage, pace, &database, history.bids).await?;
+        }
+    }
+    let mut targets = Targets::new();
+    print_routes(&options.sizes, &tours, &mut targets);
+    print_commands(&options.sizes, &batches, &mut targets);
+    targets.print();
+    Ok(())
+}
+
+fn print_routes(sizes: &[Size], tours: &[Tour], targets: &mut Targets) {
+    let Some(last) = tours.last() else { return };
+    let columns = sizes.iter().flat_map(|size| [format!("{size} p50"), format!("{size} p99")]);
+    let mut table = Table::new(["Request".to_owned()].into_iter().chain(columns));
+    let p99 = |request: &String| last.requests[request].milliseconds(0.99);
+    let slowest_first = last.requests.keys().sorted_by(|a, b| p99(b).total_cmp(&p99(a)));
+    for request in slowest_first {
+        let tallies = tours.iter().map(|tour| &tour.requests[request]);
+        let cells = tallies.flat_map(|tally| [0.5, 0.99].map(|share| tally.milliseconds(share)));
+        table.row(figures(request, cells));
+    }
+    table.print("Requests, in milliseconds");
+    if !last.not_visited.is_empty() {
+        println!("\nNot timed as requests: {}.", last.not_visited.join(", "));
+    }
+    for (size, tour) in sizes.iter().zip(tours) {
+        let slowest = tour.requests.values().map(|tally| tally.milliseconds(0.99));
+        targets.at_most(format!("{size}: the worst p99, ms"), slowest.fold(0.0, f64::max), 50.0);
+    }
+}
+
+fn print_commands(sizes: &[Size], batches: &[Vec<Timed>], targets: &mut Targets) {
+    let Some(last) = batches.last() else { return };
+    let columns = sizes.iter().map(Size::to_string);
+    let mut table = Table::new(["Command".to_owned()].into_iter().chain(columns));
+    for (index, Timed { command, .. }) in last.iter().enumerate() {
+        table.row(figures(command, batches.iter().map(|batch| batch[index].seconds)));
+        if let [.., smaller, larger] = batches {
+            // Ten times the rows no longer fit the caches, so some rise is no sign of a bad plan.
+            let growth = larger[index].seconds / smaller[index].seconds;
+            targets.at_most(format!("{command}: last size ÷ the one before"), growth, 15.0);
+        }
+    }
+    table.print("Commands, in seconds");
+}
