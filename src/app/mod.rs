@@ -7,6 +7,7 @@ use std::{net::SocketAddr, time::Duration};
 
 use actix_web::{HttpServer, dev::ServerHandle};
 use anyhow::Context as _;
+use nix::sys::resource::{Resource, getrlimit, setrlimit};
 use tokio::task::JoinHandle;
 
 use self::health::Health;
@@ -24,6 +25,7 @@ use crate::{
 /// Longer than a load balancer usually keeps a connection, so that it is the one to close it.
 const KEEP_ALIVE: Duration = Duration::from_secs(75);
 const DRAIN_SECONDS: u64 = 15;
+const OPEN_FILES: u64 = 1 << 17;
 
 /// All that handlers can ask for, each as `Data<…>`.
 #[derive(Clone)]
@@ -53,6 +55,7 @@ impl Node {
         node_settings: NodeSettings,
         clock: Clock,
     ) -> anyhow::Result<Self> {
+        allow_many_sockets();
         let services = Services::start(Context::new(settings, clock), node_settings)?;
         let listen = services.settings.listen;
         // Sockets die with the HTTP worker that opened them, so background tasks share none with it.
@@ -123,5 +126,15 @@ impl Services {
             tasks,
             health,
         })
+    }
+}
+
+/// The usual soft limit of 1,024 open files would not hold a crowd's streams.
+fn allow_many_sockets() {
+    let raised = getrlimit(Resource::RLIMIT_NOFILE).and_then(|(soft, hard)| {
+        setrlimit(Resource::RLIMIT_NOFILE, soft.max(hard.min(OPEN_FILES)), hard)
+    });
+    if let Err(error) = raised {
+        tracing::warn!(%error, "cannot raise the limit on open files");
     }
 }

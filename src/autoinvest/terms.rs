@@ -1,7 +1,6 @@
 //! What an investor asks of a rule, and what makes it valid.
 
 use serde::{Deserialize, Serialize};
-use serde_json::{Map, Value};
 use utoipa::{
     ToSchema,
     openapi::{RefOr, Schema},
@@ -10,7 +9,7 @@ use utoipa::{
 use crate::{
     listings::{Grade, check_term_months},
     money::{Amount, Currency, Minor, Money, Percent},
-    web::{self, MAX_CHOICES, Problem, amount_field, threshold_field},
+    web::{Changes, MAX_CHOICES, Problem, amount_field, threshold_field},
 };
 
 /// Every bound is included.
@@ -41,7 +40,7 @@ pub struct NewRule {
 
 /// Any fields of a new rule but `currency`. `null` gives an optional one its default again.
 #[derive(Deserialize)]
-pub struct RuleChanges(Map<String, Value>);
+pub struct RuleChanges(Changes);
 
 #[derive(sqlx::FromRow)]
 pub struct Terms {
@@ -142,11 +141,7 @@ impl Terms {
 
     /// Lays the changes over these terms, and checks the result as a new rule is.
     pub fn changed(&self, changes: RuleChanges) -> Result<Self, Problem> {
-        let mut fields = serde_json::json!(self.view());
-        for (field, value) in changes.0 {
-            fields[field] = value;
-        }
-        let rule: NewRule = web::parse_json(fields.to_string().as_bytes())?;
+        let rule: NewRule = changes.0.over(serde_json::json!(self.view()))?;
         if rule.currency != self.currency {
             return Err(Problem::invalid("currency", "cannot be changed: make another rule"));
         }
@@ -156,11 +151,7 @@ impl Terms {
 
 impl utoipa::PartialSchema for RuleChanges {
     fn schema() -> RefOr<Schema> {
-        let mut schema = NewRule::schema();
-        if let RefOr::T(Schema::Object(object)) = &mut schema {
-            object.required.clear();
-        }
-        schema
+        Changes::schema_of::<NewRule>()
     }
 }
 

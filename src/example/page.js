@@ -130,7 +130,7 @@ function showMine(update) {
     const until = bid.status === "accepted" ? bid.cancellable_until : null;
     const cancellable = until !== null && Date.parse(until) > Date.now();
     const note = cancellable ? `cancel by ${day(until)}` : bid.reason?.replaceAll("_", " ");
-    fill(row, { amount: money(bid.amount), status: bid.status, title: bid.listing_title, note: note ? ` · ${note}` : "" });
+    fill(row, { amount: money(bid.amount), status: bid.status, title: bid.listing_title, note: note ? `\u00a0· ${note}` : "" });
     const button = find("button", HTMLButtonElement, row);
     button.hidden = !cancellable;
     button.onclick = () =>

@@ -1,7 +1,7 @@
 //! Changing a draft. The changes are laid over its terms, and the result is checked as a new listing is.
 
 use serde::Deserialize;
-use serde_json::{Map, Value, json};
+use serde_json::{Value, json};
 use utoipa::openapi::{RefOr, Schema};
 
 use super::{Listing, NewListing, Status, Terms, store};
@@ -9,20 +9,16 @@ use crate::{
     events,
     ids::{ListingId, PartyId},
     infra::Context,
-    web::{self, Problem},
+    web::{Changes, Problem},
 };
 
 /// Any fields of a new listing. `null` gives an optional one its default again.
 #[derive(Deserialize)]
-pub struct ListingChanges(Map<String, Value>);
+pub struct ListingChanges(Changes);
 
 impl utoipa::PartialSchema for ListingChanges {
     fn schema() -> RefOr<Schema> {
-        let mut schema = NewListing::schema();
-        if let RefOr::T(Schema::Object(object)) = &mut schema {
-            object.required.clear();
-        }
-        schema
+        Changes::schema_of::<NewListing>()
     }
 }
 
@@ -39,12 +35,8 @@ pub async fn edit(
     if listing.status != Status::Draft {
         return Err(listing.cannot_be("edited"));
     }
-    let mut fields = as_request(&listing.terms);
-    for (field, value) in changes.0 {
-        fields[field] = value;
-    }
     let now = context.clock.now();
-    let terms = web::parse_json::<NewListing>(fields.to_string().as_bytes())?.check(now)?;
+    let terms = changes.0.over::<NewListing>(as_request(&listing.terms))?.check(now)?;
     let listing = store::save_draft(&mut tx, id, borrower, &terms, now).await?;
     events::record(&mut tx, &[listing.event("listing.edited")], now).await?;
     tx.commit().await?;

@@ -62,7 +62,7 @@ impl<T: DeserializeOwned> FromRequest for Body<T> {
     }
 }
 
-pub fn parse_json<T: DeserializeOwned>(body: &[u8]) -> Result<T, Problem> {
+pub(super) fn parse_json<T: DeserializeOwned>(body: &[u8]) -> Result<T, Problem> {
     let malformed =
         |error| Problem::new(Code::MalformedRequest, format!("The body is not JSON: {error}."));
     serde_json::from_slice::<serde::de::IgnoredAny>(body).map_err(malformed)?;

@@ -1,5 +1,6 @@
 //! What every route shares: problem documents, input parsing, paging and idempotency keys.
 
+mod changes;
 mod code;
 mod cors;
 mod etag;
@@ -10,12 +11,13 @@ mod middleware;
 mod paging;
 mod problem;
 
+pub use changes::Changes;
 pub use code::Code;
 pub use cors::cors;
 pub use etag::json_with_etag;
 pub use filters::{MAX_CHOICES, any_of, threshold_field};
 pub use idempotency::IdempotencyKey;
-pub use input::{Because, Body, Empty, Query, Why, amount_field, parse_json};
+pub use input::{Because, Body, Empty, Query, Why, amount_field};
 pub use middleware::serve_request;
 pub use paging::{Cursor, Limit, Page, Paging};
 pub use problem::{FieldError, Problem, ProblemDocument};
