@@ -244,6 +244,6 @@ impl std::ops::Index<&str> for Reply {
     }
 }
 
-fn random_text() -> String {
+pub fn random_text() -> String {
     format!("{:032x}", rand::random::<u128>())
 }

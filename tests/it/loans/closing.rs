@@ -1,0 +1,170 @@
+use std::time::Duration;
+
+use chrono::TimeDelta;
+use futures_util::future::join_all;
+use serde_json::json;
+use tokio::time::sleep;
+
+use crate::harness::{Request, World, eventually};
+
+#[tokio::test]
+async fn at_its_closing_time_a_listing_is_funded_or_expires_by_its_minimum() {
+    let mut world = World::start_with(&["--role=api"]).await;
+    world.add_node(&["--role=worker"]).await;
+    world.add_node(&["--role=worker"]).await;
+    let terms = json!({"min_funding": "600"});
+    let enough = world.with_bids(terms.clone(), json!({}), &["400", "200"]).await;
+    let short = world.with_bids(terms.clone(), json!({}), &["400", "199.99"]).await;
+    let ignored = world.listing(terms).await;
+    world.operate(&enough.id, "disburse").await.expect_problem(409, "invalid_state");
+
+    world.context.clock.advance(TimeDelta::days(14));
+
+    assert_eq!(world.await_status(&enough.id, "funded").await["raised"], "600.00");
+    assert_eq!(world.await_status(&short.id, "expired").await["raised"], "0.00");
+    world.await_status(&ignored, "expired").await;
+    assert_eq!(world.wallet(&short.investors[1]).await, ["199.99", "0.00"]);
+    let released =
+        world.get(&format!("/v1/bids/{}", short.bids[0]), &short.investors[0].token).await;
+    assert_eq!(released["status"], "released");
+    world.bid(&short.investors[0], &enough.id, "10").await.expect_problem(409, "listing_not_open");
+    assert_eq!(
+        world.select("SELECT count(*) FROM events WHERE kind = 'listing.expired'").await,
+        "2"
+    );
+
+    world.operate(&enough.id, "disburse").await.expect(200);
+    assert_eq!(world.show(&enough, "loan").await.fields("principal payout"), "600.00 600.00");
+    eventually("the gates go", async || world.redis_keys("gate").await.is_empty().then_some(()))
+        .await;
+    world.finish().await;
+}
+
+#[tokio::test]
+async fn a_funded_listing_expires_when_cancellations_undercut_it_or_nobody_pays_it_out() {
+    let world = World::start().await;
+    let clock = &world.context.clock;
+    let terms = json!({"min_funding": "600", "closes_at": clock.now() + TimeDelta::days(1)});
+    let undercut = world.with_bids(terms.clone(), json!({}), &["500", "100", "50"]).await;
+    let forgotten = world.with_bids(terms, json!({}), &["1000"]).await;
+    clock.advance(TimeDelta::days(1));
+    world.await_status(&undercut.id, "funded").await;
+
+    world.cancel_bid(&undercut.investors[2], &undercut.bids[2]).await.expect(200);
+    assert_eq!(world.show_listing(&undercut.id).await.fields("status raised"), "funded 600.00");
+    clock.advance(TimeDelta::days(2));
+    world.cancel_bid(&undercut.investors[1], &undercut.bids[1]).await.expect(200);
+    world.operate(&undercut.id, "disburse").await.expect_problem(409, "invalid_state");
+    world.await_status(&undercut.id, "expired").await;
+    assert_eq!(world.available(&undercut.investors).await, ["500.00", "100.00", "50.00"]);
+
+    // Its time ends 4 + 14 days after closing. The other listing shows that the closer has looked.
+    let witness = world.listing(json!({})).await;
+    clock.advance(TimeDelta::days(16) - TimeDelta::minutes(5));
+    world.await_status(&witness, "expired").await;
+    assert_eq!(world.show_listing(&forgotten.id).await["status"], "funded");
+    clock.advance(TimeDelta::minutes(5));
+    world.operate(&forgotten.id, "disburse").await.expect_problem(409, "invalid_state");
+    world.await_status(&forgotten.id, "expired").await;
+    assert_eq!(world.wallet(&forgotten.investors[0]).await, ["1000.00", "0.00"]);
+    world.finish().await;
+}
+
+#[tokio::test]
+async fn a_bid_placed_in_time_counts_although_no_worker_ran_and_redis_was_flushed() {
+    let mut world = World::start_with(&["--role=api"]).await;
+    let listing = world.listing(json!({"min_funding": "600"})).await;
+    let investor = world.investor("600").await;
+    world.bid(&investor, &listing, "600").respond_async().await.expect(202);
+    // Keeps the bid pending while the closer looks a few times.
+    let mut tx = world.db().begin().await.unwrap();
+    sqlx::query("SELECT FROM wallets FOR UPDATE").execute(&mut *tx).await.unwrap();
+    world.flush_redis().await;
+    world.context.clock.advance(TimeDelta::days(15));
+
+    world.add_node(&["--role=worker"]).await;
+    sleep(Duration::from_millis(600)).await;
+    tx.commit().await.unwrap();
+
+    assert_eq!(world.await_status(&listing, "funded").await["raised"], "600.00");
+    world.finish().await;
+}
+
+#[tokio::test]
+async fn cancelling_a_listing_returns_every_hold_once() {
+    let world = World::start().await;
+    let loan = world.with_bids(json!({}), json!({}), &["700", "300"]).await;
+    let cancel = |credential| world.post(&format!("/v1/listings/{}/cancel", loan.id), credential);
+    cancel(&loan.investors[0].token).await.expect_problem(404, "not_found");
+    cancel(&world.keys.finance).await.expect_problem(403, "forbidden");
+
+    for reply in Request::all([cancel(&loan.borrower.token), cancel(&world.keys.operator)]).await {
+        assert_eq!(reply.expect(200).fields("status raised"), "cancelled 0.00");
+    }
+
+    assert_eq!(world.wallet(&loan.investors[0]).await, ["700.00", "0.00"]);
+    world.cancel_bid(&loan.investors[0], &loan.bids[0]).await.expect_problem(409, "invalid_state");
+    world.bid(&loan.investors[0], &loan.id, "10").await.expect_problem(409, "listing_not_open");
+    world.operate(&loan.id, "disburse").await.expect_problem(409, "invalid_state");
+    world.finish().await;
+}
+
+#[tokio::test]
+async fn a_bid_that_races_the_end_of_its_listing_is_wholly_in_or_wholly_out() {
+    let mut world = World::start().await;
+    let nodes = [(*world).clone(), world.add_node(&[]).await];
+    let mut investors = Vec::new();
+    for _ in 0..8 {
+        investors.push(world.lasting_party().await);
+        world.deposit(investors.last().unwrap(), "1000000", "EUR").await.expect(201);
+    }
+
+    for (ending, min_funding) in [("cancelled", "1"), ("expired", "1000000"), ("repaying", "1")] {
+        let terms = json!({"amount": "1000000", "min_funding": min_funding});
+        let listing =
+            world.listing_of(&world.party().await, terms, json!({"reflection_seconds": 0})).await;
+        let rush = investors.iter().zip(nodes.iter().cycle()).map(async |(investor, node)| {
+            let mut answered = 0;
+            while node.bid(investor, &listing, "1").respond_async().await.status < 300 {
+                answered += 1;
+            }
+            answered
+        });
+        let end = async {
+            eventually("bids land", async || {
+                (world.show_listing(&listing).await["raised"] != "0.00").then_some(())
+            })
+            .await;
+            if ending == "cancelled" {
+                world.operate(&listing, "cancel").await.expect(200);
+            } else {
+                world.context.clock.advance(TimeDelta::days(14));
+            }
+            if ending == "repaying" {
+                eventually("payout", async || {
+                    (world.operate(&listing, "disburse").await.status == 200).then_some(())
+                })
+                .await;
+            }
+        };
+        let (answered, ()) = tokio::join!(join_all(rush), end);
+        let answered: usize = answered.into_iter().sum();
+
+        let ended = world.await_status(&listing, ending).await;
+        let count = async |statuses: &str| {
+            let query = format!(
+                "SELECT count(*) FROM finance.bids WHERE listing_id = '{listing}' AND status IN ({statuses})"
+            );
+            world.select(&query).await.parse::<usize>().unwrap()
+        };
+        let kept = if ending == "repaying" { "'invested'" } else { "'released'" };
+        eventually("every bid ends", async || {
+            (count(&format!("{kept}, 'rejected'")).await >= answered).then_some(())
+        })
+        .await;
+        assert!(count(kept).await > 0);
+        assert_eq!(ended["raised"], format!("{}.00", count("'invested'").await));
+        assert_eq!(world.select("SELECT sum(held) FROM wallets").await, "0", "{ending}");
+    }
+    world.finish().await;
+}
