@@ -180,7 +180,8 @@ pub enum Outcome<'a> {
     },
 }
 
-/// Safe to repeat.
+/// Settles by hand. Safe to repeat. A suspended party is not paid this way: if the money has left
+/// all the same, the bank's statement settles it.
 pub async fn settle(
     context: &Context,
     actor: Actor<'_>,
@@ -188,12 +189,18 @@ pub async fn settle(
     outcome: Outcome<'_>,
 ) -> Result<Withdrawal, Problem> {
     let mut tx = context.db.begin().await?;
+    let Withdrawal { party_id, status, .. } = get(&mut *tx, id).await?;
+    if matches!((status, outcome), (WithdrawalStatus::Requested, Outcome::Paid { .. }))
+        && parties::get(&mut *tx, party_id).await?.suspended
+    {
+        return Err(Problem::new(Code::InvalidState, "A suspended party cannot be paid."));
+    }
     let withdrawal = settle_within(&mut tx, actor, id, outcome, context.clock.now()).await?;
     tx.commit().await?;
     Ok(withdrawal)
 }
 
-/// As [`settle`], in the caller's transaction.
+/// Records what the bank did, in the caller's transaction. Safe to repeat.
 pub async fn settle_within(
     tx: &mut PgConnection,
     actor: Actor<'_>,
