@@ -20,6 +20,8 @@ use crate::{
 };
 
 const PROBE_EVERY: Duration = Duration::from_secs(1);
+/// Postgres has vanished if it does not answer a probe in this time.
+const SILENCE: Duration = Duration::from_secs(5);
 const START_WAIT: Duration = Duration::from_secs(10);
 
 #[derive(Clone, Default)]
@@ -37,17 +39,26 @@ struct State {
 impl Health {
     pub fn spawn(tasks: &Tasks, context: &Context, redis: &Redis) -> Self {
         let health = Self::default();
-        tasks.spawn("probe Postgres", health.clone().probe_postgres(context.clone()));
+        tasks
+            .spawn("probe Postgres", health.clone().probe_postgres(context.clone(), tasks.clone()));
         tasks.spawn("probe Redis", health.clone().probe_redis(redis.clone()));
         health
     }
 
-    async fn probe_postgres(self, context: Context) {
+    /// Has a connection of its own, so that a busy pool does not look like an outage.
+    async fn probe_postgres(self, context: Context, tasks: Tasks) {
         let mut outage = Outage::new("probe Postgres");
+        let mut connection = None;
         loop {
             let probe = async {
-                Ok(timeout(postgres::CONNECT_TIME_LIMIT * 2, postgres::is_migrated(&context.db))
-                    .await??)
+                let mut db = match connection.take() {
+                    Some(db) => db,
+                    None => postgres::connect(context.settings.database_url.options()).await?,
+                };
+                let answer = timeout(SILENCE, postgres::is_migrated(&mut db)).await;
+                let migrated = answer.inspect_err(|_| tasks.interrupt_attempts())??;
+                connection = Some(db);
+                Ok(migrated)
             };
             let migrated: anyhow::Result<bool> = probe.await;
             outage.note(&migrated);

@@ -41,12 +41,14 @@ pub(super) fn spawn(tasks: &Tasks, bids: &Bids) {
 }
 
 async fn mend_gates(bids: Bids) -> anyhow::Result<()> {
-    let (mismatches, not_open) = audit(&bids.context, &bids.redis).await?;
+    let (mismatches, shut) = audit(&bids.context, &bids.redis).await?;
     for Mismatch { listing, gate, postgres, .. } in mismatches {
         tracing::warn!(%listing, %gate, %postgres, "a gate disagrees with Postgres, and will be rebuilt");
         bids.seals.insist(listing);
     }
-    for listing in not_open {
+    // In case their sealers have died. A gate that Redis has lost is left until a request needs it:
+    // rebuilding all at once would put the listings in a rush behind every bid ever placed.
+    for listing in shut {
         bids.seals.request(listing);
     }
     Ok(())
@@ -70,7 +72,7 @@ pub async fn mismatches(context: &Context, redis: &Redis) -> anyhow::Result<Vec<
     Ok(audit(context, redis).await?.0)
 }
 
-/// The mismatches, and the listings whose gates are not open.
+/// The mismatches, and the listings whose gates are shut.
 async fn audit(
     context: &Context,
     redis: &Redis,
@@ -79,7 +81,7 @@ async fn audit(
         db: &context.db,
         keys: Keys::new(&context.settings.namespace),
         link: redis.link(),
-        not_open: Vec::new(),
+        shut: Vec::new(),
     };
     look.link.connection().await?;
     let listings: Vec<ListingId> =
@@ -96,14 +98,14 @@ async fn audit(
             .await?;
         suspects.retain(|suspect| again.contains(suspect));
     }
-    Ok((suspects, look.not_open))
+    Ok((suspects, look.shut))
 }
 
 struct Look<'a> {
     db: &'a PgPool,
     keys: Keys,
     link: Link,
-    not_open: Vec<ListingId>,
+    shut: Vec<ListingId>,
 }
 
 impl Look<'_> {
@@ -118,10 +120,13 @@ impl Look<'_> {
             .fetch_all(self.db)
             .await?;
             let ids: Vec<_> = rows.iter().map(|row| row.0).collect();
-            let heads = self.keys.read_heads(self.link.connection().await?, &ids).await?;
+            let connection = self.link.connection().await?;
+            let heads = self.keys.read_any_heads(connection, &ids).await?;
             for ((listing, currency, raised), head) in rows.into_iter().zip(heads) {
                 match head {
-                    None => self.not_open.push(listing),
+                    None => {}
+                    Some(head) if head.seal.is_some() => self.shut.push(listing),
+                    Some(head) if head.process != connection.process => {}
                     Some(head) if (head.accepted, head.pending) == (raised, 0) => {}
                     Some(head) => {
                         let gate = currency.money(head.accepted.saturating_add(head.pending));

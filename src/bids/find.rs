@@ -4,7 +4,6 @@ use std::time::Duration;
 
 use foldhash::HashMap;
 use futures_util::FutureExt;
-use sqlx::PgPool;
 use tokio::time::{Instant, sleep};
 
 use super::{
@@ -37,7 +36,7 @@ pub struct Lookups {
 
 impl Lookups {
     pub fn spawn(tasks: &Tasks, context: &Context, redis: &Redis, keys: &Keys) -> Self {
-        let db = postgres::pool_for_lookups_by_key(&context.settings);
+        let db = postgres::Link::new(&context.settings);
         Self {
             gate: Batcher::spawn(
                 tasks,
@@ -67,9 +66,11 @@ async fn read_gates(link: &mut Link, keys: &Keys, ids: Vec<BidId>) -> anyhow::Re
     Ok(seen.collect())
 }
 
-async fn read_rows(db: &mut PgPool, ids: Vec<BidId>) -> anyhow::Result<Vec<Option<Bid>>> {
-    let found: HashMap<_, _> =
-        store::find_all(&*db, &ids).await?.into_iter().map(|bid| (bid.placement.id, bid)).collect();
+async fn read_rows(link: &mut postgres::Link, ids: Vec<BidId>) -> anyhow::Result<Vec<Option<Bid>>> {
+    let mut db = link.take().await?;
+    let found = store::find_all(&mut db, &ids).await?;
+    link.put_back(db);
+    let found: HashMap<_, _> = found.into_iter().map(|bid| (bid.placement.id, bid)).collect();
     Ok(ids.iter().map(|id| found.get(id).copied()).collect())
 }
 

@@ -24,6 +24,7 @@ pub mod parking;
 mod place;
 mod queues;
 mod relay;
+pub mod reset;
 mod restock;
 mod screen;
 mod seal;

@@ -1,10 +1,68 @@
 //! Messages that the settler could not read or write are parked in Postgres, so that their lane
 //! moves on and nothing is lost.
 
+use anyhow::Context as _;
 use sqlx::PgConnection;
 
-use super::Lane;
-use crate::{clock::DateTime, infra::Context};
+use super::{Lane, group::Group, queues::Queues};
+use crate::{
+    access::audit::{self, Actor},
+    clock::DateTime,
+    infra::{Context, amqp::AmqpUrls},
+};
+
+#[derive(sqlx::FromRow)]
+pub struct Parked {
+    pub id: i64,
+    pub lane: i32,
+    pub body: Vec<u8>,
+    pub cause: String,
+    pub parked_at: DateTime,
+}
+
+/// The oldest messages, at most `limit`.
+pub async fn list(context: &Context, limit: i64) -> sqlx::Result<Vec<Parked>> {
+    let oldest = sqlx::query_as("SELECT * FROM parked_messages ORDER BY id LIMIT $1");
+    oldest.bind(limit).fetch_all(&context.db).await
+}
+
+/// Sends messages down their lanes again. Bids that have settled meanwhile are not doubled, and a
+/// message that still cannot be written is parked again.
+pub async fn replay(context: &Context, ids: &[i64]) -> anyhow::Result<()> {
+    let settings = &context.settings;
+    let queues = Queues::connect(&AmqpUrls::new(settings)?, &settings.namespace, "replay").await?;
+    for &id in ids {
+        // The row goes only once RabbitMQ has confirmed the message.
+        let mut tx = context.db.begin().await?;
+        let Parked { lane, body, .. } = take(&mut tx, id, "parked_message.replay", context).await?;
+        Group::decode(&body).with_context(|| format!("parked message {id} is still unreadable"))?;
+        let lane = Lane::all().find(|known| known.index() as i32 == lane);
+        queues.publish(lane.context("its lane no longer exists")?, &body).await?;
+        tx.commit().await?;
+    }
+    Ok(())
+}
+
+/// Deletes all of these messages, or none.
+pub async fn discard(context: &Context, ids: &[i64]) -> anyhow::Result<()> {
+    let mut tx = context.db.begin().await?;
+    for &id in ids {
+        take(&mut tx, id, "parked_message.discard", context).await?;
+    }
+    Ok(tx.commit().await?)
+}
+
+async fn take(
+    tx: &mut PgConnection,
+    id: i64,
+    action: &'static str,
+    context: &Context,
+) -> anyhow::Result<Parked> {
+    let delete = sqlx::query_as("DELETE FROM parked_messages WHERE id = $1 RETURNING *");
+    let parked = delete.bind(id).fetch_optional(&mut *tx).await?;
+    audit::record(tx, Actor::CommandLine, action, id, None, context.clock.now()).await?;
+    parked.with_context(|| format!("there is no parked message {id}"))
+}
 
 pub(super) async fn park(
     db: &mut PgConnection,

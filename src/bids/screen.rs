@@ -15,7 +15,6 @@ use foldhash::HashMap;
 use futures_util::FutureExt;
 use governor::{DefaultKeyedRateLimiter, Quota, RateLimiter};
 use quick_cache::sync::Cache;
-use sqlx::PgPool;
 
 use super::Placement;
 use crate::{
@@ -59,17 +58,17 @@ impl Screen {
             rate.retain_recent();
             anyhow::Ok(())
         });
-        let pool = || postgres::pool_for_lookups_by_key(&context.settings);
+        let link = || postgres::Link::new(&context.settings);
         Self {
             rate,
             listings: Cache::new(LISTINGS),
             funds: Cache::new(WALLETS),
             sold_out: Cache::new(LISTINGS),
-            listing_reader: Batcher::spawn(tasks, "read listings", pool(), |db, ids| {
-                read_listings(db, ids).boxed()
+            listing_reader: Batcher::spawn(tasks, "read listings", link(), |link, ids| {
+                read_listings(link, ids).boxed()
             }),
-            wallet_reader: Batcher::spawn(tasks, "read wallets", pool(), |db, keys| {
-                async move { Ok(wallets::standings(&*db, &keys).await?) }.boxed()
+            wallet_reader: Batcher::spawn(tasks, "read wallets", link(), |link, keys| {
+                read_wallets(link, keys).boxed()
             }),
         }
     }
@@ -140,11 +139,23 @@ impl Screen {
     }
 }
 
+async fn read_wallets(
+    link: &mut postgres::Link,
+    keys: Vec<WalletKey>,
+) -> anyhow::Result<Vec<Standing>> {
+    let mut db = link.take().await?;
+    let standings = wallets::standings(&mut db, &keys).await?;
+    link.put_back(db);
+    Ok(standings)
+}
+
 async fn read_listings(
-    db: &mut PgPool,
+    link: &mut postgres::Link,
     ids: Vec<ListingId>,
 ) -> anyhow::Result<Vec<Option<Arc<Listing>>>> {
-    let found = listings::store::find_all(&*db, &ids).await?;
+    let mut db = link.take().await?;
+    let found = listings::store::find_all(&mut db, &ids).await?;
+    link.put_back(db);
     let found: HashMap<_, _> =
         found.into_iter().map(|listing| (listing.id, Arc::new(listing))).collect();
     Ok(ids.iter().map(|id| found.get(id).cloned()).collect())

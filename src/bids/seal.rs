@@ -13,7 +13,7 @@
 use std::time::Duration;
 
 use foldhash::{HashMap, HashSet};
-use futures_util::future::try_join_all;
+use futures_util::{StreamExt, TryStreamExt, future::try_join_all, stream};
 use parking_lot::Mutex;
 use tokio::{sync::Notify, time::sleep};
 
@@ -33,6 +33,8 @@ const LEASE: Duration = Duration::from_secs(5);
 /// So that one large rebuild does not hold up its lane's other listings.
 const SEALERS_PER_LANE: usize = 2;
 const LISTINGS_AT_ONCE: usize = 256;
+/// Of one seal, so that a small listing does not wait for a large one.
+const FILLED_AT_ONCE: usize = 4;
 const BIDS_AT_ONCE: i64 = 2_048;
 const DRAIN_ATTEMPTS: usize = 3;
 
@@ -79,11 +81,12 @@ impl Seals {
 
 pub fn spawn(tasks: &Tasks, bids: &Bids) {
     for lane in Lane::all().flat_map(|lane| [lane; SEALERS_PER_LANE]) {
-        let bids = bids.clone();
+        let (bids, attempts) = (bids.clone(), tasks.clone());
         tasks.spawn("seal", async move {
             let (mut link, mut outage) = (bids.redis.link(), Outage::new("seal"));
             loop {
-                let sealed = seal(&bids, lane, &mut link, bids.seals.next(lane).await).await;
+                let wishes = bids.seals.next(lane).await;
+                let sealed = attempts.attempt(seal(&bids, lane, &mut link, wishes)).await;
                 outage.note(&sealed);
                 if sealed.is_err() {
                     sleep(RETRY_PAUSE).await;
@@ -163,28 +166,31 @@ async fn seal_leased(
         .filter(|listing| listing.closed_at.is_none())
         .map(|listing| listing.id)
         .collect();
-    for listing in &live {
-        merge_from_postgres(bids, *listing).await?;
-    }
-    let ends = listings.iter().map(|&listing| SealEnd {
-        listing,
-        token,
-        delete: !live.contains(&listing),
-    });
-    let merges = ends
-        .clone()
-        .map(|end| bids.lanes.merge(lane, Merge { ends_seal: Some(end), ..Merge::default() }));
-    let ended = try_join_all(merges).await?;
+    let end = |listing, delete| {
+        let end = SealEnd { listing, token, delete };
+        bids.lanes.merge(lane, Merge { ends_seal: Some(end), ..Merge::default() })
+    };
+    let (live, closed): (Vec<_>, Vec<_>) =
+        listings.into_iter().partition(|listing| live.contains(listing));
 
-    let mut deleted = Vec::new();
-    for (end, _) in ends.zip(ended).filter(|(_, ended)| *ended) {
-        if end.delete {
-            deleted.push(end.listing);
-        } else if rebuilt.contains(&end.listing) {
+    let rebuilt = &rebuilt;
+    let open = |listing| async move {
+        merge_from_postgres(bids, listing).await?;
+        if end(listing, false).await? && rebuilt.contains(&listing) {
             bids.context.metrics.rebuilds.inc();
-            tracing::info!(listing = %end.listing, "rebuilt a gate");
+            tracing::info!(%listing, "rebuilt a gate");
         }
-    }
+        anyhow::Ok(())
+    };
+    stream::iter(live).map(Ok).try_for_each_concurrent(FILLED_AT_ONCE, open).await?;
+
+    let ended =
+        try_join_all(closed.iter().map(|listing| end(*listing, true)).collect::<Vec<_>>()).await?;
+    let deleted: Vec<_> = closed
+        .into_iter()
+        .zip(ended)
+        .filter_map(|(listing, ended)| ended.then_some(listing))
+        .collect();
     Ok(store::unregister_gates(db, &deleted).await?)
 }
 
@@ -212,7 +218,7 @@ async fn shut(
     Ok(listings)
 }
 
-/// Returns once neither the queue nor the outbox holds a bid on these listings.
+/// Returns once neither the queue nor the outbox holds a bid on these listings that can settle.
 async fn drain(
     bids: &Bids,
     lane: Lane,
@@ -229,7 +235,9 @@ async fn drain(
             return Ok(());
         }
     }
-    anyhow::bail!("groups in the outbox of lane {lane} do not settle")
+    // What is left has been parked, and must not keep its listing shut. Postgres has the last word.
+    tracing::warn!(%lane, "groups in the outbox do not settle");
+    Ok(())
 }
 
 async fn merge_from_postgres(bids: &Bids, listing: ListingId) -> anyhow::Result<()> {

@@ -2,6 +2,7 @@
 
 mod finance;
 mod keys;
+mod pipeline;
 mod serve;
 
 use std::process::ExitCode;
@@ -38,6 +39,11 @@ enum Command {
     /// Create, list and revoke API keys
     #[command(subcommand)]
     Keys(keys::Keys),
+    /// List, replay and discard the messages that could not be settled
+    #[command(subcommand)]
+    Parked(pipeline::Parked),
+    /// Empty the gates and queues, after Postgres has been restored from a backup
+    ResetPipeline(pipeline::Reset),
     #[command(flatten)]
     Finance(finance::Finance),
 }
@@ -50,6 +56,8 @@ impl Cli {
             Command::Serve { node, settings } => serve::run(settings, *node).await,
             Command::Finance(finance) => return finance.run().await,
             Command::Keys(keys) => keys.run().await,
+            Command::Parked(parked) => parked.run().await,
+            Command::ResetPipeline(reset) => reset.run().await,
         };
         done.map_or_else(|error| fail(&error, ExitCode::FAILURE), |()| ExitCode::SUCCESS)
     }

@@ -1,8 +1,12 @@
-use std::{str::FromStr, time::Duration};
+use std::{
+    str::FromStr,
+    time::{Duration, Instant},
+};
 
 use anyhow::Context;
+use futures_util::FutureExt;
 use sqlx::{
-    ConnectOptions, PgConnection, PgPool,
+    ConnectOptions, Connection, PgConnection, PgExecutor, PgPool,
     postgres::{PgConnectOptions, PgPoolOptions},
 };
 
@@ -11,6 +15,9 @@ use crate::money::Currency;
 
 pub const NOT_MIGRATED: &str = "the database lacks this release's tables: run `fullbook migrate`";
 pub const CONNECT_TIME_LIMIT: Duration = Duration::from_secs(3);
+const PING_TIME_LIMIT: Duration = Duration::from_secs(1);
+/// A connection that has been idle for longer is pinged before it is used.
+const TRUSTED_FOR: Duration = Duration::from_millis(500);
 
 /// Dropping a query does not cancel it, so Postgres itself enforces the limits. The idle limit
 /// frees the locks of a frozen node.
@@ -62,18 +69,57 @@ pub async fn connect(options: PgConnectOptions) -> anyhow::Result<PgConnection> 
 }
 
 pub fn pool(settings: &Settings) -> PgPool {
-    PgPoolOptions::new()
-        .max_connections(settings.database_connections)
-        .acquire_timeout(CONNECT_TIME_LIMIT)
-        .connect_lazy_with(settings.database_url.options())
+    pool_of(settings.database_connections, settings.database_url.options())
 }
 
-/// One connection for a task that looks rows up by key.
+/// For one task that looks rows up by key. It uses one connection; the second is a spare.
 pub fn pool_for_lookups_by_key(settings: &Settings) -> PgPool {
+    pool_of(2, settings.database_url.options_for_lookups_by_key())
+}
+
+fn pool_of(connections: u32, options: PgConnectOptions) -> PgPool {
+    // sqlx's own pings have no time limit, so a connection whose host has vanished would keep its
+    // place in the pool for ever.
     PgPoolOptions::new()
-        .max_connections(1)
+        .max_connections(connections)
         .acquire_timeout(CONNECT_TIME_LIMIT)
-        .connect_lazy_with(settings.database_url.options_for_lookups_by_key())
+        .test_before_acquire(false)
+        .before_acquire(|db, known| {
+            async move { Ok(known.idle_for < TRUSTED_FOR || ping(db).await?) }.boxed()
+        })
+        .after_release(|db, _| ping(db).boxed())
+        .connect_lazy_with(options)
+}
+
+async fn ping(db: &mut PgConnection) -> sqlx::Result<bool> {
+    let pinged = tokio::time::timeout(PING_TIME_LIMIT, db.ping()).await;
+    pinged.map_err(std::io::Error::from)?.map(|()| true)
+}
+
+/// One task's own connection, for looking rows up by key. The task takes it for each use and puts
+/// it back after a success, so a use that fails or is given up ends the connection.
+pub struct Link {
+    options: PgConnectOptions,
+    idle: Option<(PgConnection, Instant)>,
+}
+
+impl Link {
+    pub fn new(settings: &Settings) -> Self {
+        Self { options: settings.database_url.options_for_lookups_by_key(), idle: None }
+    }
+
+    pub async fn take(&mut self) -> anyhow::Result<PgConnection> {
+        if let Some((mut db, since)) = self.idle.take()
+            && (since.elapsed() < TRUSTED_FOR || ping(&mut db).await.is_ok())
+        {
+            return Ok(db);
+        }
+        connect(self.options.clone()).await
+    }
+
+    pub fn put_back(&mut self, db: PgConnection) {
+        self.idle = Some((db, Instant::now()));
+    }
 }
 
 /// Lifts the time limits for the rest of a transaction that has a whole table to go through.
@@ -105,7 +151,7 @@ pub async fn migrate(settings: &Settings) -> anyhow::Result<()> {
 }
 
 /// Whether Postgres has every migration of this release.
-pub async fn is_migrated(db: &PgPool) -> sqlx::Result<bool> {
+pub async fn is_migrated(db: impl PgExecutor<'_>) -> sqlx::Result<bool> {
     let versions: Vec<i64> = sqlx::migrate!().iter().map(|migration| migration.version).collect();
     let applied = sqlx::query_scalar(
         "SELECT array_agg(version) @> $1 IS TRUE FROM _sqlx_migrations WHERE success",

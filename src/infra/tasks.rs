@@ -4,10 +4,13 @@ use std::{panic::AssertUnwindSafe, sync::Arc, time::Duration};
 
 use futures_util::FutureExt;
 use parking_lot::Mutex;
-use tokio::time::{Instant, sleep, timeout};
+use tokio::{
+    sync::Notify,
+    time::{Instant, sleep},
+};
 use tokio_util::{sync::CancellationToken, task::TaskTracker};
 
-/// Ends a step that waits on a server that has vanished without closing its connection.
+/// Ends a step whose connection alone has silently died, so that no probe has noticed.
 const STEP_TIME_LIMIT: Duration = Duration::from_secs(600);
 /// How often a failure that goes on is logged again.
 const REMINDER: Duration = Duration::from_secs(30);
@@ -17,6 +20,7 @@ pub struct Tasks {
     tracker: TaskTracker,
     draining: CancellationToken,
     stopped: CancellationToken,
+    interruptions: Arc<Notify>,
     dead: Arc<Mutex<Option<&'static str>>>,
 }
 
@@ -44,18 +48,33 @@ impl Tasks {
         F: Future<Output = Result<(), E>> + Send + 'static,
         E: Into<anyhow::Error> + 'static,
     {
-        let state = state.clone();
+        let (tasks, state) = (self.clone(), state.clone());
         self.spawn(name, async move {
             let mut outage = Outage::new(name);
             loop {
-                let result = match timeout(STEP_TIME_LIMIT, step(state.clone())).await {
-                    Ok(result) => result.map_err(Into::into),
-                    Err(elapsed) => Err(elapsed.into()),
-                };
-                outage.note(&result);
+                outage.note(&tasks.attempt(step(state.clone())).await);
                 sleep(pause).await;
             }
         });
+    }
+
+    /// Runs work that will be retried, but does not let it wait for a server that has vanished.
+    pub async fn attempt<E: Into<anyhow::Error>>(
+        &self,
+        work: impl Future<Output = Result<(), E>>,
+    ) -> anyhow::Result<()> {
+        tokio::select! {
+            biased;
+            () = self.interruptions.notified() => anyhow::bail!("Postgres stopped answering"),
+            done = work => done.map_err(Into::into),
+            () = sleep(STEP_TIME_LIMIT) => anyhow::bail!("it took over {STEP_TIME_LIMIT:?}"),
+        }
+    }
+
+    /// Ends every attempt that is under way. A host that vanishes closes no connection, and sqlx
+    /// would wait on one for ever.
+    pub fn interrupt_attempts(&self) {
+        self.interruptions.notify_waiters();
     }
 
     /// Asks the node to finish the requests that it has, and stop.

@@ -72,6 +72,24 @@ impl Keys {
         format!("{}:announcements:{:016x}", self.0, node.0)
     }
 
+    /// Patterns that match all of these keys, and none of another namespace.
+    pub fn patterns(&self) -> [String; 5] {
+        let listing = format!("lst_{}", "[0-9a-f]".repeat(16));
+        let tails = [
+            ("gate", &*listing),
+            ("seal", &listing),
+            ("outbox", "[0-9]"),
+            ("turn", "[0-9]"),
+            ("republisher", "[0-9]"),
+        ];
+        tails.map(|(kind, tail)| format!("{}:{kind}:{tail}", self.0))
+    }
+
+    /// Matches every node's channel.
+    pub fn announcements_pattern(&self) -> String {
+        format!("{}:announcements:{}", self.0, "[0-9a-f]".repeat(16))
+    }
+
     /// Sends `commands`, whose replies come back first, and reads gates in the same round trip.
     pub async fn read(
         &self,
@@ -120,13 +138,23 @@ impl Keys {
         connection: &mut Connection,
         listings: &[ListingId],
     ) -> anyhow::Result<Vec<Option<Head>>> {
+        let heads = self.read_any_heads(connection, listings).await?.into_iter();
+        Ok(heads.map(|head| head.filter(|head| head.is_open_on(connection.process))).collect())
+    }
+
+    /// The head of each listing's gate, in order, if it has a gate.
+    pub async fn read_any_heads(
+        &self,
+        connection: &mut Connection,
+        listings: &[ListingId],
+    ) -> anyhow::Result<Vec<Option<Head>>> {
         if listings.is_empty() {
             return Ok(Vec::new());
         }
         let wanted = listings.iter().map(|listing| (*listing, Wanted::default())).collect();
         let (_, gates) = self.read(connection, Pipeline::new(), &wanted).await?;
         let head = |listing| match gates.get(listing) {
-            Some(Found::Gate(gate)) if gate.head.is_open_on(connection.process) => Some(gate.head),
+            Some(Found::Gate(gate)) => Some(gate.head),
             _ => None,
         };
         Ok(listings.iter().map(head).collect())

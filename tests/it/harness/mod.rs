@@ -10,7 +10,7 @@ use std::time::{Duration, Instant};
 #[allow(unused_imports)]
 pub use browser::Browser;
 pub use client::{Client, Keys, Party, Reply, Request};
-pub use world::World;
+pub use world::{TOKEN_SECRET, World, servers};
 
 /// Polls until `check` gives a value. The limit is generous: speed is the benchmark's business.
 pub async fn eventually<T>(what: &str, mut check: impl AsyncFnMut() -> Option<T>) -> T {

@@ -74,6 +74,15 @@ impl World {
         Self { env, context, keys, nodes: Vec::new(), first: None, finished: false }
     }
 
+    /// Changes a variable of `env`, for the nodes that start from now on.
+    pub fn set(&mut self, name: &'static str, value: String) {
+        match self.env.iter_mut().find(|(known, _)| *known == name) {
+            Some((_, old)) => *old = value,
+            None => self.env.push((name, value)),
+        }
+        self.context = Context::new(parse(&self.env, &[]).settings, self.context.clock.clone());
+    }
+
     /// Starts a node in this process, with these flags of `fullbook serve`.
     pub async fn add_node(&mut self, flags: &[&str]) -> Client {
         let Flags { settings, node } = parse(&self.env, flags);

@@ -1,0 +1,207 @@
+//! Redis loses all it has, or some of it.
+
+use fullbook::sandbox::Redis;
+
+use super::{
+    Offer, answered,
+    rig::{
+        BINARY, NodeProcess, PUBLISH, Replicated, Way,
+        outage::{self, Snapshot},
+    },
+    stored,
+};
+use crate::harness::{World, eventually};
+
+#[tokio::test(flavor = "multi_thread")]
+async fn bids_that_wait_in_rabbitmq_during_a_flush_settle_and_are_counted() {
+    let mut world = World::start_with(&["--role=api"]).await;
+    let offer = Offer::open(&world).await;
+    let id = offer.pending(&world, "a", "25").await;
+    offer.pending(&world, "b", "35").await;
+    world.flush_redis().await;
+
+    // A gate that opened before the queue had run dry would take this bid.
+    let too_large = tokio::spawn(offer.bid(&world, "c", "50").into_future());
+    let shown =
+        tokio::spawn(world.get(&format!("/v1/bids/{id}"), &offer.investor.token).into_future());
+    eventually("the seal begins", async || world.redis_keys("gate").await.pop()).await;
+    world.add_node(&["--role=worker"]).await;
+
+    let (too_large, shown) = (too_large.await.unwrap(), shown.await.unwrap());
+    assert!(
+        ["exceeds_remaining", "unavailable"].contains(&too_large.outcome()),
+        "{}",
+        too_large.text
+    );
+    assert!(["accepted", "unavailable"].contains(&shown.outcome()), "{}", shown.text);
+    offer.sells_out_with(&world, "40.00").await;
+    stored(&world, "rejected", 0).await;
+    world.finish().await;
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn an_old_snapshot_neither_overfunds_nor_strands() {
+    let mut redis = Redis::start().unwrap();
+    let mut world = World::without_nodes().await;
+    world.set("REDIS_URL", redis.url());
+    world.add_node(&["--role=api"]).await;
+    let (fills, empties) = (Offer::open(&world).await, Offer::open(&world).await);
+    let id = empties.pending(&world, "a", "100").await;
+    let snapshot = Snapshot::take(&redis);
+
+    world.add_node(&["--role=worker"]).await;
+    let winner = fills.accepted(&world, "a", "70").await;
+    stored(&world, "accepted", 2).await;
+    world.cancel_bid(&empties.investor, &id).await.expect(200);
+    snapshot.restore(&mut redis);
+
+    assert_eq!(fills.accepted(&world, "a", "70").await, winner);
+    fills.sells_out_with(&world, "30.00").await;
+    empties.sells_out_with(&world, "100.00").await;
+    stored(&world, "rejected", 0).await;
+    world.finish().await;
+}
+
+/// A listing with 60 raised, whose gate `sealer` has shut and not yet filled.
+async fn half_rebuilt(world: &World, sealer: &NodeProcess) -> Offer {
+    let offer = Offer::open(world).await;
+    offer.accepted(world, "a", "60").await;
+    let cancelled = offer.accepted(world, "b", "30").await;
+    world.cancel_bid(&offer.investor, &cancelled).await.expect(200);
+
+    sealer.postgres.hold_from(Way::Requests, b"suffix >= ");
+    world.flush_redis().await;
+    tokio::spawn(offer.bid(sealer, "too large", "101").try_send());
+    sealer.postgres.caught().await;
+    assert_eq!(world.redis_keys("seal").await.len(), 1);
+    offer
+}
+
+#[tokio::test(flavor = "multi_thread")]
+#[ignore = "waits for a lease to run out"]
+async fn a_rebuild_whose_node_dies_is_taken_over_unasked() {
+    let world = World::start().await;
+    let mut sealer = NodeProcess::start(&world, "api").await;
+    let offer = half_rebuilt(&world, &sealer).await;
+    sealer.crash();
+
+    let rebuilds = &world.nodes[0].services.context.metrics.rebuilds;
+    eventually("the worker rebuilds the gate", async || (rebuilds.get() > 0).then_some(())).await;
+    offer.sells_out_with(&world, "40.00").await;
+    world.finish().await;
+}
+
+#[tokio::test(flavor = "multi_thread")]
+#[ignore = "waits for a time limit"]
+async fn a_rebuild_whose_node_is_cut_off_from_postgres_is_taken_over() {
+    let world = World::start().await;
+    let sealer = NodeProcess::start(&world, "api").await;
+    let offer = half_rebuilt(&world, &sealer).await;
+    offer.sells_out_with(&world, "40.00").await;
+    world.finish().await;
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_flush_during_a_rebuild_still_ends_with_the_right_total() {
+    let world = World::start().await;
+    let sealer = NodeProcess::start(&world, "api").await;
+    let offer = half_rebuilt(&world, &sealer).await;
+    world.flush_redis().await;
+
+    // A second rebuild overtakes the first, which then wakes with what it read before.
+    sealer.postgres.hold(Way::Replies);
+    sealer.postgres.release(Way::Requests);
+    let id = offer.accepted(&world, "a", "60").await;
+    world.cancel_bid(&offer.investor, &id).await.expect(200);
+    offer.accepted(&world, "c", "15").await;
+    sealer.postgres.heal();
+
+    offer.sells_out_with(&sealer, "85.00").await;
+    world.finish().await;
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_bid_that_is_published_after_its_gate_was_rebuilt_cannot_overfund() {
+    let world = World::start().await;
+    let slow = NodeProcess::start(&world, "api").await;
+    let offer = Offer::open(&slow).await;
+    slow.rabbitmq.hold_from(Way::Requests, PUBLISH);
+    let late = tokio::spawn(offer.bid(&slow, "late", "60").respond_async().into_future());
+    slow.rabbitmq.caught().await;
+
+    world.flush_redis().await;
+    offer.accepted(&world, "a", "70").await;
+    slow.rabbitmq.heal();
+    assert_ne!(late.await.unwrap().status, 201);
+    stored(&world, "rejected", 1).await;
+    offer.sells_out_with(&slow, "30.00").await;
+    world.finish().await;
+}
+
+#[tokio::test(flavor = "multi_thread")]
+#[ignore = "waits for Sentinel"]
+async fn nodes_follow_a_failover_to_a_replica_that_had_fallen_behind() {
+    let replicated = Replicated::start().await;
+    let mut world = World::without_nodes().await;
+    replicated.serve(&mut world);
+    let mut node = NodeProcess::prepare(&world, BINARY, Some(&replicated));
+    node.restart().await;
+    let offer = Offer::open(&node).await;
+    let cancelled = offer.accepted(&node, "a", "50").await;
+
+    let old = replicated.settled().await;
+    let [primary, replica] = [old, 1 - old].map(|index| &replicated.servers[index]);
+    outage::ask::<()>(replica, &["CONFIG", "SET", "masterauth", "wrong"]).unwrap();
+    assert_eq!(outage::ask(primary, &["CLIENT", "KILL", "TYPE", "replica"]), Ok(1));
+    node.cancel_bid(&offer.investor, &cancelled).await.expect(200);
+    let winner = offer.accepted(&node, "b", "80").await;
+
+    // Frozen, it closes no connection; thawed, it believes for a while that it is still the primary.
+    outage::freeze(primary.pid());
+    replicated.failed_over_from(old).await;
+    assert_eq!(offer.accepted(&node, "b", "80").await, winner);
+    outage::thaw(primary.pid());
+    offer.sells_out_with(&node, "20.00").await;
+    stored(&world, "rejected", 0).await;
+    world.finish().await;
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_full_redis_gives_503_and_loses_nothing() {
+    let redis = Redis::start().unwrap();
+    let mut world = World::without_nodes().await;
+    world.set("REDIS_URL", redis.url());
+    world.add_node(&[]).await;
+    let offer = Offer::open(&world).await;
+    let id = offer.accepted(&world, "a", "60").await;
+
+    outage::ask::<()>(&redis, &["CONFIG", "SET", "maxmemory", "1"]).unwrap();
+    offer.bid(&world, "b", "10").await.expect_problem(503, "unavailable");
+    answered(|| world.cancel_bid(&offer.investor, &id)).await.expect(200);
+
+    outage::ask::<()>(&redis, &["CONFIG", "SET", "maxmemory", "0"]).unwrap();
+    let orders = "SELECT count(*) FROM restock_orders";
+    eventually("the restock", async || (world.select(orders).await == "0").then_some(())).await;
+    offer.sells_out_with(&world, "100.00").await;
+    world.finish().await;
+}
+
+#[tokio::test(flavor = "multi_thread")]
+#[ignore = "waits for the audit"]
+async fn the_audit_mends_a_gate_that_has_drifted_from_postgres() {
+    let world = World::start().await;
+    let offer = Offer::open(&world).await;
+    let id = offer.accepted(&world, "a", "100").await;
+    let (gate, mut link) = (world.redis_keys("gate").await.pop().unwrap(), world.redis().link());
+    let (full,): (Vec<u8>,) = link.run(redis::pipe().cmd("DUMP").arg(&gate)).await.unwrap();
+    world.cancel_bid(&offer.investor, &id).await.expect(200);
+
+    // The same Redis process, so nothing but the audit can tell.
+    let mut roll_back = redis::pipe();
+    roll_back.cmd("RESTORE").arg(&gate).arg(0).arg(full).arg("REPLACE");
+    link.run::<()>(&roll_back).await.unwrap();
+    let rebuilds = &world.nodes[0].services.context.metrics.rebuilds;
+    eventually("the audit has it rebuilt", async || (rebuilds.get() > 0).then_some(())).await;
+    offer.sells_out_with(&world, "100.00").await;
+    world.finish().await;
+}

@@ -1,0 +1,130 @@
+//! Faults in and around the settler's transaction.
+
+use std::time::{Duration, Instant};
+
+use tokio::time::sleep_until;
+
+use super::{
+    Offer, holds,
+    rig::{ACK, Broker, Checkpoint, NodeProcess, Way, outage},
+    stored,
+};
+use crate::harness::{World, eventually};
+
+/// Kills a worker that has committed a bid, at the point that `trap` sets.
+async fn dies_after_the_commit(trap: impl Fn(&NodeProcess) -> &super::rig::Proxy) {
+    let mut world = World::start_with(&["--role=api"]).await;
+    let offer = Offer::open(&world).await;
+    let queue = Broker::of(&world, &offer.listing).await;
+    let mut worker = NodeProcess::start(&world, "worker").await;
+    let checkpoint = Checkpoint::after(&world, "INSERT ON bids").await;
+    let id = offer.pending(&world, "a", "60").await;
+    checkpoint.reached(&world).await;
+
+    let proxy = trap(&worker);
+    checkpoint.release().await;
+    stored(&world, "accepted", 1).await;
+    proxy.caught().await;
+    worker.crash();
+    eventually("the message is back", async || (queue.waiting().await > 0).then_some(())).await;
+
+    world.add_node(&["--role=worker"]).await;
+    offer.sells_out_with(&world, "40.00").await;
+    assert_eq!(offer.accepted(&world, "a", "60").await, id);
+    assert_eq!(holds(&world).await, "2");
+    world.finish().await;
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_settler_that_dies_between_commit_and_merge_makes_one_bid_and_one_hold() {
+    dies_after_the_commit(|worker| {
+        worker.redis.hold_from(Way::Requests, b"HDEL");
+        &worker.redis
+    })
+    .await;
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_settler_that_dies_between_merge_and_ack_makes_one_bid_and_one_hold() {
+    dies_after_the_commit(|worker| {
+        worker.rabbitmq.hold_from(Way::Requests, ACK);
+        &worker.rabbitmq
+    })
+    .await;
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_cancelled_bid_stays_cancelled_when_its_message_comes_again() {
+    let mut world = World::start_with(&["--role=api"]).await;
+    let offer = Offer::open(&world).await;
+    let id = offer.pending(&world, "a", "60").await;
+    let message = offer.outbox(&world).await.pop().unwrap();
+    world.add_node(&["--role=worker"]).await;
+    stored(&world, "accepted", 1).await;
+    world.cancel_bid(&offer.investor, &id).await.expect(200);
+
+    Broker::of(&world, &offer.listing).await.publish(&message).await;
+    // This bid is behind the message in its queue.
+    offer.accepted(&world, "b", "1").await;
+    assert_eq!(offer.bid(&world, "a", "60").await.expect(201).outcome(), "cancelled");
+    offer.sells_out_with(&world, "99.00").await;
+    world.finish().await;
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_bid_whose_sql_always_fails_is_rejected_and_restocked_and_its_neighbours_settle() {
+    let mut world = World::start_with(&["--role=api"]).await;
+    let offer = Offer::open(&world).await;
+    let curse = "ALTER TABLE transfers ADD CONSTRAINT cursed CHECK (amount <> 1300)";
+    world.execute(curse).await;
+    // They wait together, so the settler takes them in one transaction.
+    for (key, amount) in [("a", "10"), ("b", "11"), ("c", "13"), ("d", "12"), ("e", "14")] {
+        offer.pending(&world, key, amount).await;
+    }
+    offer.has_left(&world, "40.00").await;
+
+    world.add_node(&["--role=worker"]).await;
+    stored(&world, "accepted", 4).await;
+    stored(&world, "rejected", 1).await;
+    eventually("all is merged", async || offer.outbox(&world).await.is_empty().then_some(())).await;
+    let refusal = offer.bid(&world, "c", "13").await.expect_problem(500, "settlement_failed");
+    assert!(refusal["bid_id"].is_string());
+    offer.sells_out_with(&world, "53.00").await;
+    world.finish().await;
+}
+
+#[tokio::test(flavor = "multi_thread")]
+#[ignore = "freezes a node for a minute"]
+async fn the_lanes_of_a_worker_that_freezes_in_its_transaction_move_on_and_its_waking_is_harmless()
+{
+    let mut world = World::without_nodes().await;
+    let mut sleeper = NodeProcess::start(&world, "all").await;
+    let offer = Offer::open(&sleeper).await;
+    // It is the only worker so far, so this makes sure that the lane is its own.
+    offer.accepted(&sleeper, "first", "10").await;
+    let other = world.add_node(&[]).await;
+
+    // By then it has locked the listing and the wallet, and written the bid and its hold.
+    let checkpoint = Checkpoint::after(&world, "INSERT ON transfers").await;
+    let answer = tokio::spawn(offer.bid(&sleeper, "a", "60").try_send());
+    checkpoint.reached(&world).await;
+    outage::freeze(sleeper.pid());
+    let frozen = Instant::now();
+    checkpoint.release().await;
+
+    stored(&world, "accepted", 2).await;
+    let id = offer.accepted(&other, "a", "60").await;
+    other.cancel_bid(&offer.investor, &id).await.expect(200);
+    offer.accepted(&other, "b", "70").await;
+
+    sleep_until((frozen + Duration::from_secs(60)).into()).await;
+    outage::thaw(sleeper.pid());
+    let late = answer.await.unwrap().unwrap();
+    assert!(late.status == 503 || late.id() == id, "{}", late.text);
+    sleeper.reports(["up"; 3]).await;
+    offer.sells_out_with(&sleeper, "20.00").await;
+    stored(&world, "cancelled", 1).await;
+    assert_eq!(holds(&world).await, "4");
+    assert_eq!(sleeper.exit_status(), None);
+    world.finish().await;
+}
