@@ -55,7 +55,7 @@ pub struct ReadOptions {
     /// CSV: the column of money in
     #[arg(long, value_name = "NAME")]
     pub credit_column: Option<String>,
-    /// CSV: the column that says whether an amount is a debit or a credit
+    /// CSV: the column that says whether an amount is a debit or a credit, or `none`
     #[arg(long, value_name = "NAME")]
     pub direction_column: Option<String>,
     /// CSV: the column of currency codes

@@ -194,6 +194,8 @@ fn what_is_ambiguous_is_refused_until_a_flag_settles_it() {
 
 #[test]
 fn csv_money_is_never_guessed() {
+    let unsigned = "date,amount,currency,reference,way\n2026-03-13,5,EUR,a,C\n2026-03-13,5,EUR,b,D";
+    assert_refused(unsigned, &["line 3", "--direction-column"]);
     for (rows, cause) in [
         ("2026-03-13,12,50,EUR,a", "quotes"),
         ("2026-03-13,1.005,EUR,a", "line 2"),

@@ -205,12 +205,15 @@ impl Header {
         let mut columns = Columns {
             date: self.find("date", &options.date_column, DATE)?.ok_or_else(|| missing("date"))?,
             currency: self.find("currency", &options.currency_column, CURRENCY)?,
-            direction: self.find("direction", &options.direction_column, DIRECTION)?,
+
             kind: self.named(KIND).next(),
             bank_reference: self.named(BANK_REFERENCE).next(),
             status: self.named(STATUS).next(),
             ..Columns::default()
         };
+        if options.direction_column.as_deref() != Some("none") {
+            columns.direction = self.find("direction", &options.direction_column, DIRECTION)?;
+        }
         if options.amount_column.is_none() {
             columns.debit = self.find("debit", &options.debit_column, DEBIT)?;
             columns.credit = self.find("credit", &options.credit_column, CREDIT)?;

@@ -90,6 +90,36 @@ fn is_booked(status: &str) -> bool {
     )
 }
 
+/// Where no amount has a sign, only a word in some other column can show that a row is money out.
+fn unnamed_direction(columns: &Columns, rows: &[Row]) -> Result<Option<usize>, Refusal> {
+    let first_out = |column| {
+        rows.iter()
+            .find(|row| row.get(column) != "-" && is_money_out(row.get(column)) == Some(true))
+    };
+    if let Some(kind) = columns.kind.filter(|kind| first_out(*kind).is_some()) {
+        return Ok(Some(kind));
+    }
+    let is_all_directions = |column: &usize| {
+        *column != columns.reference
+            && rows
+                .iter()
+                .all(|row| row.get(*column).is_empty() || is_money_out(row.get(*column)).is_some())
+    };
+    let width = rows.first().map_or(0, |row| row.cells.len());
+    match (0..width).filter(is_all_directions).find_map(|column| Some((column, first_out(column)?)))
+    {
+        None => Ok(None),
+        Some((column, row)) => Err(Refusal::at(
+            row.line,
+            format!(
+                "{} in column {} may mean money out; name that column with --direction-column, or pass --direction-column none",
+                quoted(row.get(column)),
+                column + 1,
+            ),
+        )),
+    }
+}
+
 /// Reads the money in a row, knowing how the whole file writes it.
 struct Reader {
     columns: Columns,
@@ -108,11 +138,13 @@ impl Reader {
             rows.iter()
                 .any(|row| Written::new(row.get(column)).is_ok_and(|amount| amount.is_negative))
         };
-        // Where no amount has a sign, a column of types that says "debit" is all that shows money out.
-        if !has_minus(columns.amount)
-            && rows.iter().any(|row| is_money_out(row.get(columns.kind)) == Some(true))
+
+        if columns.amount.is_some()
+            && !has_minus(columns.amount)
+            && columns.direction.is_none()
+            && options.direction_column.is_none()
         {
-            columns.direction = columns.direction.or(columns.kind);
+            columns.direction = unnamed_direction(&columns, rows)?;
         }
         Ok(Self {
             mark,
