@@ -38,8 +38,10 @@ pub async fn run_with_progress(
     let mut snapshot =
         context.db.begin_with("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY").await?;
     allow_long_transaction(&mut snapshot).await?;
-    // Every check goes through whole tables, so stale statistics must not talk the planner into looping.
-    sqlx::raw_sql("SET LOCAL work_mem = '64MB'; SET LOCAL enable_nestloop = off; SET LOCAL enable_mergejoin = off").execute(&mut *snapshot).await?;
+    // Every check goes through whole tables, so stale statistics must not talk the planner into
+    // looping or sorting.
+    sqlx::raw_sql("SET LOCAL work_mem = '64MB'; SET LOCAL enable_nestloop = off; SET LOCAL enable_mergejoin = off;
+         SET LOCAL enable_sort = off").execute(&mut *snapshot).await?;
     for kind in BreakKind::VARIANTS {
         begins(*kind);
         let (found, count) = kind.find(&mut snapshot).await?;

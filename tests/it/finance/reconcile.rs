@@ -67,6 +67,7 @@ async fn one_changed_balance_bid_transfer_or_raised_amount_is_found_and_named() 
         ("transfers", "kind = 'hold'", "held_after", "held_after + 1", WalletBalance, "trf_"),
         ("transfers", "kind = 'deposit'", "posted_at", "'2020-01-01'", DayTotals, "20"),
         ("investments", "true", "principal_received", "principal_received + 1", Loan, "lst_"),
+        ("investments", "true", "investor_id", "1", Loan, "lst_"),
         ("statement_lines", "status = 'matched'", "amount", "amount + 1", ClientMoney, "EUR"),
     ] {
         let report = report_after_changing(&world, table, row, column, value).await;

@@ -1,5 +1,11 @@
-WITH stakes AS (
-    SELECT listing_id, investor_id, sum(amount) AS invested FROM bids WHERE status = 'invested' GROUP BY 1, 2
+WITH stakes (listing_id, investor_id, invested, recorded) AS NOT MATERIALIZED (
+    SELECT listing_id, investor_id, amount, 0::bigint FROM bids WHERE status = 'invested'
+    UNION ALL
+    SELECT listing_id, investor_id, 0, principal FROM investments
+),
+-- As in `transfers`: only a loan whose weighted sides differ is gone through investor by investor.
+suspects AS (
+    SELECT listing_id FROM stakes GROUP BY 1 HAVING sum(hashint8extended(investor_id, 0)::numeric * (recorded - invested)) <> 0
 ),
 shares AS (
     SELECT listing_id, sum(principal) AS principal, sum(principal_received) AS principal_paid, sum(interest_received) AS interest_paid
@@ -38,5 +44,5 @@ LATERAL (VALUES
 WHERE l.listing_id IS NOT NULL OR status IN ('repaying', 'repaid', 'written_off')
 UNION ALL
 SELECT 'lst_' || finance.hex(listing_id), 'investment of pty_' || finance.hex(investor_id) || ', against its invested bids',
-    (SELECT currency FROM listings WHERE id = listing_id), invested, principal
-FROM stakes FULL JOIN investments USING (listing_id, investor_id)
+    (SELECT currency FROM listings WHERE id = listing_id), sum(invested), sum(recorded)
+FROM stakes WHERE EXISTS (TABLE suspects) AND listing_id IN (TABLE suspects) GROUP BY listing_id, investor_id

@@ -50,7 +50,7 @@ WITH causes (kind, debit, credit, currency, party_id, listing_id, bid_suffix, so
 sides AS NOT MATERIALIZED (
     SELECT kind, debit, credit, currency, party_id, listing_id, bid_suffix, source_id,
         amount AS expected, 0::bigint AS found, NULL::bigint AS transfer_id
-    FROM causes
+    FROM causes WHERE amount <> 0
     UNION ALL
     -- A statement line's transfers count net, and an investor's shares of all repayments together.
     SELECT kind, CASE WHEN is_back THEN credit ELSE debit END, CASE WHEN is_back THEN debit ELSE credit END,
@@ -67,8 +67,7 @@ hashed AS NOT MATERIALIZED (
 -- Grouping millions of keys is slow. So first weigh each amount by its key's hash, in 4,096
 -- buckets, and then group only the buckets whose sides do not cancel out.
 suspects AS (
-    SELECT hash & 4095 AS bucket FROM (SELECT hash, found, expected FROM hashed OFFSET 0) h
-    GROUP BY 1 HAVING sum(hash::numeric * (found - expected)) <> 0
+    SELECT hash & 4095 AS bucket FROM hashed GROUP BY 1 HAVING sum(hash::numeric * (found - expected)) <> 0
 )
 SELECT coalesce(
         'bid_' || finance.hex(listing_id) || finance.hex(bid_suffix),
