@@ -10,5 +10,6 @@ mod faults;
 mod finance;
 mod harness;
 mod listings;
+mod loans;
 mod restock;
 mod wallets;

@@ -3,6 +3,7 @@
 #[allow(dead_code)]
 mod browser;
 mod client;
+mod loans;
 mod world;
 
 use std::time::{Duration, Instant};
@@ -10,6 +11,7 @@ use std::time::{Duration, Instant};
 #[allow(unused_imports)]
 pub use browser::Browser;
 pub use client::{Client, Keys, Party, Reply, Request};
+pub use loans::Loan;
 pub use world::{TOKEN_SECRET, World, servers};
 
 /// Polls until `check` gives a value. The limit is generous: speed is the benchmark's business.

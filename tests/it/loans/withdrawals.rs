@@ -87,7 +87,10 @@ async fn money_leaves_only_to_a_registered_account_of_a_party_in_good_standing()
     operate(format!("/v1/parties/{}/suspend", party.id)).await.expect(200);
     withdraw(&account).await.expect_problem(403, "party_suspended");
     assert_eq!(world.get(&shown, &world.keys.finance).await["on_hold"], true);
-    world.post(&format!("{shown}/pay"), &world.keys.finance).await.expect_problem(409, "invalid_state");
+    world
+        .post(&format!("{shown}/pay"), &world.keys.finance)
+        .await
+        .expect_problem(409, "invalid_state");
     operate(format!("/v1/parties/{}/reinstate", party.id)).await.expect(200);
     assert_eq!(world.get(&accounts, &party.token).await.rows("data", "id"), [account.as_str()]);
     operate(format!("/v1/payout-accounts/{account}/remove")).await.expect(200);
