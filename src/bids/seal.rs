@@ -151,6 +151,8 @@ async fn seal_leased(
         return Ok(());
     }
     let db = &bids.context.db;
+    // Or a gate on the old primary could admit bids that this one never hears of.
+    bids.redis.await_failover_known().await;
 
     // No bid can be in flight on a listing that has never had a gate.
     let first_time = store::register_gates(db, &listings).await?;

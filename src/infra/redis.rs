@@ -12,12 +12,17 @@ use redis::{
     aio::{MultiplexedConnection, PubSub},
     io::tcp::TcpSettings,
 };
-use tokio::{sync::watch, time::timeout};
+use tokio::{
+    sync::watch,
+    time::{Instant, sleep_until, timeout},
+};
 
 use super::Settings;
 
 const TIME_LIMIT: Duration = Duration::from_secs(2);
 const SENTINEL_TIME_LIMIT: Duration = Duration::from_millis(500);
+/// Each node asks the sentinels every second, so by this time all have heard of a failover.
+const ALL_HAVE_HEARD: Duration = Duration::from_secs(2);
 
 #[derive(Clone)]
 pub struct RedisUrl(ConnectionInfo);
@@ -52,6 +57,7 @@ struct Primary {
     sentinels: Vec<RedisUrl>,
     /// What the sentinels last said.
     address: watch::Sender<Option<ConnectionAddr>>,
+    moved_at: parking_lot::Mutex<Option<Instant>>,
 }
 
 impl Redis {
@@ -61,7 +67,12 @@ impl Redis {
             .clone()
             .context("REDIS_URL is not set: set it to redis://:password@host:6379")?;
         let sentinels = settings.redis_sentinels.clone();
-        Ok(Self(Arc::new(Primary { url: url.0, sentinels, address: watch::Sender::new(None) })))
+        Ok(Self(Arc::new(Primary {
+            url: url.0,
+            sentinels,
+            address: watch::Sender::new(None),
+            moved_at: None.into(),
+        })))
     }
 
     pub fn link(&self) -> Link {
@@ -70,7 +81,7 @@ impl Redis {
 
     /// Asks the sentinels, if there are any, where the primary is now. Links follow by themselves.
     pub async fn locate(&self) -> anyhow::Result<ConnectionInfo> {
-        let Primary { url, sentinels, address } = &*self.0;
+        let Primary { url, sentinels, address, moved_at } = &*self.0;
         if sentinels.is_empty() {
             return Ok(url.clone());
         }
@@ -81,9 +92,23 @@ impl Redis {
             answers.into_iter().max_by_key(|answer| answer.as_ref().map(|(epoch, _)| *epoch).ok());
         let (_, found) =
             newest.context("no sentinel is set")?.context("no sentinel knows the primary")?;
-        address
-            .send_if_modified(|known| known.replace(found.clone()).is_some_and(|old| old != found));
+        address.send_if_modified(|known| {
+            let has_moved = known.replace(found.clone()).is_some_and(|old| old != found);
+            if has_moved {
+                *moved_at.lock() = Some(Instant::now());
+            }
+            has_moved
+        });
         Ok(url.clone().set_addr(found))
+    }
+
+    /// After a failover the old primary may still take writes. Waits until no node that can reach a
+    /// sentinel sends it any.
+    pub async fn await_failover_known(&self) {
+        let moved_at = *self.0.moved_at.lock();
+        if let Some(moved_at) = moved_at {
+            sleep_until(moved_at + ALL_HAVE_HEARD).await;
+        }
     }
 
     /// Subscribes to a channel. The future resolves once the primary has moved elsewhere.

@@ -39,6 +39,8 @@ pub enum Fault {
     RestoreRedis,
     /// The primary is killed or frozen until Sentinel promotes its replica
     FailOverRedis,
+    /// Sentinel is told to promote the replica, while the primary still takes writes
+    SwitchOverRedis,
     /// Redis is flushed and Postgres killed, so that only RabbitMQ has the pending bids
     FlushRedisAndKillPostgres,
 }
@@ -143,6 +145,7 @@ impl Fault {
                 outage::thaw(pid);
                 return "frozen";
             }
+            Self::SwitchOverRedis => redis.switch_over().await,
             Self::FlushRedisAndKillPostgres => {
                 outage::freeze(postgres.pid());
                 sleep(PILE_UP).await;

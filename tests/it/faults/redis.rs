@@ -167,6 +167,30 @@ async fn nodes_follow_a_failover_to_a_replica_that_had_fallen_behind() {
 }
 
 #[tokio::test(flavor = "multi_thread")]
+#[ignore = "waits for Sentinel"]
+async fn a_planned_failover_never_leaves_two_gates_open_for_one_listing() {
+    let replicated = Replicated::start().await;
+    let mut world = World::without_nodes().await;
+    replicated.serve(&mut world);
+    // It does not ask the Sentinel until its next probe, and settles what it admits.
+    let unaware = world.add_node(&[]).await;
+    let offer = Offer::open(&unaware).await;
+    let aware = world.add_node(&["--role=api"]).await;
+    offer.accepted(&aware, "first", "1").await;
+
+    replicated.switch_over().await;
+    world.nodes[1].services.redis.locate().await.unwrap();
+    let bid_through = async |node, name| {
+        for number in 0..10 {
+            offer.accepted(node, &format!("{name} {number}"), "1").await;
+        }
+    };
+    tokio::join!(bid_through(&aware, "aware"), bid_through(&unaware, "unaware"));
+    offer.sells_out_with(&aware, "79.00").await;
+    world.finish().await;
+}
+
+#[tokio::test(flavor = "multi_thread")]
 async fn a_full_redis_gives_503_and_loses_nothing() {
     let redis = Redis::start().unwrap();
     let mut world = World::without_nodes().await;

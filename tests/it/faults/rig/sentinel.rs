@@ -65,6 +65,16 @@ impl Replicated {
         self.primary()
     }
 
+    /// A planned failover: the old primary stays up, and takes writes for a while yet.
+    pub async fn switch_over(&self) {
+        let old = self.settled().await;
+        until("the Sentinel agrees", || {
+            ask::<()>(&self.sentinel, &["SENTINEL", "FAILOVER", NAME]).is_ok()
+        })
+        .await;
+        self.failed_over_from(old).await;
+    }
+
     /// Waits until the Sentinel has promoted the other server.
     pub async fn failed_over_from(&self, old: usize) {
         until("the Sentinel fails over", || self.primary() != old).await;
