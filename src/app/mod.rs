@@ -1,6 +1,8 @@
 //! A node: the HTTP server and the background tasks, started and stopped together.
 
 mod health;
+mod metrics;
+mod openapi;
 mod routes;
 
 use std::{net::SocketAddr, time::Duration};
@@ -10,7 +12,7 @@ use anyhow::Context as _;
 use nix::sys::resource::{Resource, getrlimit, setrlimit};
 use tokio::task::JoinHandle;
 
-use self::health::Health;
+use self::{health::Health, metrics::MetricsServer};
 use crate::{
     access::Signer,
     autoinvest,
@@ -20,6 +22,7 @@ use crate::{
     infra::{Context, NodeSettings, Settings, Tasks, redis::Redis},
     listings,
     streams::Streams,
+    webhooks,
 };
 
 /// Longer than a load balancer usually keeps a connection, so that it is the one to close it.
@@ -43,6 +46,7 @@ pub struct Services {
 pub struct Node {
     pub address: SocketAddr,
     pub services: Services,
+    metrics: Option<MetricsServer>,
     handle: ServerHandle,
     server: JoinHandle<std::io::Result<()>>,
 }
@@ -72,9 +76,16 @@ impl Node {
                 format!("cannot listen on {listen}: set FULLBOOK_LISTEN to a free address")
             })?;
         let address = *bound.addrs().first().context("no address was bound")?;
+        let metrics = services.settings.metrics_listen;
+        let metrics = metrics.map(|listen| MetricsServer::start(listen, &services)).transpose()?;
         let server = bound.run();
-        let node =
-            Self { address, services, handle: server.handle(), server: tokio::spawn(server) };
+        let node = Self {
+            address,
+            services,
+            metrics,
+            handle: server.handle(),
+            server: tokio::spawn(server),
+        };
         match node.services.health.await_start(&node.services).await {
             Ok(()) => Ok(node),
             Err(unfit) => node.stop().await.and(Err(unfit)),
@@ -83,6 +94,10 @@ impl Node {
 
     pub fn url(&self) -> String {
         format!("http://{}", self.address)
+    }
+
+    pub fn metrics_address(&self) -> Option<SocketAddr> {
+        self.metrics.as_ref().map(|metrics| metrics.address)
     }
 
     /// Serves until `signal` comes or a background task dies, and then stops.
@@ -100,6 +115,9 @@ impl Node {
         self.services.tasks.drain();
         self.handle.stop(true).await;
         self.server.await??;
+        if let Some(metrics) = self.metrics {
+            metrics.stop().await;
+        }
         self.services.tasks.stop().await
     }
 }
@@ -111,6 +129,7 @@ impl Services {
         let bids = Bids::start(&context, &redis, &settings, &tasks)?;
         if settings.role.works() {
             finance::spawn(&tasks, &context, &redis);
+            webhooks::spawn(&tasks, &context, &settings);
             listings::review::spawn_opener(&tasks, &context);
             autoinvest::spawn(&tasks, &context, &bids);
             closing::spawn_closer(&tasks, &context, &bids);

@@ -9,11 +9,12 @@ use actix_web::{
 };
 use utoipa_actix_web::AppExt;
 
-use super::{Services, health};
+use super::{Services, health, openapi};
 use crate::{
-    access, autoinvest, bids, closing, example, finance, investors, listings, parties, servicing,
-    streams, wallets,
+    access, autoinvest, bids, closing, example, feed, finance, investors, listings, parties,
+    pauses, servicing, streams, wallets,
     web::{self, Problem, Routes},
+    webhooks,
 };
 
 /// Routes are tried in order, so the bid comes first.
@@ -22,6 +23,9 @@ fn api(routes: &mut Routes) {
         .configure(bids::routes)
         .configure(listings::routes)
         .configure(parties::routes)
+        .configure(pauses::routes)
+        .configure(feed::routes)
+        .configure(webhooks::routes)
         .configure(wallets::routes)
         .configure(finance::routes)
         .configure(wallets::withdrawal_routes)
@@ -45,11 +49,12 @@ pub fn app(
 > {
     let mut app = App::new().into_utoipa_app();
     if services.settings.role.serves_api() {
-        app = app.configure(api);
+        app = app.configure(api).map(|app| app.configure(openapi::routes));
     }
-    app.configure(health::routes)
-        .into_app()
-        .configure(|routes| example::routes(routes, services.settings.example_investor.as_ref()))
+    let (app, described) = app.configure(health::routes).split_for_parts();
+    app.configure(|routes| example::routes(routes, services.settings.example_investor.as_ref()))
+        .app_data(Data::new(openapi::Description::of(described)))
+        .app_data(Data::new(webhooks::Reach::of_node(&services.settings)))
         .app_data(Data::new(services.context.clone()))
         .app_data(Data::new(services.redis.clone()))
         .app_data(Data::new(services.signer.clone()))
@@ -58,7 +63,7 @@ pub fn app(
         .app_data(Data::new(services.tasks.clone()))
         .app_data(Data::new(services.health.clone()))
         .app_data(PathConfig::default().error_handler(|_, _| Problem::not_found("resource").into()))
-        .default_service(to(async || Err::<&str, _>(Problem::not_found("route"))))
+        .default_service(to(openapi::no_route))
         .wrap(from_fn(access::look_up_key))
         .wrap(web::cors(&services.settings.cors_origins))
         .wrap(from_fn(web::serve_request))

@@ -52,6 +52,7 @@ struct BidBody {
     responses(
         (status = 201, description = "The bid is in Postgres.", body = BidView),
         (status = 202, description = "The bid is pending. Poll `Location`.", body = BidView, headers(("Location" = String))),
+        (status = 429),
     )
 )]
 #[post("/v1/listings/{id}/bids")]

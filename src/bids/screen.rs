@@ -23,6 +23,7 @@ use crate::{
     ledger::WalletKey,
     listings::{self, Listing},
     money::Minor,
+    pauses::BidSwitch,
     wallets::{self, Standing},
     web::Code,
 };
@@ -35,6 +36,7 @@ const LISTINGS: usize = 20_000;
 const WALLETS: usize = 200_000;
 
 pub struct Screen {
+    switch: BidSwitch,
     rate: Arc<DefaultKeyedRateLimiter<PartyId>>,
     listings: Cache<ListingId, (Instant, Arc<Listing>)>,
     funds: Cache<WalletKey, Arc<Funds>>,
@@ -60,6 +62,7 @@ impl Screen {
         });
         let link = || postgres::Link::new(&context.settings);
         Self {
+            switch: BidSwitch::spawn(tasks, context),
             rate,
             listings: Cache::new(LISTINGS),
             funds: Cache::new(WALLETS),
@@ -99,8 +102,11 @@ impl Screen {
         self.listings.remove(&id);
     }
 
-    /// What the investor has available, or why the bid cannot be paid.
+    /// What the investor has available, or why the bid cannot be paid now.
     pub async fn funds(&self, placement: &Placement) -> Result<Result<Minor, Code>, LookupFailed> {
+        if self.switch.is_paused().await {
+            return Ok(Err(Code::Paused));
+        }
         let (wallet, requested) = (placement.wallet(), placement.requested);
         if let Some(funds) = self.funds.get(&wallet)
             && funds.read_at.elapsed() < TO_PASS

@@ -2,12 +2,13 @@
 
 mod finance;
 mod keys;
+mod pause;
 mod pipeline;
 mod serve;
 
-use std::process::ExitCode;
+use std::{io::Write, process::ExitCode};
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 
 use crate::{
     clock::Clock,
@@ -44,6 +45,12 @@ enum Command {
     Parked(pipeline::Parked),
     /// Empty the gates and queues, after Postgres has been restored from a backup
     ResetPipeline(pipeline::Reset),
+    /// Stop new bids or payouts on every node
+    Pause(pause::Switch),
+    /// Take bids or payouts again
+    Resume(pause::Switch),
+    /// Print the script that completes commands in a shell
+    Completions { shell: clap_complete::Shell },
     #[command(flatten)]
     Finance(finance::Finance),
 }
@@ -58,9 +65,18 @@ impl Cli {
             Command::Keys(keys) => keys.run().await,
             Command::Parked(parked) => parked.run().await,
             Command::ResetPipeline(reset) => reset.run().await,
+            Command::Pause(switch) => switch.set(true).await,
+            Command::Resume(switch) => switch.set(false).await,
+            Command::Completions { shell } => print_completions(shell),
         };
         done.map_or_else(|error| fail(&error, ExitCode::FAILURE), |()| ExitCode::SUCCESS)
     }
+}
+
+fn print_completions(shell: clap_complete::Shell) -> anyhow::Result<()> {
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut Cli::command(), "fullbook", &mut script);
+    Ok(std::io::stdout().write_all(&script)?)
 }
 
 fn fail(error: &anyhow::Error, code: ExitCode) -> ExitCode {

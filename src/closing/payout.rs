@@ -14,7 +14,7 @@ use crate::{
     infra::{Context, postgres::column},
     ledger::{self, Account, Kind, Transfer},
     listings::{Listing, Status, store},
-    parties,
+    parties, pauses,
     servicing::loans,
     text::Reason,
     web::{Code, Problem},
@@ -36,6 +36,7 @@ pub async fn disburse(
         _ => return Err(listing.cannot_be("paid out")),
     }
     let now = context.clock.now();
+    pauses::refuse_paused_payouts(&mut *tx).await?;
     check_payable(&mut tx, &listing, now).await?;
 
     let listing = close(&mut tx, id, Status::Repaying, now).await?;

@@ -9,7 +9,7 @@ use prometheus_client::metrics::{
     histogram::{Histogram, exponential_buckets},
 };
 
-type Labelled<M> = Family<[(&'static str, &'static str); 1], M>;
+pub type Labelled<M> = Family<[(&'static str, &'static str); 1], M>;
 
 pub struct Metrics {
     /// Answers to bids, by `outcome`: `accepted`, `pending` or an error code.
@@ -23,6 +23,8 @@ pub struct Metrics {
     pub restocks: Counter,
     pub rebuilds: Counter,
     pub parked_messages: Gauge,
+    /// By `outcome`: `delivered` or `failed`.
+    pub webhook_attempts: Labelled<Counter>,
 }
 
 impl Metrics {
@@ -45,6 +47,7 @@ impl Default for Metrics {
             restocks: Counter::default(),
             rebuilds: Counter::default(),
             parked_messages: Gauge::default(),
+            webhook_attempts: Family::default(),
         }
     }
 }

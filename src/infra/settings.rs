@@ -61,6 +61,18 @@ pub struct NodeSettings {
     #[arg(long, env = "FULLBOOK_LISTEN", default_value = "127.0.0.1:8080")]
     pub listen: SocketAddr,
 
+    /// Address to serve Prometheus metrics on, such as 127.0.0.1:9464. Keep it private
+    #[arg(long, env = "FULLBOOK_METRICS_LISTEN")]
+    pub metrics_listen: Option<SocketAddr>,
+
+    /// Days that events and their webhook deliveries are kept
+    #[arg(long, env = "FULLBOOK_EVENT_RETENTION_DAYS", default_value_t = 30, value_parser = clap::value_parser!(u16).range(7..))]
+    pub event_retention_days: u16,
+
+    /// Let webhooks go to private addresses, and over plain HTTP
+    #[arg(long, env = "FULLBOOK_WEBHOOKS_ALLOW_PRIVATE", value_parser = clap::builder::BoolishValueParser::new())]
+    pub webhooks_allow_private: bool,
+
     /// Signs party tokens: 32 bytes or more, the same on every node. Try `openssl rand -hex 32`
     #[arg(long, env = "FULLBOOK_TOKEN_SECRET", hide_env_values = true, value_parser = unprinted::<TokenSecret>())]
     pub token_secret: TokenSecret,

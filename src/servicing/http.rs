@@ -75,7 +75,7 @@ async fn list_loans(
 /// Show where a loan stands
 ///
 /// For its borrower, its investors and staff.
-#[utoipa::path(tag = "Loans", security(("party" = []), ("operator" = []), ("finance" = [])), responses((status = 200, body = Loan)))]
+#[utoipa::path(tag = "Loans", security(("party" = []), ("operator" = []), ("finance" = [])), responses((status = 200, body = Loan), (status = 409)))]
 #[get("/v1/listings/{id}/loan")]
 async fn show_loan(
     caller: Caller,
@@ -88,7 +88,7 @@ async fn show_loan(
 /// Show a loan's instalments, and what has been paid of each
 ///
 /// For its borrower, its investors and staff.
-#[utoipa::path(tag = "Loans", security(("party" = []), ("operator" = []), ("finance" = [])), responses((status = 200, body = Schedule)))]
+#[utoipa::path(tag = "Loans", security(("party" = []), ("operator" = []), ("finance" = [])), responses((status = 200, body = Schedule), (status = 409)))]
 #[get("/v1/listings/{id}/schedule")]
 async fn show_schedule(
     caller: Caller,
@@ -99,7 +99,7 @@ async fn show_schedule(
 }
 
 /// List a loan's payments, newest first
-#[utoipa::path(tag = "Loans", security(("party" = []), ("operator" = []), ("finance" = [])), params(Paging), responses((status = 200, body = Page<RepaymentView>)))]
+#[utoipa::path(tag = "Loans", security(("party" = []), ("operator" = []), ("finance" = [])), params(Paging), responses((status = 200, body = Page<RepaymentView>), (status = 409)))]
 #[get("/v1/listings/{id}/repayments")]
 async fn list_repayments(
     caller: Caller,
@@ -130,7 +130,7 @@ async fn repay_loan(
 }
 
 /// Quote what it takes to end a loan today
-#[utoipa::path(tag = "Loans", security(("party" = []), ("operator" = []), ("finance" = [])), responses((status = 200, body = PayoffQuote)))]
+#[utoipa::path(tag = "Loans", security(("party" = []), ("operator" = []), ("finance" = [])), responses((status = 200, body = PayoffQuote), (status = 409)))]
 #[get("/v1/listings/{id}/payoff")]
 async fn quote_payoff(
     caller: Caller,

@@ -14,7 +14,7 @@ use crate::{
     infra::Context,
     ledger::{self, Account, Kind, Posting, Transfer},
     money::{Amount, Currency, Money},
-    parties,
+    parties, pauses,
     text::Reason,
     web::{Code, Limit, Page, Problem, amount_field},
 };
@@ -51,7 +51,7 @@ pub struct Withdrawal {
     pub payout_account_id: PayoutAccountId,
     pub holder: String,
     pub account_number: String,
-    /// Do not send it: its party was suspended, or its account removed, after it was requested.
+    /// Do not send it: payouts are paused, its party is suspended, or its account was removed.
     pub on_hold: bool,
     /// The bank's, once paid.
     #[schema(required)]
@@ -68,7 +68,8 @@ macro_rules! select_withdrawals {
     ($rest:literal) => {
         concat!(
             "SELECT w.*, a.holder, a.account_number, status = 'requested' AND
-                 (a.removed_at IS NOT NULL OR (SELECT suspended FROM parties WHERE id = w.party_id)) AS on_hold
+                 (a.removed_at IS NOT NULL OR (SELECT suspended FROM parties WHERE id = w.party_id)
+                     OR EXISTS (SELECT FROM pauses WHERE activity = 'payouts')) AS on_hold
              FROM withdrawals w JOIN payout_accounts a ON a.id = w.payout_account_id ",
             $rest
         )
@@ -122,6 +123,7 @@ pub async fn request(
         let same = earlier.amount == amount && earlier.payout_account_id == new.payout_account_id;
         return if same { Ok(earlier) } else { Err(Code::IdempotencyKeyReused.into()) };
     }
+    pauses::refuse_paused_payouts(&mut *tx).await?;
     if parties::get(&mut *tx, party).await?.suspended {
         return Err(Code::PartySuspended.into());
     }

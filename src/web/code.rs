@@ -48,6 +48,7 @@ codes! {
     TooManyCancellations = 409, "This investor has cancelled too many bids on this listing to bid on it again.";
     ReflectionPending = 409, "A bid on the listing can still be cancelled, so it cannot be paid out yet.";
     BorrowerSuspended = 409, "A suspended borrower cannot be paid out.";
+    EventsExpired = 410, "Events after that one have been deleted for their age.";
     BodyTooLarge = 413, "The request body is too large.";
     InvalidRequest = 422, "A field, parameter or header is missing or wrong.";
     IdempotencyKeyReused = 422, "This `Idempotency-Key` was already used with other values.";
@@ -58,12 +59,13 @@ codes! {
     RateLimited = 429, "Too many requests. Wait for `Retry-After` seconds.";
     SettlementFailed = 500, "The bid could not be written to the books, and holds nothing.";
     InternalError = 500, "Something went wrong in Fullbook. Its log has the cause, under the request id.";
+    Paused = 503, "Staff have paused this. Send the same request again later.";
     Unavailable = 503, "Fullbook cannot answer now. Send the same request again after `Retry-After` seconds.";
 }
 
 impl Code {
     /// Whether the very same request is worth sending again shortly.
     pub fn retryable(self) -> bool {
-        matches!(self, Self::BidInFlight | Self::RateLimited | Self::Unavailable)
+        matches!(self, Self::BidInFlight | Self::RateLimited | Self::Paused | Self::Unavailable)
     }
 }

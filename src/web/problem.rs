@@ -84,8 +84,7 @@ impl Problem {
     }
 
     pub(super) fn respond(&self, request_id: &str) -> HttpResponse {
-        let status = self.code.status();
-        let mut response = HttpResponse::build(status);
+        let mut response = HttpResponse::build(self.code.status());
         response.content_type(header::HeaderValue::from_static("application/problem+json"));
         if self.code.retryable() {
             response.insert_header((header::RETRY_AFTER, "1"));
@@ -93,7 +92,12 @@ impl Problem {
         if self.code == Code::Unauthenticated {
             response.insert_header((header::WWW_AUTHENTICATE, "Bearer"));
         }
-        response.json(ProblemDocument {
+        response.json(self.document(request_id))
+    }
+
+    pub fn document<'a>(&'a self, request_id: &'a str) -> ProblemDocument<'a> {
+        let status = self.code.status();
+        ProblemDocument {
             kind: "about:blank",
             title: status.canonical_reason().unwrap_or_default(),
             status: status.as_u16(),
@@ -104,7 +108,7 @@ impl Problem {
             errors: &self.errors,
             remaining: self.remaining,
             bid_id: self.bid_id,
-        })
+        }
     }
 }
 

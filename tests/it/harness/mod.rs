@@ -4,6 +4,7 @@
 mod browser;
 mod client;
 mod loans;
+mod receiver;
 mod world;
 
 use std::time::{Duration, Instant};
@@ -12,6 +13,7 @@ use std::time::{Duration, Instant};
 pub use browser::Browser;
 pub use client::{Client, Keys, Party, Reply, Request};
 pub use loans::Loan;
+pub use receiver::Receiver;
 pub use world::{TOKEN_SECRET, World, servers};
 
 /// Polls until `check` gives a value. The limit is generous: speed is the benchmark's business.
@@ -24,6 +26,14 @@ pub async fn eventually<T>(what: &str, mut check: impl AsyncFnMut() -> Option<T>
         assert!(Instant::now() < deadline, "never happened: {what}");
         tokio::time::sleep(Duration::from_millis(20)).await;
     }
+}
+
+/// What a program printed. It must exit with 0.
+pub async fn succeed(command: &mut tokio::process::Command) -> String {
+    let output = command.kill_on_drop(true).output().await.unwrap();
+    let [stdout, stderr] = [&output.stdout, &output.stderr].map(|it| String::from_utf8_lossy(it));
+    assert!(output.status.success(), "{stdout}\n{stderr}");
+    stdout.into_owned()
 }
 
 /// How many replies had each outcome, sorted by outcome.

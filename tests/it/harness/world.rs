@@ -5,6 +5,7 @@ use fullbook::{
     access::keys::{self, Role},
     app::Node,
     clock::Clock,
+    feed::EventType,
     finance::reconcile,
     infra::{Context, NodeSettings, Settings, postgres, redis::Redis},
     sandbox::Servers,
@@ -142,6 +143,10 @@ impl World {
     /// Reconciles, and stops the nodes. Every test ends with it.
     pub async fn finish(mut self) {
         self.finished = true;
+        let kinds = sqlx::query_scalar::<_, String>("SELECT DISTINCT kind FROM events");
+        for kind in kinds.fetch_all(self.db()).await.unwrap() {
+            assert!(kind.parse::<EventType>().is_ok(), "add `{kind}` to src/feed/kinds.rs");
+        }
         let report = reconcile::run(&self.context, &self.redis()).await.unwrap();
         assert!(report.clean, "{report}");
         for node in self.nodes.drain(..) {

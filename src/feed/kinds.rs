@@ -1,0 +1,80 @@
+use std::str::FromStr;
+
+use serde::{Deserialize, Deserializer};
+use utoipa::openapi::{ObjectBuilder, RefOr, Schema, Type};
+
+/// `docs/webhooks.md` says what each means. Any test that records another kind fails.
+const KINDS: &[&str] = &[
+    "activity.paused",
+    "activity.resumed",
+    "bid.cancelled",
+    "bids.settled",
+    "correction.posted",
+    "deposit.received",
+    "deposit.reversed",
+    "listing.approved",
+    "listing.cancelled",
+    "listing.closed",
+    "listing.created",
+    "listing.declined",
+    "listing.disbursed",
+    "listing.edited",
+    "listing.expired",
+    "listing.funded",
+    "listing.graded",
+    "listing.opened",
+    "listing.reopened",
+    "listing.repaid",
+    "listing.submitted",
+    "listing.written_off",
+    "party.created",
+    "party.reinstated",
+    "party.suspended",
+    "payout_account.registered",
+    "payout_account.removed",
+    "reconciliation.breaks_found",
+    "repayment.received",
+    "withdrawal.failed",
+    "withdrawal.paid",
+    "withdrawal.requested",
+];
+
+/// A kind of event that a caller named. A misspelt one would silently match nothing.
+#[derive(Clone, Copy)]
+pub struct EventType(pub &'static str);
+
+impl FromStr for EventType {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        (KINDS.iter().find(|kind| **kind == text).map(|kind| Self(kind)))
+            .ok_or_else(|| format!("must be one of {}", KINDS.join(", ")))
+    }
+}
+
+impl<'de> Deserialize<'de> for EventType {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        crate::text::parse_string(deserializer, "an event type")
+    }
+}
+
+impl utoipa::PartialSchema for EventType {
+    fn schema() -> RefOr<Schema> {
+        ObjectBuilder::new().schema_type(Type::String).enum_values(Some(KINDS.to_vec())).into()
+    }
+}
+
+impl utoipa::ToSchema for EventType {}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn the_manual_explains_every_kind() {
+        for kind in super::KINDS {
+            assert!(
+                include_str!("../../docs/webhooks.md").contains(&format!("`{kind}`")),
+                "{kind}"
+            );
+        }
+    }
+}

@@ -1,0 +1,97 @@
+//! Events as the platform's back end sees them, in the feed and in webhooks.
+
+mod kinds;
+pub mod retention;
+
+use actix_web::{
+    get,
+    web::{Data, Json},
+};
+pub use kinds::EventType;
+use serde::{Deserialize, Serialize};
+use serde_json::value::RawValue;
+use utoipa::{IntoParams, ToSchema};
+
+use crate::{
+    access::Staff,
+    clock::DateTime,
+    events::{self, Recorded},
+    ids::spelled_id,
+    infra::Context,
+    web::{Code, Cursor, Limit, Page, Problem, Query, Routes},
+};
+
+#[derive(Clone, Copy, PartialEq, Eq, sqlx::Type)]
+#[sqlx(transparent)]
+pub struct EventId(pub i64);
+
+impl EventId {
+    fn from_number(number: i64) -> Self {
+        Self(number)
+    }
+
+    fn number(self) -> i64 {
+        self.0
+    }
+}
+
+spelled_id!(EventId, "evt", 16, i64, "00000000000004d2");
+
+#[derive(Serialize, ToSchema)]
+#[schema(as = Event)]
+pub struct EventView {
+    /// Later events have greater ids.
+    pub id: EventId,
+    /// New types may appear.
+    #[serde(rename = "type")]
+    #[schema(examples("listing.funded"))]
+    pub kind: String,
+    pub timestamp: DateTime,
+    /// What changed, as it then stood.
+    #[schema(value_type = HashMap<String, Value>)]
+    pub data: Box<RawValue>,
+}
+
+impl From<Recorded> for EventView {
+    fn from(Recorded { id, at, event }: Recorded) -> Self {
+        Self { id: EventId(id), kind: event.kind, timestamp: at, data: event.data.0 }
+    }
+}
+
+pub fn routes(routes: &mut Routes) {
+    routes.service(list_events);
+}
+
+#[derive(Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+#[serde(deny_unknown_fields)]
+struct FeedQuery {
+    /// The last event that you have handled. Without it, the feed begins with the oldest one kept.
+    #[param(inline)]
+    after: Option<EventId>,
+    #[serde(default)]
+    #[param(inline)]
+    limit: Limit,
+    #[param(inline)]
+    cursor: Option<Cursor>,
+}
+
+/// List events, oldest first
+///
+/// Poll with `after`. No event ever appears before one that you have already seen.
+#[utoipa::path(tag = "Events", security(("operator" = []), ("finance" = [])), params(FeedQuery), responses((status = 200, body = Page<EventView>), (status = 410)))]
+#[get("/v1/events")]
+async fn list_events(
+    _: Staff,
+    context: Data<Context>,
+    Query(query): Query<FeedQuery>,
+) -> Result<Json<Page<EventView>>, Problem> {
+    let after = Cursor::key(&query.cursor)?.or(query.after).map(EventId::number);
+    let events = events::after(&context.db, after.unwrap_or(0), query.limit.to_fetch()).await?;
+    // Read second, so that it also shows what was pruned while the events were read.
+    let pruned = retention::pruned_through(&context.db).await?;
+    if after.is_some_and(|after| after < pruned) {
+        return Err(Code::EventsExpired.into());
+    }
+    Ok(Json(Page::of(events, query.limit, |event| EventId(event.id)).map(EventView::from)))
+}

@@ -1,0 +1,48 @@
+use actix_web::{
+    get, post,
+    web::{Data, Json, Path},
+};
+
+use super::{Activity, Pause};
+use crate::{
+    access::{Operator, Staff},
+    infra::Context,
+    web::{Body, Page, Problem, Routes, Why},
+};
+
+pub fn routes(routes: &mut Routes) {
+    routes.service(list_activities).service(pause_activity).service(resume_activity);
+}
+
+/// Whether bids and payouts are paused
+#[utoipa::path(tag = "Pauses", security(("operator" = []), ("finance" = [])), responses((status = 200, body = Page<Pause>)))]
+#[get("/v1/activities")]
+async fn list_activities(_: Staff, context: Data<Context>) -> Result<Json<Page<Pause>>, Problem> {
+    Ok(Json(Page { data: super::list(&context).await?, next_cursor: None }))
+}
+
+/// Pause bids or payouts on every node
+///
+/// Within a second, new ones get `503 paused`. What is under way goes on.
+#[utoipa::path(tag = "Pauses", security(("operator" = []), ("finance" = [])), request_body = Option<Why>, responses((status = 200, body = Pause)))]
+#[post("/v1/activities/{activity}/pause")]
+async fn pause_activity(
+    staff: Staff,
+    context: Data<Context>,
+    activity: Path<Activity>,
+    Body(why): Body<Why>,
+) -> Result<Json<Pause>, Problem> {
+    super::set(&context, (&staff).into(), *activity, true, why.reason.as_ref()).await.map(Json)
+}
+
+/// Resume bids or payouts
+#[utoipa::path(tag = "Pauses", security(("operator" = [])), request_body = Option<Why>, responses((status = 200, body = Pause)))]
+#[post("/v1/activities/{activity}/resume")]
+async fn resume_activity(
+    Operator(staff): Operator,
+    context: Data<Context>,
+    activity: Path<Activity>,
+    Body(why): Body<Why>,
+) -> Result<Json<Pause>, Problem> {
+    super::set(&context, (&staff).into(), *activity, false, why.reason.as_ref()).await.map(Json)
+}

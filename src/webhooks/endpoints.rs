@@ -1,0 +1,185 @@
+//! What an operator does with endpoints.
+
+use chrono::TimeDelta;
+use itertools::Itertools;
+use serde::{Deserialize, Serialize};
+use sqlx::{PgConnection, PgExecutor, PgPool};
+use utoipa::ToSchema;
+
+use super::{Reach, deliveries, secrets};
+use crate::{
+    access::{Staff, audit},
+    clock::DateTime,
+    events,
+    feed::{EventId, EventType},
+    ids::long_id,
+    infra::Context,
+    text::Reason,
+    web::{Code, Problem},
+};
+
+/// With the size of a round, it bounds the connections and name lookups of a worker.
+const MAX_ENDPOINTS: usize = 20;
+
+long_id!(EndpointId, "whk");
+
+#[derive(Clone, Serialize, ToSchema, sqlx::FromRow)]
+#[schema(as = Webhook)]
+pub struct Endpoint {
+    pub id: EndpointId,
+    pub url: String,
+    /// Null for every type.
+    #[schema(required)]
+    pub event_types: Option<Vec<String>>,
+    pub enabled: bool,
+    /// Every event up to this one has been tried, or is not wanted.
+    pub last_event_id: EventId,
+    /// Since when no attempt has succeeded.
+    #[schema(required)]
+    pub failing_since: Option<DateTime>,
+    pub created_at: DateTime,
+}
+
+#[derive(Serialize, ToSchema)]
+#[schema(as = WebhookWithSecret)]
+pub struct WithSecret {
+    #[serde(flatten)]
+    endpoint: Endpoint,
+    /// For your Standard Webhooks library. It is shown only this once.
+    secret: String,
+}
+
+#[derive(Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+#[schema(as = NewWebhook, examples(json!({"url": "https://example.com/hooks", "event_types": ["listing.funded"]})))]
+pub struct NewEndpoint {
+    #[schema(format = "uri", max_length = 2000)]
+    url: String,
+    /// Every type by default.
+    #[schema(min_items = 1)]
+    event_types: Option<Vec<EventType>>,
+}
+
+/// The endpoint gets the events that are recorded from now on.
+pub async fn create(
+    context: &Context,
+    reach: Reach,
+    staff: &Staff,
+    new: NewEndpoint,
+) -> Result<WithSecret, Problem> {
+    let url = reach.parse(&new.url).map_err(|cause| Problem::invalid("url", cause))?;
+    let types = new.event_types.map(|types| types.iter().map(|kind| kind.0).unique().collect_vec());
+    if types.as_ref().is_some_and(Vec::is_empty) {
+        return Err(Problem::invalid("event_types", "must not be empty: leave it out to get all"));
+    }
+    let (now, horizon) = (context.clock.now(), events::horizon(&context.db).await?);
+    let mut tx = context.db.begin().await?;
+    // So that two requests cannot both take the last place.
+    sqlx::query("LOCK webhook_endpoints IN SHARE UPDATE EXCLUSIVE MODE").execute(&mut *tx).await?;
+    if list(&mut *tx).await?.len() >= MAX_ENDPOINTS {
+        let detail = format!("There are {MAX_ENDPOINTS} endpoints already. Remove one first.");
+        return Err(Problem::new(Code::InvalidState, detail));
+    }
+    let endpoint: Endpoint = sqlx::query_as(
+        "INSERT INTO webhook_endpoints (id, url, event_types, created_at, last_event_id)
+         VALUES ($1, $2, $3, $4, $5) RETURNING *",
+    )
+    .bind(EndpointId::random())
+    .bind(url.as_str())
+    .bind(types)
+    .bind(now)
+    .bind(horizon)
+    .fetch_one(&mut *tx)
+    .await?;
+    let secret = secrets::renew(&mut tx, endpoint.id, TimeDelta::zero(), now).await?;
+    audit::record(&mut tx, staff, "webhook.create", endpoint.id, None, now).await?;
+    tx.commit().await?;
+    Ok(WithSecret { endpoint, secret })
+}
+
+pub async fn list(db: impl PgExecutor<'_>) -> sqlx::Result<Vec<Endpoint>> {
+    sqlx::query_as("SELECT * FROM webhook_endpoints ORDER BY id").fetch_all(db).await
+}
+
+pub async fn get(db: &PgPool, id: EndpointId) -> Result<Endpoint, Problem> {
+    let endpoint = list(db).await?.into_iter().find(|endpoint| endpoint.id == id);
+    endpoint.ok_or_else(|| Problem::not_found("webhook"))
+}
+
+pub async fn count_failing(db: &PgPool) -> sqlx::Result<usize> {
+    Ok(list(db).await?.iter().filter(|each| each.enabled && each.failing_since.is_some()).count())
+}
+
+/// A disabled endpoint keeps its place, and catches up when it is enabled.
+pub async fn set_enabled(
+    context: &Context,
+    staff: &Staff,
+    id: EndpointId,
+    enabled: bool,
+    reason: Option<&Reason>,
+) -> Result<Endpoint, Problem> {
+    let mut tx = context.db.begin().await?;
+    let endpoint = wake(&mut tx, id).await?;
+    if endpoint.enabled != enabled {
+        sqlx::query("UPDATE webhook_endpoints SET enabled = $2 WHERE id = $1")
+            .bind(id)
+            .bind(enabled)
+            .execute(&mut *tx)
+            .await?;
+        let action = if enabled { "webhook.enable" } else { "webhook.disable" };
+        audit::record(&mut tx, staff, action, id, reason, context.clock.now()).await?;
+    }
+    tx.commit().await?;
+    Ok(Endpoint { enabled, ..endpoint })
+}
+
+pub async fn rotate_secret(
+    context: &Context,
+    staff: &Staff,
+    id: EndpointId,
+    overlap: TimeDelta,
+) -> Result<WithSecret, Problem> {
+    let now = context.clock.now();
+    let mut tx = context.db.begin().await?;
+    let endpoint = wake(&mut tx, id).await?;
+    let secret = secrets::renew(&mut tx, id, overlap, now).await?;
+    audit::record(&mut tx, staff, "webhook.rotate", id, None, now).await?;
+    tx.commit().await?;
+    Ok(WithSecret { endpoint, secret })
+}
+
+/// Sends one event again or, without one, all that were given up. Returns how many.
+pub async fn replay(
+    context: &Context,
+    staff: &Staff,
+    id: EndpointId,
+    event: Option<EventId>,
+) -> Result<u64, Problem> {
+    let now = context.clock.now();
+    let mut tx = context.db.begin().await?;
+    wake(&mut tx, id).await?;
+    let queued = deliveries::queue_again(&mut tx, id, event, now).await?;
+    if event.is_some() && queued == 0 {
+        return Err(Problem::invalid("event_id", "must be in this endpoint's delivery log"));
+    }
+    audit::record(&mut tx, staff, "webhook.replay", id, None, now).await?;
+    tx.commit().await?;
+    Ok(queued)
+}
+
+pub async fn remove(context: &Context, staff: &Staff, id: EndpointId) -> Result<(), Problem> {
+    let mut tx = context.db.begin().await?;
+    wake(&mut tx, id).await?;
+    sqlx::query("DELETE FROM webhook_endpoints WHERE id = $1").bind(id).execute(&mut *tx).await?;
+    audit::record(&mut tx, staff, "webhook.remove", id, None, context.clock.now()).await?;
+    Ok(tx.commit().await?)
+}
+
+/// Locks the endpoint and ends its rest: whoever changes it expects to see the effect at once.
+async fn wake(tx: &mut PgConnection, id: EndpointId) -> Result<Endpoint, Problem> {
+    sqlx::query_as("UPDATE webhook_endpoints SET resting_until = 'epoch' WHERE id = $1 RETURNING *")
+        .bind(id)
+        .fetch_optional(tx)
+        .await?
+        .ok_or_else(|| Problem::not_found("webhook"))
+}
