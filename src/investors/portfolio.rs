@@ -8,7 +8,7 @@ use serde::Serialize;
 use sqlx::{FromRow, Row};
 use utoipa::ToSchema;
 
-use super::projection::{Holding, Projection};
+use super::projection::{Holding, Owed, Projection};
 use crate::{
     clock::{DateTime, GivenTime},
     ids::{ListingId, PartyId},
@@ -71,9 +71,8 @@ pub struct Investment {
     pub days_past_due: i64,
 }
 
-#[derive(FromRow)]
+#[derive(Default, FromRow)]
 struct Sums {
-    currency: Currency,
     invested: Minor,
     principal_received: Minor,
     interest_received: Minor,
@@ -81,8 +80,15 @@ struct Sums {
 }
 
 impl Sums {
-    fn returns(&self) -> Returns {
-        let money = |minor| self.currency.money(minor);
+    fn add(&mut self, other: &Self) {
+        self.invested = self.invested.saturating_add(other.invested);
+        self.principal_received = self.principal_received.saturating_add(other.principal_received);
+        self.interest_received = self.interest_received.saturating_add(other.interest_received);
+        self.losses = self.losses.saturating_add(other.losses);
+    }
+
+    fn returns(&self, currency: Currency) -> Returns {
+        let money = |minor| currency.money(minor);
         Returns {
             invested: money(self.invested),
             principal_received: money(self.principal_received),
@@ -93,59 +99,59 @@ impl Sums {
     }
 }
 
+/// An investor's loans in one currency, as they are added up.
+#[derive(Default)]
+struct Tally {
+    loans: i64,
+    sums: Sums,
+    at_risk: Minor,
+    projection: Projection,
+}
+
 /// One for each currency that the investor has lent in, by currency code.
 pub async fn of_investor(context: &Context, investor: PartyId) -> sqlx::Result<Vec<Portfolio>> {
     let today = context.today();
-    let mut tx = context.db.begin_with("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY").await?;
-    let totals = sqlx::query(
-        "SELECT currency, count(*) AS loans, sum(i.principal)::bigint AS invested,
-             sum(principal_received)::bigint AS principal_received,
-             sum(interest_received)::bigint AS interest_received,
-             sum((i.principal - principal_received) * (written_off_at IS NOT NULL)::int)::bigint AS losses,
-             sum((i.principal - principal_received) * (next_due_on < $2 IS TRUE)::int)::bigint AS at_risk
-         FROM investments i JOIN loans USING (listing_id) WHERE investor_id = $1
-         GROUP BY currency ORDER BY currency",
+    let mut rows = sqlx::query(
+        "SELECT currency, i.principal AS invested, principal_received, interest_received,
+             (i.principal - principal_received) * (written_off_at IS NOT NULL)::int AS losses,
+             i.principal - principal_received AS outstanding, l.principal AS loan_principal, servicing_fee,
+             paid_out_on, next_due_on, expected, expected_interest
+         FROM investments i JOIN loans l USING (listing_id) WHERE investor_id = $1",
     )
     .bind(investor)
-    .bind(today)
-    .fetch_all(&mut *tx)
-    .await?;
-
-    let mut projections = BTreeMap::<Currency, Projection>::new();
-    let mut holdings = sqlx::query(
-        "SELECT currency, i.principal AS stake, i.principal - principal_received AS outstanding,
-             l.principal AS loan_principal, servicing_fee, paid_out_on, next_due_on, expected, expected_interest
-         FROM investments i JOIN loans l USING (listing_id) WHERE investor_id = $1 AND next_due_on IS NOT NULL",
-    )
-    .bind(investor)
-    .fetch(&mut *tx);
-    while let Some(row) = holdings.try_next().await? {
-        let projection = projections.entry(row.try_get("currency")?).or_default();
-        projection.add(&Holding::from_row(&row)?, today);
+    .fetch(&context.db);
+    let mut tallies = BTreeMap::<Currency, Tally>::new();
+    while let Some(row) = rows.try_next().await? {
+        let tally = tallies.entry(row.try_get("currency")?).or_default();
+        tally.loans += 1;
+        tally.sums.add(&Sums::from_row(&row)?);
+        if let Some(next_due_on) = row.try_get::<Option<NaiveDate>, _>("next_due_on")? {
+            let holding = Holding::from_row(&row)?;
+            tally.at_risk += if next_due_on < today { holding.outstanding } else { 0 };
+            tally.projection.add(&holding, today);
+        }
     }
+    Ok(tallies.into_iter().map(|(currency, tally)| tally.portfolio(currency, today)).collect())
+}
 
-    let portfolios = totals.iter().map(|row| {
-        let sums = Sums::from_row(row)?;
-        let money = |minor| sums.currency.money(minor);
-        let projection = projections.remove(&sums.currency).unwrap_or_default();
-        let expected = projection.months(today).map(|(day, owed)| ExpectedPayment {
+impl Tally {
+    fn portfolio(self, currency: Currency, today: NaiveDate) -> Portfolio {
+        let total = |owed: Owed| currency.money(owed.principal.saturating_add(owed.interest));
+        let expected = self.projection.months(today).map(|(day, owed)| ExpectedPayment {
             month: day.format("%Y-%m").to_string(),
-            payment: money(owed.principal.saturating_add(owed.interest)),
-            principal: money(owed.principal),
-            interest: money(owed.interest),
+            payment: total(owed),
+            principal: currency.money(owed.principal),
+            interest: currency.money(owed.interest),
         });
-        Ok(Portfolio {
-            currency: sums.currency,
-            loans: row.try_get("loans")?,
-            returns: sums.returns(),
-            arrears: money(
-                projection.overdue.principal.saturating_add(projection.overdue.interest),
-            ),
-            principal_at_risk: money(row.try_get("at_risk")?),
+        Portfolio {
+            currency,
+            loans: self.loans,
+            returns: self.sums.returns(currency),
+            arrears: total(self.projection.overdue),
+            principal_at_risk: currency.money(self.at_risk),
             expected_payments: expected.collect(),
-        })
-    });
-    portfolios.collect()
+        }
+    }
 }
 
 /// From the latest payout back.
@@ -174,15 +180,15 @@ pub async fn investments(
     .await?;
     let today = context.today();
     let investments = rows.iter().map(|row| {
-        let (sums, next_due_on) = (Sums::from_row(row)?, row.try_get("next_due_on")?);
+        let (currency, next_due_on) = (row.try_get("currency")?, row.try_get("next_due_on")?);
         Ok(Investment {
             listing_id: row.try_get("listing_id")?,
             title: row.try_get("title")?,
             status: row.try_get("status")?,
             grade: row.try_get("grade")?,
             annual_rate: row.try_get("annual_rate")?,
-            currency: sums.currency,
-            returns: sums.returns(),
+            currency,
+            returns: Sums::from_row(row)?.returns(currency),
             paid_out_at: row.try_get("paid_out_at")?,
             next_due_on,
             days_past_due: next_due_on.map_or(0, |due: NaiveDate| (today - due).num_days().max(0)),

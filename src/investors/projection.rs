@@ -10,7 +10,7 @@ const MILLION: i128 = 1_000_000;
 /// An investment in a loan that is being repaid.
 #[derive(sqlx::FromRow)]
 pub struct Holding {
-    pub stake: Minor,
+    pub invested: Minor,
     pub outstanding: Minor,
     pub loan_principal: Minor,
     pub servicing_fee: Percent,
@@ -50,7 +50,7 @@ impl Projection {
         for (month, (payment, interest)) in (first_month..).zip(owed()) {
             loan.principal += payment - interest;
             loan.interest += interest;
-            let gross = part(loan.interest, holding.stake.into(), holding.loan_principal.into());
+            let gross = part(loan.interest, holding.invested.into(), holding.loan_principal.into());
             let so_far = Owed {
                 principal: part(
                     loan.principal,
@@ -95,7 +95,7 @@ mod tests {
     /// A third of a loan of 300 that repays 100 and 10 of interest a month, less a fee of 10%.
     fn projected(today: &str) -> (Owed, Vec<(u32, Minor, Minor)>) {
         let holding = Holding {
-            stake: 10_000,
+            invested: 10_000,
             outstanding: 10_000,
             loan_principal: 30_000,
             servicing_fee: "10".parse().unwrap(),

@@ -196,12 +196,14 @@ impl Scope {
             Order::Oldest => (">", "ASC"),
             Order::Newest => ("<", "DESC"),
         };
+        // `moved_at` spares a search through other currencies for a wallet that is idle or missing.
         sqlx::query_as(AssertSqlSafe(format!(
             "SELECT *, amount * ((credit = 'available')::int - (debit = 'available')::int) AS available_change,
                  amount * ((credit = 'held')::int - (debit = 'held')::int) AS held_change
              FROM transfers
              WHERE party_id = $1 AND ($2 IS NULL OR currency = $2)
                  AND posted_at >= $3 AND posted_at < coalesce($4, 'infinity')
+                 AND posted_at <= (SELECT max(moved_at) FROM wallets WHERE party_id = $1 AND ($2 IS NULL OR currency = $2))
                  AND ($5 IS NULL OR (posted_at, id) {beyond} ($5, $6))
                  AND (credit IN ('available', 'held') OR debit IN ('available', 'held'))
              ORDER BY posted_at {direction}, id {direction} LIMIT $7"
