@@ -9,6 +9,15 @@ BEGIN
     RAISE EXCEPTION '% is append-only', TG_TABLE_NAME;
 END $$;
 
+-- Fails a statement that was written on an assumption that no longer holds.
+CREATE FUNCTION assume(holds boolean) RETURNS boolean LANGUAGE plpgsql AS $$
+BEGIN
+    IF holds THEN
+        RETURN true;
+    END IF;
+    RAISE EXCEPTION 'the books have changed since they were last read' USING ERRCODE = 'serialization_failure';
+END $$;
+
 CREATE TYPE key_role AS ENUM ('operator', 'finance', 'signin');
 
 CREATE TABLE api_keys (

@@ -8,7 +8,7 @@ use sqlx::{PgConnection, PgPool, types::Json};
 use crate::{
     clock::DateTime,
     ids::{ListingId, PartyId},
-    infra::postgres::column,
+    infra::{Writes, postgres::column},
 };
 
 #[derive(Debug, sqlx::FromRow)]
@@ -48,29 +48,35 @@ impl Event {
 
 /// Make it the transaction's last statement: readers wait from here until the commit.
 pub async fn record(tx: &mut PgConnection, events: &[Event], at: DateTime) -> sqlx::Result<()> {
+    let mut writes = Writes::default();
+    record_in(&mut writes, events, at);
+    writes.execute(tx).await
+}
+
+pub fn record_in(writes: &mut Writes, events: &[Event], at: DateTime) {
+    if events.is_empty() {
+        return;
+    }
     // Postgres has no jagged arrays, so each event takes its slice of one array of parties.
-    let ends: Vec<i32> = (events.iter())
-        .scan(0, |end, event| {
-            *end += event.party_ids.len() as i32;
-            Some(*end)
-        })
-        .collect();
-    sqlx::query(
-        "INSERT INTO events (at, kind, listing_id, data, party_ids)
-         SELECT $1, kind, listing_id, data::json, ($7::bigint[])[last - parties + 1:last]
-         FROM unnest($2::text[], $3::bigint[], $4::text[], $5::int[], $6::int[])
-             AS e (kind, listing_id, data, parties, last)",
-    )
-    .bind(at)
-    .bind(column(events, |event| event.kind.as_str()))
-    .bind(column(events, |event| event.listing_id))
-    .bind(column(events, |event| event.data.get()))
-    .bind(column(events, |event| event.party_ids.len() as i32))
-    .bind(ends)
-    .bind(events.iter().flat_map(|event| &event.party_ids).copied().collect::<Vec<_>>())
-    .execute(tx)
-    .await?;
-    Ok(())
+    let ends = events.iter().scan(0, |end, event| {
+        *end += event.party_ids.len() as i32;
+        Some(*end)
+    });
+    writes
+        .step(
+            "news",
+            "INSERT INTO events (at, party_ids, kind, listing_id, data)
+             SELECT ?, (?::bigint[])[last - parties + 1:last], kind, listing_id, data::json
+             FROM unnest(?::text[], ?::bigint[], ?::text[], ?::int[], ?::int[])
+                 AS e (kind, listing_id, data, parties, last)",
+        )
+        .bind(at)
+        .bind(events.iter().flat_map(|event| &event.party_ids).copied().collect::<Vec<_>>())
+        .bind(column(events, |event| event.kind.as_str()))
+        .bind(column(events, |event| event.listing_id))
+        .bind(column(events, |event| event.data.get()))
+        .bind(column(events, |event| event.party_ids.len() as i32))
+        .bind(ends.collect::<Vec<_>>());
 }
 
 /// Every event up to this id has committed or never will. A reader that stays within it, in a later

@@ -6,7 +6,12 @@ use fullbook::cli::Cli;
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
-#[tokio::main]
-async fn main() -> ExitCode {
-    Cli::parse().run().await
+fn main() -> std::io::Result<ExitCode> {
+    // HTTP has threads of its own. The tasks here mostly hand work to each other, which is cheapest
+    // on few threads.
+    let threads =
+        std::thread::available_parallelism().map_or(1, |cores| cores.get().div_ceil(2).min(4));
+    let runtime =
+        tokio::runtime::Builder::new_multi_thread().worker_threads(threads).enable_all().build()?;
+    Ok(runtime.block_on(Cli::parse().run()))
 }

@@ -85,7 +85,7 @@ pub async fn look_up_key(
         && let Some(context) = request.app_data::<Data<Context>>()
     {
         let found: Result<Option<Key>, Problem> =
-            keys::find(context, secret).await.map_err(Problem::from);
+            Box::pin(keys::find(context, secret)).await.map_err(Problem::from);
         request.extensions_mut().insert(found);
     }
     next.call(request).await

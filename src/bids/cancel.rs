@@ -6,7 +6,7 @@ use super::{Bid, BidView, Bids, Status, restock, store};
 use crate::{
     events::{self, Event},
     ids::{BidId, PartyId},
-    infra::Context,
+    infra::{Context, Writes},
     ledger::{self, Account, Kind, Locking},
     listings::Funding,
     web::{Code, Problem},
@@ -49,12 +49,15 @@ impl Bids {
         for listing in &mut funding {
             listing.raised -= bid.placement.amount;
         }
+        let mut writes = Writes::default();
+        Funding::save_in(&mut writes, &funding);
+        writes.execute(&mut tx).await?;
         let mut news = vec![
             Event::new("bid.cancelled", &BidView::from(bid))
                 .on_listing(id.listing)
                 .for_parties([investor]),
         ];
-        news.extend(Funding::save(&mut tx, &funding).await?);
+        news.extend(Funding::news(&mut tx, &funding).await?);
         events::record(&mut tx, &news, now).await?;
         tx.commit().await?;
 

@@ -10,8 +10,8 @@ use super::Placement;
 use crate::ids::ListingId;
 
 /// Every node must agree on it, and it names queues and outboxes: changing it is a migration.
-/// Fewer lanes make larger groups, and a group costs about as much as twenty bids.
-pub const LANES: usize = 4;
+/// Fewer lanes make larger groups, and a group costs about as much as thirty bids.
+pub const LANES: usize = 2;
 const MESSAGE_VERSION: u8 = 1;
 
 /// A share of the listings, with its own gate task, outbox and queue.

@@ -174,7 +174,8 @@ impl Bids {
         {
             return Ok(Bid::pending(placement));
         }
-        Ok(self.find(placement.id).await?.ok_or(Code::Unavailable)?)
+        // Boxed, or every request would carry room for it.
+        Ok(Box::pin(self.find(placement.id)).await?.ok_or(Code::Unavailable)?)
     }
 }
 

@@ -5,7 +5,7 @@ use sqlx::{PgConnection, PgExecutor, PgPool};
 use super::{Bid, Status};
 use crate::{
     ids::{BidId, ListingId, PartyId},
-    infra::postgres::column,
+    infra::{Writes, postgres::column},
     money::Minor,
 };
 
@@ -52,13 +52,13 @@ pub async fn end_accepted(
 }
 
 /// Fails with a unique violation if Postgres has one of them already.
-pub(super) async fn insert(tx: &mut PgConnection, bids: &[Bid]) -> sqlx::Result<()> {
-    sqlx::query(
+pub(super) fn insert_in(writes: &mut Writes, bids: &[Bid]) {
+    writes.step("placed",
         "INSERT INTO bids (listing_id, suffix, investor_id, requested, amount, created_at, cancellable_until,
              status, currency, allow_partial, reason)
-         SELECT unnest($1::bigint[]), unnest($2::bigint[]), unnest($3::bigint[]), unnest($4::bigint[]),
-             unnest($5::bigint[]), unnest($6::timestamptz[]), unnest($7::timestamptz[]),
-             unnest($8::bid_status[]), unnest($9::text[]), unnest($10::boolean[]), unnest($11::text[])",
+         SELECT unnest(?::bigint[]), unnest(?::bigint[]), unnest(?::bigint[]), unnest(?::bigint[]),
+             unnest(?::bigint[]), unnest(?::timestamptz[]), unnest(?::timestamptz[]),
+             unnest(?::bid_status[]), unnest(?::text[]), unnest(?::boolean[]), unnest(?::text[])",
     )
     .bind(column(bids, |bid| bid.placement.id.listing))
     .bind(column(bids, |bid| bid.placement.id.suffix))
@@ -70,10 +70,7 @@ pub(super) async fn insert(tx: &mut PgConnection, bids: &[Bid]) -> sqlx::Result<
     .bind(column(bids, |bid| bid.status))
     .bind(column(bids, |bid| bid.placement.currency))
     .bind(column(bids, |bid| bid.placement.allow_partial))
-    .bind(column(bids, |bid| bid.reason.map(<&str>::from)))
-    .execute(tx)
-    .await?;
-    Ok(())
+    .bind(column(bids, |bid| bid.reason.map(<&str>::from)));
 }
 
 /// The sum of each of these investors' accepted bids on that listing, in order.

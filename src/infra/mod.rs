@@ -7,6 +7,7 @@ pub mod postgres;
 pub mod redis;
 mod settings;
 mod tasks;
+mod writes;
 
 use std::sync::Arc;
 
@@ -14,6 +15,8 @@ pub use batcher::{Batcher, LookupFailed};
 pub use settings::{ExampleInvestor, NodeRole, NodeSettings, Settings};
 use sqlx::PgPool;
 pub use tasks::{Outage, Tasks};
+
+pub use writes::Writes;
 
 use crate::clock::Clock;
 

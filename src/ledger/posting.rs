@@ -1,4 +1,3 @@
-use foldhash::HashMap;
 use itertools::Itertools;
 use sqlx::PgConnection;
 
@@ -6,7 +5,7 @@ use super::{Account, Transfer};
 use crate::{
     clock::DateTime,
     ids::PartyId,
-    infra::postgres::column,
+    infra::{Writes, postgres::column},
     money::{Currency, Minor},
     web::{Code, Problem},
 };
@@ -53,23 +52,35 @@ pub async fn post(
     Ok(posting.write(tx, now).await?)
 }
 
-/// Locked wallets and the transfers to be written on them: for a caller that decides by balances.
+/// Wallets and the transfers to be written on them: for a caller that decides by balances.
 pub struct Posting {
-    wallets: HashMap<WalletKey, Wallet>,
-    /// Each with its party's balances after it.
-    transfers: Vec<(Transfer, Option<Balances>)>,
+    /// Sorted by key, which is the order of their locks.
+    wallets: Vec<Wallet>,
+    /// Each with the position of its party's wallet, and that wallet's balances after it.
+    transfers: Vec<(Transfer, Option<(usize, Balances)>)>,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, sqlx::FromRow)]
 struct Balances {
     available: Minor,
     held: Minor,
 }
 
+#[derive(sqlx::FromRow)]
 struct Wallet {
-    balances: Balances,
+    party_id: PartyId,
+    currency: Currency,
+    #[sqlx(flatten)]
+    before: Balances,
+    #[sqlx(flatten)]
+    after: Balances,
     moved_at: DateTime,
-    moved: bool,
+}
+
+impl Wallet {
+    fn key(&self) -> WalletKey {
+        (self.party_id, self.currency)
+    }
 }
 
 macro_rules! lock_wallets {
@@ -98,28 +109,36 @@ impl Posting {
             Locking::Wait => lock_wallets!(""),
             Locking::Skip => lock_wallets!("SKIP LOCKED"),
         };
-        let rows: Vec<(PartyId, Currency, Minor, Minor, DateTime)> = sqlx::query_as(query)
+        let mut wallets: Vec<Wallet> = sqlx::query_as(query)
             .bind(column(&keys, |key| key.0))
             .bind(column(&keys, |key| key.1))
             .fetch_all(tx)
             .await?;
-        let wallets = rows.into_iter().map(|(party, currency, available, held, moved_at)| {
-            (
-                (party, currency),
-                Wallet { balances: Balances { available, held }, moved_at, moved: false },
-            )
+        wallets.sort_unstable_by_key(Wallet::key);
+        Ok(Self { wallets, transfers: Vec::with_capacity(keys.len()) })
+    }
+
+    /// Reads nothing, and assumes that each wallet exists and has ample funds available. Where that
+    /// is wrong, the statement that writes the posting fails.
+    pub fn assume_funds(mut keys: Vec<WalletKey>) -> Self {
+        keys.sort_unstable();
+        keys.dedup();
+        let ample = Balances { available: Minor::MAX, held: 0 };
+        let wallets = column(&keys, |&(party_id, currency)| Wallet {
+            party_id,
+            currency,
+            before: ample,
+            after: ample,
+            moved_at: DateTime::UNIX_EPOCH,
         });
-        Ok(Self { wallets: wallets.collect(), transfers: Vec::with_capacity(keys.len()) })
+        Self { wallets, transfers: Vec::with_capacity(keys.len()) }
     }
 
     /// Locks the wallets, and opens those that do not exist yet.
     pub async fn open(tx: &mut PgConnection, keys: Vec<WalletKey>) -> sqlx::Result<Self> {
         let mut posting = Self::lock(tx, keys.clone(), Locking::Wait).await?;
-        let missing = keys
-            .into_iter()
-            .filter(|key| !posting.wallets.contains_key(key))
-            .sorted()
-            .collect_vec();
+        let missing =
+            keys.into_iter().filter(|key| posting.position(*key).is_none()).sorted().collect_vec();
         if !missing.is_empty() {
             sqlx::query(
                 "INSERT INTO wallets (party_id, currency) SELECT * FROM unnest($1::bigint[], $2::text[])
@@ -130,13 +149,18 @@ impl Posting {
             .execute(&mut *tx)
             .await?;
             posting.wallets.extend(Self::lock(tx, missing, Locking::Wait).await?.wallets);
+            posting.wallets.sort_unstable_by_key(Wallet::key);
         }
         Ok(posting)
     }
 
+    fn position(&self, key: WalletKey) -> Option<usize> {
+        self.wallets.binary_search_by_key(&key, Wallet::key).ok()
+    }
+
     /// What a wallet has available after the transfers so far, if it is locked here.
     pub fn available(&self, key: WalletKey) -> Option<Minor> {
-        self.wallets.get(&key).map(|wallet| wallet.balances.available)
+        self.position(key).map(|position| self.wallets[position].after.available)
     }
 
     /// A transfer that is refused changes nothing.
@@ -144,69 +168,92 @@ impl Posting {
         if transfer.amount == 0 {
             return Ok(());
         }
-        let mut after = None;
+        let mut moved = None;
         if let Some(party) = transfer.party {
-            let wallet =
-                self.wallets.get_mut(&(party, transfer.currency)).ok_or(Refused::Overdrawn)?;
+            let position = self.position((party, transfer.currency)).ok_or(Refused::Overdrawn)?;
+            let balances = &mut self.wallets[position].after;
             let changed =
                 |balance: Minor, account| match balance.checked_add(transfer.change_to(account)) {
                     None => Err(Refused::Overflow),
                     Some(..0) => Err(Refused::Overdrawn),
                     Some(balance) => Ok(balance),
                 };
-            let available = changed(wallet.balances.available, Account::Available)?;
-            let held = changed(wallet.balances.held, Account::Held)?;
+            let available = changed(balances.available, Account::Available)?;
+            let held = changed(balances.held, Account::Held)?;
             // So that a hold can always return.
             available.checked_add(held).ok_or(Refused::Overflow)?;
-            wallet.balances = Balances { available, held };
-            wallet.moved = true;
-            after = Some(wallet.balances);
+            *balances = Balances { available, held };
+            moved = Some((position, *balances));
         }
-        self.transfers.push((transfer, after));
+        self.transfers.push((transfer, moved));
         Ok(())
     }
 
     pub async fn write(self, tx: &mut PgConnection, now: DateTime) -> sqlx::Result<()> {
+        let mut writes = Writes::default();
+        self.write_in(&mut writes, now);
+        writes.execute(tx).await
+    }
+
+    /// Writes changes and not balances, which a posting that assumes its funds does not know.
+    pub fn write_in(self, writes: &mut Writes, now: DateTime) {
         let Self { wallets, transfers } = self;
         if transfers.is_empty() {
-            return Ok(());
+            return;
         }
-        let wallets = wallets.into_iter().filter(|(_, wallet)| wallet.moved).collect_vec();
         // A wallet's transfers keep their order in time, also when nodes' clocks differ. And none
         // goes into a closed day.
-        let posted_at = wallets.iter().map(|(_, wallet)| wallet.moved_at).fold(now, DateTime::max);
-        sqlx::query(
-            "WITH moved AS (
-                UPDATE wallets w SET available = b.available, held = b.held, moved_at = $1
-                FROM unnest($2::bigint[], $3::text[], $4::bigint[], $5::bigint[])
-                    AS b (party_id, currency, available, held)
-                WHERE w.party_id = b.party_id AND w.currency = b.currency
+        let posted_at = wallets.iter().map(|wallet| wallet.moved_at).fold(now, DateTime::max);
+        let so_far = |field: fn(Balances) -> Minor| {
+            column(&transfers, |(_, moved)| {
+                moved.map(|(position, after)| field(after) - field(wallets[position].before))
+            })
+        };
+        writes
+            .step(
+                "moved",
+                "UPDATE wallets w SET available = w.available + c.available, held = w.held + c.held, moved_at = ?
+                 FROM unnest(?::bigint[], ?::text[], ?::bigint[], ?::bigint[]) WITH ORDINALITY
+                     AS c (party_id, currency, available, held, position)
+                 WHERE w.party_id = c.party_id AND w.currency = c.currency AND w.moved_at <= ?
+                 RETURNING position, w.available - c.available AS available, w.held - c.held AS held",
             )
-            INSERT INTO transfers (posted_at, kind, debit, credit, currency, amount, party_id,
-                available_after, held_after, listing_id, bid_suffix, source_id)
-            SELECT (SELECT greatest($1, max(ends_at)) FROM closed_days),
-                unnest($6::transfer_kind[]), unnest($7::account[]), unnest($8::account[]),
-                unnest($9::text[]), unnest($10::bigint[]), unnest($11::bigint[]), unnest($12::bigint[]),
-                unnest($13::bigint[]), unnest($14::bigint[]), unnest($15::bigint[]), unnest($16::uuid[])",
-        )
-        .bind(posted_at)
-        .bind(column(&wallets, |(key, _)| key.0))
-        .bind(column(&wallets, |(key, _)| key.1))
-        .bind(column(&wallets, |(_, wallet)| wallet.balances.available))
-        .bind(column(&wallets, |(_, wallet)| wallet.balances.held))
-        .bind(column(&transfers, |(transfer, _)| transfer.kind))
-        .bind(column(&transfers, |(transfer, _)| transfer.debit))
-        .bind(column(&transfers, |(transfer, _)| transfer.credit))
-        .bind(column(&transfers, |(transfer, _)| transfer.currency))
-        .bind(column(&transfers, |(transfer, _)| transfer.amount))
-        .bind(column(&transfers, |(transfer, _)| transfer.party))
-        .bind(column(&transfers, |(_, after)| after.map(|after| after.available)))
-        .bind(column(&transfers, |(_, after)| after.map(|after| after.held)))
-        .bind(column(&transfers, |(transfer, _)| transfer.listing))
-        .bind(column(&transfers, |(transfer, _)| transfer.bid_suffix))
-        .bind(column(&transfers, |(transfer, _)| transfer.source))
-        .execute(tx)
-        .await?;
-        Ok(())
+            .bind(posted_at)
+            .bind(column(&wallets, |wallet| wallet.party_id))
+            .bind(column(&wallets, |wallet| wallet.currency))
+            .bind(column(&wallets, |wallet| wallet.after.available - wallet.before.available))
+            .bind(column(&wallets, |wallet| wallet.after.held - wallet.before.held))
+            .bind(posted_at)
+            .assume("(SELECT count(*) FROM moved) = ?")
+            .bind(wallets.len() as i64)
+            .step(
+                "posted",
+                "INSERT INTO transfers (posted_at, available_after, held_after, kind, debit, credit, currency,
+                     amount, party_id, listing_id, bid_suffix, source_id)
+                 SELECT (SELECT greatest(?, max(ends_at)) FROM closed_days),
+                     (ARRAY(SELECT available FROM moved ORDER BY position))[wallet] + available,
+                     (ARRAY(SELECT held FROM moved ORDER BY position))[wallet] + held,
+                     kind, debit, credit, currency, amount, party, listing, bid, source
+                 FROM (
+                     SELECT unnest(?::int[]) AS wallet, unnest(?::bigint[]) AS available, unnest(?::bigint[]) AS held,
+                         unnest(?::transfer_kind[]) AS kind, unnest(?::account[]) AS debit,
+                         unnest(?::account[]) AS credit, unnest(?::text[]) AS currency, unnest(?::bigint[]) AS amount,
+                         unnest(?::bigint[]) AS party, unnest(?::bigint[]) AS listing, unnest(?::bigint[]) AS bid,
+                         unnest(?::uuid[]) AS source
+                 ) t",
+            )
+            .bind(posted_at)
+            .bind(column(&transfers, |(_, moved)| moved.map(|(position, _)| position as i32 + 1)))
+            .bind(so_far(|balances| balances.available))
+            .bind(so_far(|balances| balances.held))
+            .bind(column(&transfers, |(transfer, _)| transfer.kind))
+            .bind(column(&transfers, |(transfer, _)| transfer.debit))
+            .bind(column(&transfers, |(transfer, _)| transfer.credit))
+            .bind(column(&transfers, |(transfer, _)| transfer.currency))
+            .bind(column(&transfers, |(transfer, _)| transfer.amount))
+            .bind(column(&transfers, |(transfer, _)| transfer.party))
+            .bind(column(&transfers, |(transfer, _)| transfer.listing))
+            .bind(column(&transfers, |(transfer, _)| transfer.bid_suffix))
+            .bind(column(&transfers, |(transfer, _)| transfer.source));
     }
 }

@@ -14,7 +14,7 @@ use crate::{
     clock::DateTime,
     events::{self, Event},
     ids::PartyId,
-    infra::Context,
+    infra::{Context, Writes},
     text::{Label, Reason},
     web::{Code, Problem},
 };
@@ -134,4 +134,9 @@ pub async fn suspended_among(db: &mut PgConnection, ids: &[PartyId]) -> sqlx::Re
         .bind(ids)
         .fetch_all(db)
         .await
+}
+
+/// Makes the statement fail if one of these parties is suspended.
+pub fn assume_none_suspended(writes: &mut Writes, ids: Vec<PartyId>) {
+    writes.assume("NOT EXISTS (SELECT FROM parties WHERE suspended AND id = ANY(?))").bind(ids);
 }

@@ -159,3 +159,28 @@ async fn a_gate_that_was_tampered_with_is_rebuilt() {
     assert_eq!(world.bid(&investor, &listing, "41").await["remaining"], "40.00");
     world.finish().await;
 }
+
+/// The settler's quick way assumes that nothing has changed since its last write.
+#[tokio::test]
+async fn what_changes_behind_the_settlers_back_still_counts() {
+    let world = World::start().await;
+    let (listing, other) = (world.listing(json!({})).await, world.listing(json!({})).await);
+    let investors = world.investors(2, "100").await;
+    let cancelled = world.bid(&investors[0], &listing, "10").await.expect(201).id();
+    world.bid(&investors[1], &other, "1").await.expect(201);
+
+    world.cancel_bid(&investors[0], &cancelled).await.expect(200);
+    world.bid(&investors[0], &listing, "20").await.expect(201);
+    assert_eq!(world.show_listing(&listing).await["raised"], "20.00");
+
+    // A node whose clock is ahead has moved this wallet.
+    world.execute("UPDATE wallets SET moved_at = '2999-01-01' WHERE held = 100").await;
+    world.bid(&investors[1], &listing, "5").await.expect(201);
+    let posted = "SELECT extract(year FROM posted_at) FROM transfers WHERE amount = 500";
+    assert_eq!(world.select(posted).await, "2999");
+
+    world.execute("UPDATE listings SET closed_at = now() WHERE raised = 2500").await;
+    world.bid(&investors[0], &listing, "1").await.expect_problem(409, "listing_not_open");
+    assert_eq!(world.wallet(&investors[0]).await, ["80.00", "20.00"]);
+    world.finish().await;
+}

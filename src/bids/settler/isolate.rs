@@ -3,12 +3,12 @@
 use foldhash::HashMap;
 use sqlx::{Connection, PgConnection};
 
-use super::transaction::{self, Care};
+use super::transaction::{self, Care, Remembered};
 use crate::{
     bids::{Bid, Placement, store},
     clock::Clock,
     ids::BidId,
-    infra::postgres::has_state,
+    infra::{Writes, postgres::has_state},
     ledger::Locking,
     web::Code,
 };
@@ -33,14 +33,24 @@ pub struct Outcomes {
 pub async fn settle(
     db: &mut PgConnection,
     placements: &[Placement],
+    remembered: &mut Remembered,
     clock: &Clock,
 ) -> sqlx::Result<Outcomes> {
     let mut outcomes = Outcomes::default();
-    // Nearly always no bid is a repeat and no row is locked, so that is tried first.
-    let mut work = vec![(placements, Care { expects_repeats: false, locking: Locking::Wait })];
-    while let Some((placements, care)) = work.pop().filter(|(placements, _)| !placements.is_empty())
-    {
-        let error = match transaction::settle(db, placements, care, clock).await {
+    if placements.is_empty() {
+        return Ok(outcomes);
+    }
+    let mut care = Care { expects_repeats: false, locking: Locking::Wait };
+    match transaction::settle_on_assumption(db, placements, remembered, clock).await {
+        Ok(Some(settled)) => return Ok(Outcomes { settled, ..outcomes }),
+        Err(error) if has_state(&error, &[UNIQUE_VIOLATION]) => care.expects_repeats = true,
+        Err(error) if has_state(&error, &LOCKED) => care.locking = Locking::Skip,
+        // Whatever else was wrong shows when the books are read.
+        Ok(None) | Err(_) => {}
+    }
+    let mut work = vec![(placements, care)];
+    while let Some((placements, care)) = work.pop() {
+        let error = match transaction::settle(db, placements, care, remembered, clock).await {
             Ok(settled) => {
                 outcomes.settled.extend(settled);
                 continue;
@@ -79,8 +89,9 @@ async fn reject(
         if let Some(known) = store::find_all(&mut *tx, &[placement.id]).await?.pop() {
             return tx.commit().await.map(|()| known);
         }
-        store::insert(&mut tx, &rejected).await?;
-        crate::events::record(&mut tx, &transaction::news_of(&rejected), clock.now()).await?;
+        let mut writes = Writes::default();
+        transaction::record_in(&mut writes, &rejected, clock.now());
+        writes.execute(&mut tx).await?;
         tx.commit().await.map(|()| rejected[0])
     };
     match written.await {

@@ -11,7 +11,7 @@ mod transaction;
 use std::time::Duration;
 
 use anyhow::Context;
-use futures_util::{FutureExt, Stream, StreamExt, stream::select_all};
+use futures_util::{FutureExt, Stream, StreamExt, future::try_join_all, stream::select_all};
 use lapin::{
     message::Delivery,
     options::{BasicAckOptions, BasicConsumeOptions, BasicQosOptions},
@@ -19,11 +19,12 @@ use lapin::{
 };
 use sqlx::PgConnection;
 use tokio::{
+    sync::mpsc,
     task::JoinSet,
     time::{Instant, sleep, timeout},
 };
 
-use self::isolate::Outcomes;
+use self::{isolate::Outcomes, transaction::Remembered};
 use super::{
     Bids, LANES, Lane, RETRY_PAUSE,
     gate::{Merge, Settled},
@@ -37,8 +38,11 @@ use crate::infra::{Outage, amqp, postgres};
 const PREFETCH: u16 = 512;
 /// Further groups wait for the next transaction once it has this many bids.
 const BIDS_AT_ONCE: usize = 2_048;
+const REMEMBERED_LISTINGS: usize = 20_000;
 /// After this long, bids whose rows another transaction has locked are put off, and the rest go on.
 const LOCK_WAIT: &str = "100ms";
+/// RabbitMQ writes acks to disk, in the way of the next publish. So they go in bursts, this far apart.
+const ACK_EVERY: Duration = Duration::from_millis(50);
 /// How long Postgres or Redis may fail to answer before the lanes are given up.
 const PATIENCE: Duration = Duration::from_secs(10);
 
@@ -49,12 +53,17 @@ struct Held {
     delivery: Delivery,
 }
 
+/// Holds no more than was prefetched.
+type Acks = mpsc::UnboundedSender<Delivery>;
+
 struct Session {
     bids: Bids,
     db: PgConnection,
+    remembered: Remembered,
     backlog: Vec<Held>,
     /// Merges and acks run beside the next transaction.
     finishing: JoinSet<anyhow::Result<()>>,
+    acks: Acks,
 }
 
 pub async fn run(bids: Bids) {
@@ -76,8 +85,16 @@ async fn consume(bids: &Bids, outage: &mut Outage) -> anyhow::Result<()> {
     let mut deliveries = timeout(amqp::TIME_LIMIT * 3, subscribe(&queues)).await??;
     outage.note(&Ok(()));
 
-    let mut session =
-        Session { bids: bids.clone(), db, backlog: Vec::new(), finishing: JoinSet::new() };
+    let (acks, finished) = mpsc::unbounded_channel();
+    let mut session = Session {
+        bids: bids.clone(),
+        db,
+        remembered: Remembered::new(REMEMBERED_LISTINGS),
+        backlog: Vec::new(),
+        finishing: JoinSet::new(),
+        acks,
+    };
+    session.finishing.spawn(acknowledge_in_bursts(finished));
     loop {
         while session.backlog.is_empty() {
             tokio::select! {
@@ -127,7 +144,7 @@ impl Session {
             Ok(group) => self.backlog.push(Held { lane, group, delivery }),
             Err(error) => {
                 self.park(lane, &delivery, &format!("unreadable: {error:#}")).await?;
-                acknowledge(delivery).await?;
+                self.acks.send(delivery)?;
             }
         }
         Ok(())
@@ -143,8 +160,13 @@ impl Session {
         let began = Instant::now();
         let placements: Vec<_> =
             self.backlog.iter().flat_map(|held| &held.group.bids).copied().collect();
-        let Outcomes { settled, unwritable } =
-            isolate::settle(&mut self.db, &placements, &self.bids.context.clock).await?;
+        let Outcomes { settled, unwritable } = isolate::settle(
+            &mut self.db,
+            &placements,
+            &mut self.remembered,
+            &self.bids.context.clock,
+        )
+        .await?;
         if !placements.is_empty() {
             self.bids.context.metrics.observe_stage("settler", began.elapsed());
         }
@@ -173,7 +195,13 @@ impl Session {
             };
             if delivery.is_some() || !outcomes.is_empty() {
                 let merge = Merge { bids: outcomes, group: Some(group), ends_seal: None };
-                self.finishing.spawn(finish(self.bids.clone(), lane, merge, delivery));
+                self.finishing.spawn(finish(
+                    self.bids.clone(),
+                    lane,
+                    merge,
+                    delivery,
+                    self.acks.clone(),
+                ));
             }
         }
         Ok(())
@@ -185,16 +213,28 @@ async fn finish(
     lane: Lane,
     merge: Merge,
     delivery: Option<Delivery>,
+    acks: Acks,
 ) -> anyhow::Result<()> {
     let deadline = Instant::now() + PATIENCE;
     while let Err(error) = bids.lanes.merge(lane, merge.clone()).await {
         anyhow::ensure!(Instant::now() < deadline, error);
         sleep(RETRY_PAUSE).await;
     }
-    match delivery {
-        Some(delivery) => acknowledge(delivery).await,
-        None => Ok(()),
+    if let Some(delivery) = delivery {
+        acks.send(delivery)?;
     }
+    Ok(())
+}
+
+async fn acknowledge_in_bursts(
+    mut finished: mpsc::UnboundedReceiver<Delivery>,
+) -> anyhow::Result<()> {
+    let mut burst = Vec::new();
+    while finished.recv_many(&mut burst, usize::MAX).await > 0 {
+        try_join_all(burst.drain(..).map(acknowledge)).await?;
+        sleep(ACK_EVERY).await;
+    }
+    Ok(())
 }
 
 async fn acknowledge(delivery: Delivery) -> anyhow::Result<()> {

@@ -1,4 +1,8 @@
-//! One transaction that settles many bids: it locks and reads, judges without I/O, and writes.
+//! Settles many bids at once: judge them without I/O, and write all in one statement.
+//!
+//! The books to judge by are either locked and read, or assumed. In a rush nearly every bid is new
+//! and can be paid, and nobody else changes the listing. So the settler first assumes all that,
+//! which takes one round trip, and the statement fails as a whole if it is not so.
 
 use chrono::TimeDelta;
 use foldhash::HashMap;
@@ -8,10 +12,10 @@ use sqlx::{Connection, PgConnection};
 
 use crate::{
     bids::{Bid, Placement, Status, gate::Stake, store},
-    clock::Clock,
+    clock::{Clock, DateTime},
     events::{self, Event},
     ids::{BidId, ListingId, PartyId},
-    infra::postgres::column,
+    infra::{Writes, postgres::column},
     ledger::{Account, Kind, Locking, Posting},
     listings::Funding,
     money::Minor,
@@ -26,6 +30,12 @@ pub struct Care {
     pub locking: Locking,
 }
 
+/// Listings as this settler last left them.
+pub type Remembered = quick_cache::unsync::Cache<ListingId, Funding>;
+
+/// Bids as Postgres has them.
+pub type Settled = HashMap<BidId, Bid>;
+
 /// What the bids are judged against.
 struct Books {
     listings: HashMap<ListingId, Funding>,
@@ -35,48 +45,74 @@ struct Books {
     stakes: HashMap<(ListingId, PartyId), Minor>,
 }
 
-/// Returns each bid as Postgres now has it, but for those that were skipped for a lock.
+/// Returns nothing, and writes nothing, if these bids need a look at the books.
+pub async fn settle_on_assumption(
+    db: &mut PgConnection,
+    placements: &[Placement],
+    remembered: &mut Remembered,
+    clock: &Clock,
+) -> sqlx::Result<Option<Settled>> {
+    let Some(mut books) = Books::assume(placements, remembered) else { return Ok(None) };
+    let mut settled = Settled::default();
+    let new = books.judge(placements, &mut settled);
+    if books.listings.values().any(Funding::changes_status) {
+        return Ok(None);
+    }
+    let (mut writes, listings) = books.into_writes(&new, clock);
+    parties::assume_none_suspended(&mut writes, column(placements, |placement| placement.investor));
+    writes.execute(db).await?;
+    remember(remembered, &listings);
+    Ok(Some(settled))
+}
+
+/// Leaves out the bids that were skipped for a lock.
 pub async fn settle(
     db: &mut PgConnection,
     placements: &[Placement],
     care: Care,
+    remembered: &mut Remembered,
     clock: &Clock,
-) -> sqlx::Result<HashMap<BidId, Bid>> {
+) -> sqlx::Result<Settled> {
     let mut tx = db.begin().await?;
     let mut books = Books::lock(&mut tx, placements, care.locking).await?;
-    let mut settled = HashMap::with_capacity_and_hasher(placements.len(), <_>::default());
+    let mut settled = Settled::default();
     if care.expects_repeats {
         let known =
             store::find_all(&mut *tx, &column(placements, |placement| placement.id)).await?;
         settled.extend(known.into_iter().map(|bid| (bid.placement.id, bid)));
     }
-
-    let mut new = Vec::with_capacity(placements.len());
-    for placement in placements {
-        if !settled.contains_key(&placement.id)
-            && (care.locking == Locking::Wait || books.has_rows_of(placement))
-        {
-            let bid =
-                books.accept(placement).unwrap_or_else(|reason| Bid::rejected(*placement, reason));
-            settled.insert(placement.id, bid);
-            new.push(bid);
-        }
-    }
-
-    if !new.is_empty() {
-        let now = clock.now();
-        // Bids go first: their primary key is what keeps money from moving twice.
-        store::insert(&mut tx, &new).await?;
-        books.posting.write(&mut tx, now).await?;
-        let mut news = Funding::save(&mut tx, &books.listings.into_values().collect_vec()).await?;
-        news.splice(..0, news_of(&new));
-        events::record(&mut tx, &news, now).await?;
-    }
+    let mut placements = placements.to_vec();
+    placements.retain(|placement| care.locking == Locking::Wait || books.has_rows_of(placement));
+    let new = books.judge(&placements, &mut settled);
+    let (writes, listings) = books.into_writes(&new, clock);
+    writes.execute(&mut tx).await?;
+    let news = Funding::news(&mut tx, &listings).await?;
+    events::record(&mut tx, &news, clock.now()).await?;
     tx.commit().await?;
+    remember(remembered, &listings);
     Ok(settled)
 }
 
+fn remember(remembered: &mut Remembered, listings: &[Funding]) {
+    for listing in listings {
+        remembered.insert(listing.id, listing.saved());
+    }
+}
+
 impl Books {
+    fn assume(placements: &[Placement], remembered: &Remembered) -> Option<Self> {
+        let listings = placements.iter().map(|placement| {
+            let listing = remembered.get(&placement.id.listing)?;
+            (!listing.rules.limit_each_investor()).then_some((listing.id, *listing))
+        });
+        Some(Self {
+            listings: listings.collect::<Option<_>>()?,
+            posting: Posting::assume_funds(column(placements, Placement::wallet)),
+            suspended: Vec::new(),
+            stakes: HashMap::default(),
+        })
+    }
+
     async fn lock(
         tx: &mut PgConnection,
         placements: &[Placement],
@@ -104,6 +140,34 @@ impl Books {
             store::accepted_totals(tx, &limited).await?
         };
         Ok(Self { listings, posting, suspended, stakes: limited.into_iter().zip(totals).collect() })
+    }
+
+    /// Adds those bids to `settled` that it does not have yet, and returns them.
+    fn judge(&mut self, placements: &[Placement], settled: &mut Settled) -> Vec<Bid> {
+        let mut new = Vec::with_capacity(placements.len());
+        settled.reserve(placements.len());
+        for placement in placements {
+            settled.entry(placement.id).or_insert_with(|| {
+                *new.push_mut(
+                    self.accept(placement)
+                        .unwrap_or_else(|reason| Bid::rejected(*placement, reason)),
+                )
+            });
+        }
+        new
+    }
+
+    /// A bid that Postgres has already fails the statement, so no money moves twice.
+    fn into_writes(self, new: &[Bid], clock: &Clock) -> (Writes, Vec<Funding>) {
+        let (mut writes, now) = (Writes::default(), clock.now());
+        let listings =
+            self.listings.into_values().sorted_unstable_by_key(|listing| listing.id).collect_vec();
+        if !new.is_empty() {
+            Funding::save_in(&mut writes, &listings);
+            self.posting.write_in(&mut writes, now);
+            record_in(&mut writes, new, now);
+        }
+        (writes, listings)
     }
 
     fn has_rows_of(&self, placement: &Placement) -> bool {
@@ -145,8 +209,8 @@ impl Books {
     }
 }
 
-/// One event for each listing, not for each bid.
-pub fn news_of(bids: &[Bid]) -> Vec<Event> {
+/// Writes the bids, and one event for each listing.
+pub fn record_in(writes: &mut Writes, bids: &[Bid], now: DateTime) {
     #[derive(Serialize)]
     struct Settlement {
         listing_id: ListingId,
@@ -171,5 +235,6 @@ pub fn news_of(bids: &[Bid]) -> Vec<Event> {
         .on_listing(listing_id)
         .for_parties(in_order.map(|bid| bid.placement.investor))
     });
-    news.collect()
+    events::record_in(writes, &news.collect_vec(), now);
+    store::insert_in(writes, bids);
 }

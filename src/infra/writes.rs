@@ -1,0 +1,58 @@
+//! Several features' writes as one SQL statement: one round trip, and atomic without `BEGIN`.
+
+use std::fmt::Write;
+
+use sqlx::{Arguments, AssertSqlSafe, Encode, PgConnection, Postgres, Type, postgres::PgArguments};
+
+/// Each step is a query of one `WITH`, so it does not see what the others change.
+#[derive(Default)]
+pub struct Writes {
+    steps: String,
+    assumptions: String,
+    placeholders: usize,
+    arguments: PgArguments,
+    failure: Option<sqlx::error::BoxDynError>,
+}
+
+impl Writes {
+    /// Adds a query under a `name`. Bind a value for each `?` in it next.
+    pub fn step(&mut self, name: &'static str, sql: &'static str) -> &mut Self {
+        let (before, sql) = (if self.steps.is_empty() { "WITH" } else { "," }, self.number(sql));
+        let _ = write!(self.steps, "{before} {name} AS ({sql})");
+        self
+    }
+
+    /// Makes the whole statement fail unless `condition` holds. Conditions are checked in order, and
+    /// a step runs when a condition first reads it, or else last. That sets the order of locks.
+    pub fn assume(&mut self, condition: &'static str) -> &mut Self {
+        let condition = self.number(condition);
+        let _ = write!(self.assumptions, " AND assume({condition})");
+        self
+    }
+
+    pub fn bind<'a>(&mut self, value: impl Encode<'a, Postgres> + Type<Postgres>) -> &mut Self {
+        self.failure = self.failure.take().or(self.arguments.add(value).err());
+        self
+    }
+
+    pub async fn execute(self, db: &mut PgConnection) -> sqlx::Result<()> {
+        if let Some(failure) = self.failure {
+            return Err(sqlx::Error::Encode(failure));
+        }
+        if !self.steps.is_empty() {
+            let sql = AssertSqlSafe(format!("{} SELECT true{}", self.steps, self.assumptions));
+            sqlx::query_with(sql, self.arguments).execute(db).await?;
+        }
+        Ok(())
+    }
+
+    fn number(&mut self, sql: &str) -> String {
+        let mut pieces = sql.split('?');
+        let mut numbered = pieces.next().unwrap_or_default().to_owned();
+        for piece in pieces {
+            self.placeholders += 1;
+            let _ = write!(numbered, "${}{piece}", self.placeholders);
+        }
+        numbered
+    }
+}
