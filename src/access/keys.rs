@@ -1,6 +1,7 @@
 //! API keys. Only their hash is stored, and each request looks its key up, so a revoked key stops
 //! working on every node at once.
 
+use actix_web::{HttpMessage, HttpRequest};
 use ring::digest;
 
 use super::audit;
@@ -86,7 +87,12 @@ pub async fn is_in_force(context: &Context, id: KeyId) -> sqlx::Result<bool> {
         .await
 }
 
+/// Has the permission extractors treat a request as if `look_up_key` had found this key.
+pub fn act_as(request: &HttpRequest, key: Key) {
+    request.extensions_mut().insert::<Result<_, Problem>>(Ok(Some(key)));
+}
+
 /// A secret is 256 random bits, so a fast hash is enough.
-fn hash(secret: &str) -> Vec<u8> {
+pub fn hash(secret: &str) -> Vec<u8> {
     digest::digest(&digest::SHA256, secret.as_bytes()).as_ref().to_vec()
 }

@@ -11,9 +11,10 @@ use anyhow::Context as _;
 use prometheus_client::{encoding::text::encode, metrics::gauge::Gauge, registry::Registry};
 use strum::VariantArray;
 
-use super::{Services, health::ServerState};
+use super::Services;
 use crate::{
     finance::reconcile::runs,
+    health::ServerState,
     infra::{Context, metrics::Labelled},
     pauses,
     web::{Code, Paging, Problem},

@@ -1,6 +1,5 @@
 //! A node: the HTTP server and the background tasks, started and stopped together.
 
-mod health;
 mod metrics;
 mod openapi;
 mod routes;
@@ -12,13 +11,14 @@ use anyhow::Context as _;
 use nix::sys::resource::{Resource, getrlimit, setrlimit};
 use tokio::task::JoinHandle;
 
-use self::{health::Health, metrics::MetricsServer};
+use self::metrics::MetricsServer;
 use crate::{
     access::Signer,
     autoinvest,
     bids::Bids,
     clock::Clock,
     closing, finance,
+    health::Health,
     infra::{Context, NodeSettings, Settings, Tasks, redis::Redis},
     listings,
     streams::Streams,
@@ -86,7 +86,7 @@ impl Node {
             handle: server.handle(),
             server: tokio::spawn(server),
         };
-        match node.services.health.await_start(&node.services).await {
+        match node.services.health.await_start(&node.services.bids).await {
             Ok(()) => Ok(node),
             Err(unfit) => node.stop().await.and(Err(unfit)),
         }

@@ -9,10 +9,10 @@ use actix_web::{
 };
 use utoipa_actix_web::AppExt;
 
-use super::{Services, health, openapi};
+use super::{Services, openapi};
 use crate::{
-    access, autoinvest, bids, closing, example, feed, finance, investors, listings, parties,
-    pauses, servicing, streams, wallets,
+    access, autoinvest, bids, closing, console, example, feed, finance, health, investors,
+    listings, parties, pauses, servicing, streams, wallets,
     web::{self, Problem, Routes},
     webhooks,
 };
@@ -49,7 +49,8 @@ pub fn app(
 > {
     let mut app = App::new().into_utoipa_app();
     if services.settings.role.serves_api() {
-        app = app.configure(api).map(|app| app.configure(openapi::routes));
+        app =
+            app.configure(api).map(|app| app.configure(openapi::routes).configure(console::routes));
     }
     let (app, described) = app.configure(health::routes).split_for_parts();
     app.configure(|routes| example::routes(routes, services.settings.example_investor.as_ref()))

@@ -98,11 +98,11 @@ async fn decline_listing(
 
 #[derive(Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
-struct Grading {
-    grade: Grade,
+pub struct Grading {
+    pub grade: Grade,
     /// Goes into the audit log.
     #[schema(inline)]
-    reason: Option<Reason>,
+    pub reason: Option<Reason>,
 }
 
 /// Give a listing a risk grade

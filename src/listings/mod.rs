@@ -16,7 +16,7 @@ pub use browse::{Browse, Sort, browse};
 pub use edit::{ListingChanges, edit};
 pub use funding::Funding;
 pub use grade::{Grade, set_grade};
-pub use http::routes;
+pub use http::{Grading, routes};
 pub use listing::{Listing, Status};
 pub use terms::{Approval, BidRules, NewListing, Terms, check_origination_fee, check_term_months};
 pub use view::ListingView;

@@ -11,7 +11,7 @@ pub use http::routes;
 use serde::Serialize;
 use sqlx::PgExecutor;
 use utoipa::ToSchema;
-pub use withdrawals_http::routes as withdrawal_routes;
+pub use withdrawals_http::{BankPayment, routes as withdrawal_routes};
 
 use crate::{
     ids::PartyId,

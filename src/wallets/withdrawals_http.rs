@@ -160,10 +160,10 @@ async fn show_withdrawal(
 
 #[derive(Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
-struct BankPayment {
+pub struct BankPayment {
     /// The bank's reference for the payment.
     #[schema(inline)]
-    reference: Option<Label>,
+    pub reference: Option<Label>,
 }
 
 /// Record that the bank has paid a withdrawal

@@ -89,13 +89,13 @@ impl<T: DeserializeOwned> FromRequest for Query<T> {
     type Future = Ready<Result<Self, Problem>>;
 
     fn from_request(request: &HttpRequest, _: &mut Payload) -> Self::Future {
-        let pairs = serde_html_form::Deserializer::from_bytes(request.query_string().as_bytes());
-        ready(
-            serde_path_to_error::deserialize(pairs)
-                .map(Self)
-                .map_err(|error| name_the_field(&error)),
-        )
+        ready(parse_query(request.query_string()).map(Self))
     }
+}
+
+pub fn parse_query<T: DeserializeOwned>(query: &str) -> Result<T, Problem> {
+    let pairs = serde_html_form::Deserializer::from_bytes(query.as_bytes());
+    serde_path_to_error::deserialize(pairs).map_err(|error| name_the_field(&error))
 }
 
 fn name_the_field(error: &serde_path_to_error::Error<impl std::fmt::Display>) -> Problem {

@@ -7,7 +7,7 @@ use actix_web::{
     error::InternalError,
     http::{
         StatusCode,
-        header::{HeaderName, HeaderValue},
+        header::{CONTENT_TYPE, HeaderName, HeaderValue},
     },
     middleware::Next,
 };
@@ -34,11 +34,13 @@ pub async fn serve_request(
     tracing::debug!(request_id = id, method, path, status = status.as_u16(), "request");
 
     if let Some(error) = response.error() {
-        let problem = error.as_error::<Problem>().cloned().unwrap_or_else(|| from_actix(error));
+        let problem = problem_of(error);
         if let Some(cause) = &problem.cause {
             tracing::error!(request_id = id, method, path, code = %problem.code, %cause, "request failed");
         }
-        response = keeping_headers(problem.respond(&id), &response);
+        if !is_page(&response) {
+            response = keeping_headers(problem.respond(&id), &response);
+        }
     }
     if let Ok(id) = HeaderValue::try_from(id) {
         response.headers_mut().insert(REQUEST_ID, id);
@@ -46,7 +48,16 @@ pub async fn serve_request(
     Ok(ServiceResponse::new(request, response))
 }
 
-fn from_actix(error: &Error) -> Problem {
+/// The back office shows its errors as pages.
+pub fn is_page(response: &HttpResponse) -> bool {
+    (response.headers().get(CONTENT_TYPE))
+        .is_some_and(|kind| kind.as_bytes().starts_with(b"text/html"))
+}
+
+pub fn problem_of(error: &Error) -> Problem {
+    if let Some(problem) = error.as_error::<Problem>() {
+        return problem.clone();
+    }
     match error.as_response_error().status_code() {
         StatusCode::NOT_FOUND => Code::NotFound.into(),
         StatusCode::PAYLOAD_TOO_LARGE => Code::BodyTooLarge.into(),

@@ -5,6 +5,7 @@ mod bad_input;
 mod bid_rules;
 mod bidding;
 mod chaos;
+mod console;
 mod demo;
 mod event_feed;
 mod faults;

@@ -9,7 +9,7 @@ use anyhow::{Context, Result, bail, ensure};
 use chrono::{TimeDelta, Utc};
 use fullbook::sandbox::load::{Answer, Tally};
 use itertools::Itertools;
-use reqwest::{Client, Method, redirect::Policy};
+use reqwest::{Client, Method, Response, redirect::Policy};
 use serde_json::Value;
 
 use crate::{
@@ -115,6 +115,7 @@ impl Walker {
         for role in ["operator", "finance", "signin"] {
             walker.set(&format!("{role}.bearer"), stage.key(database, role).await?);
         }
+        walker.sign_in().await?;
         walker.set_party("heavy", HEAVY_INVESTOR, stage, entrant).await?;
         walker.set_party("borrower", BORROWER, stage, entrant).await?;
         walker.set("big_listing", seed::listing(database, BIG_LISTING).await?);
@@ -122,6 +123,23 @@ impl Walker {
         walker.set("today", Utc::now().date_naive());
         walker.set("weeks_ago", (Utc::now() - TimeDelta::weeks(8)).date_naive());
         Ok(walker)
+    }
+
+    /// Begins a session of finance in the back office.
+    async fn sign_in(&mut self) -> Result<()> {
+        let cookie_of = |response: &Response| {
+            let cookie = response.headers().get("set-cookie")?.to_str().ok()?;
+            cookie.split(';').next().map(str::to_owned)
+        };
+        let url = format!("{}/console/sign-in", self.url);
+        let page = self.client.get(&url).send().await?;
+        let cookie = cookie_of(&page).context("the sign-in page set no cookie")?;
+        let text = page.text().await?;
+        let token = text.split('"').skip_while(|part| *part != "_token").nth(2);
+        let form = [("_token", token), ("key", Some(&self.fill("{finance.bearer}")))];
+        let welcome = self.client.post(&url).header("cookie", cookie).form(&form).send().await?;
+        self.set("cookie", cookie_of(&welcome).context("the key was refused")?);
+        Ok(())
     }
 
     /// So that not every round finds its rows in the caches.
@@ -169,6 +187,7 @@ impl Walker {
         let request = (self.client)
             .request(step.method.clone(), format!("{}{}", self.url, self.fill(step.path)))
             .bearer_auth(self.fill(&format!("{{{}.bearer}}", step.caller)))
+            .header("cookie", self.fill("{cookie}"))
             .header("idempotency-key", rand::random::<u64>())
             .body(self.fill(step.body));
         let began = Instant::now();

@@ -83,6 +83,7 @@ fn print_directions(platform: &Platform, servers: &Servers, visitor: &Party, lis
         r#"
 Fullbook goes on serving. Ctrl-C stops it and deletes its data.
 
+  back office    http://{address}/console
   investor page  http://{address}/example/
   API            http://{address}
 

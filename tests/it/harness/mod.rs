@@ -1,6 +1,5 @@
 //! Real nodes on real servers. Each test has a database and a namespace of its own.
 
-#[allow(dead_code)]
 mod browser;
 mod client;
 mod loans;
@@ -9,7 +8,6 @@ mod world;
 
 use std::time::{Duration, Instant};
 
-#[allow(unused_imports)]
 pub use browser::Browser;
 pub use client::{Client, Keys, Party, Reply, Request};
 pub use loans::Loan;

@@ -9,7 +9,6 @@ use serde::Serialize;
 use tokio::time::{Instant, sleep, timeout};
 use utoipa::ToSchema;
 
-use super::Services;
 use crate::{
     bids::Bids,
     infra::{
@@ -87,7 +86,7 @@ impl Health {
         }
     }
 
-    pub async fn await_start(&self, services: &Services) -> anyhow::Result<()> {
+    pub async fn await_start(&self, bids: &Bids) -> anyhow::Result<()> {
         let deadline = Instant::now() + START_WAIT;
         while !self.0.lock().started {
             sleep(Duration::from_millis(10)).await;
@@ -95,8 +94,8 @@ impl Health {
             if let Some(unfit) = state.unfit.take() {
                 anyhow::bail!(unfit);
             }
-            state.started = (state.postgres && state.redis && services.bids.broker_is_up())
-                || Instant::now() > deadline;
+            state.started =
+                (state.postgres && state.redis && bids.broker_is_up()) || Instant::now() > deadline;
         }
         Ok(())
     }

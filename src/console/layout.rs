@@ -1,0 +1,169 @@
+//! The frame around every page.
+
+use actix_web::{
+    HttpResponse,
+    http::header::{CONTENT_TYPE, HeaderValue},
+};
+use maud::{DOCTYPE, Markup, html};
+
+use super::{
+    show,
+    visit::{HOME, Visit},
+};
+use crate::{
+    access::keys::Role,
+    web::{Code, Problem},
+};
+
+/// Each section's name, its path and the role that it needs.
+type Section = (&'static str, &'static str, Option<Role>);
+
+const MENU: [(&str, &[Section]); 3] = [
+    (
+        "Lending",
+        &[
+            ("Review queue", "/console/review", None),
+            ("Listings", "/console/listings", None),
+            ("Loans", "/console/loans", None),
+            ("Parties", "/console/parties", None),
+        ],
+    ),
+    (
+        "Money",
+        &[
+            ("Withdrawals", "/console/withdrawals", None),
+            ("Bank lines", "/console/bank-lines", Some(Role::Finance)),
+            ("Reconciliation", "/console/reconciliations", Some(Role::Finance)),
+        ],
+    ),
+    (
+        "Platform",
+        &[
+            ("Pipeline", "/console/pipeline", None),
+            ("Audit log", "/console/audit-log", Some(Role::Finance)),
+        ],
+    ),
+];
+
+/// What stands at the top of a page.
+#[derive(Default)]
+pub struct Heading<'a> {
+    pub title: &'a str,
+    pub beside: Markup,
+    pub below: Markup,
+    pub actions: Markup,
+}
+
+impl<'a> Heading<'a> {
+    pub fn new(title: &'a str, summary: &str) -> Self {
+        Self { title, below: html! { (summary) }, ..Self::default() }
+    }
+}
+
+impl Visit {
+    /// Only decides what is shown. Each route asks for its role itself.
+    pub fn has(&self, role: Option<Role>) -> bool {
+        role.is_none_or(|role| role == self.staff.role)
+    }
+
+    pub fn page(&self, heading: Heading, content: Markup) -> Markup {
+        document(
+            heading.title,
+            html! {
+                (self.sidebar())
+                main {
+                    @if let Some(notice) = &self.notice { p.banner.good role="status" { (notice) } }
+                    header {
+                        div {
+                            div.title { h1 { bdi { (heading.title) } } (heading.beside) }
+                            p.muted { (heading.below) }
+                        }
+                        div.actions { (heading.actions) }
+                    }
+                    (content)
+                }
+            },
+        )
+    }
+
+    fn sidebar(&self) -> Markup {
+        html! {
+            aside {
+                (brand())
+                form action="/console/search" role="search" {
+                    input type="search" name="q" placeholder="Name, id or reference" aria-label="Search" maxlength="200" required;
+                }
+                nav {
+                    @for (group, sections) in MENU {
+                        h2 { (group) }
+                        @for (name, path, role) in sections {
+                            @if self.has(*role) {
+                                a href=(path) aria-current=[self.uri.path().starts_with(path).then_some("page")] { (name) }
+                            }
+                        }
+                    }
+                }
+                form.who method="post" action="/console/sign-out" {
+                    input type="hidden" name="_token" value=(self.secret.form_token());
+                    div { bdi { (self.staff.name) } small { (show::sentence(&self.staff.role.to_string())) } }
+                    button { "Sign out" }
+                }
+            }
+        }
+    }
+}
+
+/// A page for somebody who is not signed in.
+pub fn bare_page(title: &str, content: Markup) -> Markup {
+    document(title, html! { main.bare { (brand()) div.card.padded { h1 { (title) } (content) } } })
+}
+
+pub fn problem_page(visit: Option<&Visit>, problem: &Problem) -> Markup {
+    let title = problem.code.status().canonical_reason().unwrap_or_default();
+    let content = html! { (explain(problem)) p { a href=(HOME) { "Go to the start page" } } };
+    match visit {
+        Some(visit) => visit.page(Heading::new(title, ""), content),
+        None => bare_page(title, content),
+    }
+}
+
+pub fn explain(problem: &Problem) -> Markup {
+    html! {
+        p.banner.bad role="alert" {
+            @if problem.code == Code::Unavailable && problem.detail == problem.code.meaning() {
+                "A server is not answering. Try again in a moment: nothing is ever done twice."
+            } @else {
+                (show::with_code(&problem.detail))
+            }
+        }
+    }
+}
+
+/// A page with a problem's status. The problem stays with the response, so that its cause is logged.
+pub fn refusal(problem: Problem, page: Markup) -> HttpResponse {
+    let mut response = HttpResponse::from_error(problem).set_body(page.0).map_into_boxed_body();
+    response
+        .headers_mut()
+        .insert(CONTENT_TYPE, HeaderValue::from_static("text/html; charset=utf-8"));
+    response
+}
+
+fn brand() -> Markup {
+    html! { a.brand href=(HOME) { img src="/console/icon.svg" alt="" width="24" height="24"; "Fullbook" } }
+}
+
+fn document(title: &str, body: Markup) -> Markup {
+    html! {
+        (DOCTYPE)
+        html lang="en" {
+            head {
+                meta charset="utf-8";
+                meta name="viewport" content="width=device-width, initial-scale=1";
+                title { (title) " · Fullbook" }
+                link rel="stylesheet" href="/console/style.css";
+                link rel="icon" href="/console/icon.svg";
+            }
+            body { (body) }
+        }
+    }
+}

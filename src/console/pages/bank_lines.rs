@@ -1,0 +1,176 @@
+use std::str::FromStr;
+
+use actix_web::{
+    HttpResponse, get, post,
+    web::{Path, ServiceConfig},
+};
+use maud::{Markup, html};
+use serde::Deserialize;
+
+use crate::{
+    access::{Finance, keys::Role},
+    console::{
+        action::{Action, Field, Tone},
+        layout::Heading,
+        show::{self, Names},
+        visit::Visit,
+    },
+    finance::statements::{
+        assign::{self, Assignment, Target},
+        lines::{self, LineId, LineStatus, StatementLine},
+    },
+    text::Reason,
+    web::{Because, Cursor, Limit, Problem},
+};
+
+const ASSIGN: Action = Action {
+    path: "/bank-lines/{id}/assign",
+    role: Some(Role::Finance),
+    verb: "Assign",
+    tone: Tone::Primary,
+    effect: "Money in reaches the party's wallet, unless it was entered by hand already. Money out pays its withdrawal.",
+    fields: &[
+        Field::required(
+            "to",
+            "Stands for",
+            "A party's id, or the ids of the deposits or withdrawals that add up to the line.",
+        ),
+        Field::REASON,
+    ],
+    done: "Assigned",
+};
+
+const OWN_FUNDS: Action = Action {
+    path: "/bank-lines/{id}/own-funds",
+    role: Some(Role::Finance),
+    verb: "Own funds",
+    tone: Tone::Plain,
+    effect: "The line is the platform's own money: swept fees, a bank charge, interest or a top-up.",
+    fields: &[Field::REASON],
+    done: "Booked as own funds",
+};
+
+const VOID: Action = Action {
+    path: "/bank-lines/{id}/void",
+    role: Some(Role::Finance),
+    verb: "Void",
+    tone: Tone::Danger,
+    effect: "The line counts for nothing: it was counted twice, or its file was imported by mistake.",
+    fields: &[Field::REASON],
+    done: "Voided",
+};
+
+const UNASSIGN: Action = Action {
+    path: "/bank-lines/{id}/unassign",
+    role: Some(Role::Finance),
+    verb: "Unassign",
+    tone: Tone::Danger,
+    effect: "The line is unmatched again. A deposit that was made from it is reversed.",
+    fields: &[Field::REASON],
+    done: "Unassigned",
+};
+
+pub fn routes(routes: &mut ServiceConfig) {
+    routes.service((list_lines, assign_line, book_as_own_funds, void_line, unassign_line));
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Filter {
+    status: Option<LineStatus>,
+    cursor: Option<Cursor>,
+}
+
+#[get("/bank-lines")]
+async fn list_lines(_: Finance, visit: Visit) -> Result<Markup, Problem> {
+    let Filter { status, cursor } = visit.fields.parse()?;
+    let status = status.or(Some(LineStatus::Unmatched));
+    let page = lines::list(&visit.context, status, &cursor, Limit::default()).await?;
+    let names = Names::of(&visit, page.data.iter().filter_map(|line| line.party_id)).await?;
+    let columns = ["Booked", "#Amount", "What the bank says", "Match", ""];
+    let table = show::table(columns, &page.data, "No such lines.", |line| {
+        [
+            show::date(line.booked_on),
+            show::money(line.amount),
+            html! { bdi { (line.reference) } small { bdi { (line.details) } } },
+            match line.party_id {
+                Some(party) => names.link(party),
+                None => html! { span.muted { (show::or_dash(line.note.as_ref())) } },
+            },
+            buttons(&visit, line),
+        ]
+    });
+    let content = html! {
+        (visit.tabs("status", "unmatched", &["unmatched", "matched", "own_funds", "void"]))
+        (table)
+        (visit.pager(&page))
+    };
+    Ok(visit.page(Heading::new("Bank lines", "From imported statements, oldest first."), content))
+}
+
+fn buttons(visit: &Visit, line: &StatementLine) -> Markup {
+    let offered: &[&Action] = if line.status == LineStatus::Unmatched {
+        &[&VOID, &OWN_FUNDS, &ASSIGN]
+    } else {
+        &[&UNASSIGN]
+    };
+    let about =
+        format!("{} on {}, “{}”", show::money_text(line.amount), line.booked_on, line.reference);
+    html! { div.actions { @for action in offered { (visit.button(action, line.id, &about)) } } }
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct TypedAssignment {
+    to: String,
+    reason: Reason,
+}
+
+#[post("/bank-lines/{id}/assign")]
+async fn assign_line(Finance(staff): Finance, visit: Visit, id: Path<LineId>) -> HttpResponse {
+    let operation = async |TypedAssignment { to, reason }| {
+        assign::assign(&visit.context, &staff, *id, Assignment { to: target(&to)?, reason }).await
+    };
+    visit.perform(&ASSIGN, operation).await
+}
+
+/// An id's prefix says what it is.
+fn target(typed: &str) -> Result<Target, Problem> {
+    fn all<Id: FromStr>(typed: &str) -> Option<Vec<Id>> {
+        typed.split([',', ' ']).filter(|id| !id.is_empty()).map(|id| id.parse().ok()).collect()
+    }
+    (typed.parse().ok().map(Target::Party))
+        .or_else(|| all(typed).map(Target::Deposits))
+        .or_else(|| all(typed).map(Target::Withdrawals))
+        .ok_or_else(|| {
+            Problem::invalid("to", "must be one `pty_` id, or `dep_` ids, or `wdr_` ids")
+        })
+}
+
+#[post("/bank-lines/{id}/own-funds")]
+async fn book_as_own_funds(
+    Finance(staff): Finance,
+    visit: Visit,
+    id: Path<LineId>,
+) -> HttpResponse {
+    let operation = async |Because { reason }| {
+        assign::assign(&visit.context, &staff, *id, Assignment { to: Target::OwnFunds, reason })
+            .await
+    };
+    visit.perform(&OWN_FUNDS, operation).await
+}
+
+#[post("/bank-lines/{id}/void")]
+async fn void_line(Finance(staff): Finance, visit: Visit, id: Path<LineId>) -> HttpResponse {
+    let operation = async |Because { reason }| {
+        assign::assign(&visit.context, &staff, *id, Assignment { to: Target::Void, reason }).await
+    };
+    visit.perform(&VOID, operation).await
+}
+
+#[post("/bank-lines/{id}/unassign")]
+async fn unassign_line(Finance(staff): Finance, visit: Visit, id: Path<LineId>) -> HttpResponse {
+    let operation =
+        async |Because { reason }| assign::unassign(&visit.context, &staff, *id, &reason).await;
+    visit.perform(&UNASSIGN, operation).await
+}

@@ -1,0 +1,56 @@
+//! The pages, and the forms on them.
+
+mod audit_log;
+mod bank_lines;
+mod bids;
+mod listing;
+mod listing_actions;
+mod listings;
+mod parties;
+mod party;
+mod pipeline;
+mod reconciliations;
+mod withdrawals;
+
+use actix_web::{HttpResponse, routes, web::ServiceConfig};
+use serde::Deserialize;
+
+use super::visit::redirect;
+use crate::{
+    access::{Staff, keys::Role},
+    web::Cursor,
+};
+
+/// The query of a page with tabs.
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Choice<Tab> {
+    #[serde(default)]
+    show: Tab,
+    cursor: Option<Cursor>,
+}
+
+pub fn routes(routes: &mut ServiceConfig) {
+    routes
+        .service(start)
+        .configure(listings::routes)
+        .configure(listing::routes)
+        .configure(listing_actions::routes)
+        .configure(parties::routes)
+        .configure(party::routes)
+        .configure(withdrawals::routes)
+        .configure(bank_lines::routes)
+        .configure(reconciliations::routes)
+        .configure(pipeline::routes)
+        .configure(audit_log::routes);
+}
+
+/// Each role starts at its own queue.
+#[routes]
+#[get("")]
+#[get("/")]
+async fn start(staff: Staff) -> HttpResponse {
+    let queue =
+        if staff.role == Role::Finance { "/console/withdrawals" } else { "/console/review" };
+    redirect(queue, None)
+}

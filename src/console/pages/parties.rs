@@ -1,0 +1,84 @@
+//! The newest parties, and the search box.
+
+use actix_web::{Either, HttpResponse, get, web::ServiceConfig};
+use maud::{Markup, html};
+use serde::Deserialize;
+
+use crate::{
+    clock::GivenTime,
+    console::{
+        layout::Heading,
+        party_lookup, show,
+        visit::{Visit, redirect},
+    },
+    ids::{BidId, ListingId},
+    parties::{self, Profile},
+    text::Label,
+    web::{Cursor, Page, Paging, Problem},
+};
+
+const MOST_FOUND: usize = 50;
+
+pub fn routes(routes: &mut ServiceConfig) {
+    routes.service((newest_parties, search));
+}
+
+#[get("/parties")]
+async fn newest_parties(visit: Visit) -> Result<Markup, Problem> {
+    let Paging { limit, cursor } = visit.fields.parse()?;
+    let before = Cursor::key(&cursor)?.map(|(GivenTime(time), id)| (time, id));
+    let newest = parties::newest(&visit.context, None, before, limit.to_fetch()).await?;
+    let page = Page::of(newest, limit, |party| (party.created_at, party.id));
+    let heading = Heading::new("Parties", "Investors and borrowers, newest first.");
+    Ok(visit.page(
+        heading,
+        html! { (table(&visit, &page.data, "No parties yet.")) (visit.pager(&page)) },
+    ))
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Search {
+    q: Label,
+}
+
+#[get("/search")]
+async fn search(visit: Visit) -> Result<Either<HttpResponse, Markup>, Problem> {
+    let Search { q } = visit.fields.parse()?;
+    let go_to = |path: String| Ok(Either::Left(redirect(&path, None)));
+    let of_bid = |_| q.as_str().parse().map(|bid: BidId| bid.listing);
+    if let Ok(listing) = q.as_str().parse::<ListingId>().or_else(of_bid) {
+        return go_to(format!("/console/listings/{listing}"));
+    }
+    let found = party_lookup::search(&visit.context.db, &q, MOST_FOUND).await?;
+    if let [party] = &*found {
+        return go_to(format!("/console/parties/{}", party.id));
+    }
+    let if_empty = "Nothing found. Give the start of a party's name, its payment reference or external id, or the id of a party, a listing or a bid.";
+    let content = html! {
+        (table(&visit, &found, if_empty))
+        @if found.len() == MOST_FOUND { small { "These are the first " (MOST_FOUND) ". Type more of the name." } }
+    };
+    Ok(Either::Right(
+        visit.page(
+            Heading::new("Search", &format!("Parties that match “{}”.", q.as_str())),
+            content,
+        ),
+    ))
+}
+
+fn table(visit: &Visit, parties: &[Profile], if_empty: &str) -> Markup {
+    show::table(
+        ["Name", "External id", "Payment reference", "Joined"],
+        parties,
+        if_empty,
+        |party| {
+            [
+                html! { (show::party_link(party.id, &party.name)) @if party.suspended { " " (show::badge(&"suspended")) } },
+                show::or_dash(party.external_id.as_ref().map(|id| html! { bdi { (id) } })),
+                html! { code.id { (party.payment_reference) } },
+                visit.time(party.created_at),
+            ]
+        },
+    )
+}

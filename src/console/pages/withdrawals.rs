@@ -1,0 +1,136 @@
+use actix_web::{
+    HttpResponse, get, post,
+    web::{Path, ServiceConfig},
+};
+use maud::{Markup, html};
+use serde::Deserialize;
+
+use crate::{
+    access::{Finance, keys::Role},
+    clock::GivenTime,
+    console::{
+        action::{Action, Field, Tone},
+        layout::Heading,
+        show::{self, Names},
+        visit::Visit,
+    },
+    ids::PartyId,
+    pauses::{self, Activity},
+    text::Label,
+    wallets::{
+        BankPayment,
+        withdrawals::{self, Outcome, Withdrawal, WithdrawalId, WithdrawalStatus},
+    },
+    web::{Because, Cursor, Limit, Problem},
+};
+
+const PAY: Action = Action {
+    path: "/withdrawals/{id}/pay",
+    role: Some(Role::Finance),
+    verb: "Mark paid",
+    tone: Tone::Primary,
+    effect: "This is final. It records that the bank has sent the money; Fullbook sends none itself.",
+    fields: &[Field::optional(
+        "reference",
+        "The bank's reference",
+        "It helps to match the statement's line.",
+    )],
+    done: "Marked as paid",
+};
+
+const FAIL: Action = Action {
+    path: "/withdrawals/{id}/fail",
+    role: Some(Role::Finance),
+    verb: "Mark failed",
+    tone: Tone::Danger,
+    effect: "This is final. The money returns to the party's wallet, so be sure that the bank has not sent it.",
+    fields: &[Field::required("reason", "Reason", "The party sees it.")],
+    done: "Marked as failed",
+};
+
+pub fn routes(routes: &mut ServiceConfig) {
+    routes.service((list_withdrawals, pay, fail));
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Filter {
+    status: Option<WithdrawalStatus>,
+    cursor: Option<Cursor>,
+}
+
+#[get("/withdrawals")]
+async fn list_withdrawals(visit: Visit) -> Result<Markup, Problem> {
+    let Filter { status, cursor } = visit.fields.parse()?;
+    let content = html! {
+        @if pauses::get(&visit.context.db, Activity::Payouts).await?.paused {
+            p.banner.warn { "Payouts are paused. " a href="/console/pipeline" { "See why" } " before you send any of these." }
+        }
+        (visit.tabs("status", "requested", &["requested", "paid", "failed"]))
+        (list(&visit, None, status.or(Some(WithdrawalStatus::Requested)), &cursor).await?)
+    };
+    Ok(visit.page(
+        Heading::new("Withdrawals", "Money on its way to a party's bank, newest first."),
+        content,
+    ))
+}
+
+pub async fn list(
+    visit: &Visit,
+    party: Option<PartyId>,
+    status: Option<WithdrawalStatus>,
+    cursor: &Option<Cursor>,
+) -> Result<Markup, Problem> {
+    let before = Cursor::key(cursor)?.map(|(GivenTime(time), id)| (time, id));
+    let page =
+        withdrawals::newest(&visit.context.db, party, status, before, Limit::default()).await?;
+    let names = Names::of(visit, page.data.iter().map(|withdrawal| withdrawal.party_id)).await?;
+    let columns = ["Party", "To", "#Amount", "Status", ""];
+    let table = show::table(columns, &page.data, "No withdrawals.", |withdrawal| {
+        [
+            html! { (names.link(withdrawal.party_id)) small { code.id { (withdrawal.id) } } },
+            html! { code.id { (withdrawal.account_number) } small { bdi { (withdrawal.holder) } } },
+            show::money(withdrawal.amount),
+            html! {
+                @if withdrawal.on_hold { (show::badge(&"on_hold")) } @else { (show::badge(&withdrawal.status)) }
+                small { (visit.time(withdrawal.settled_at.unwrap_or(withdrawal.created_at))) }
+            },
+            next_step(visit, withdrawal),
+        ]
+    });
+    Ok(html! { (table) (visit.pager(&page)) })
+}
+
+fn next_step(visit: &Visit, withdrawal: &Withdrawal) -> Markup {
+    let about = format!("{} to {}", show::money_text(withdrawal.amount), withdrawal.holder);
+    html! {
+        @if withdrawal.status == WithdrawalStatus::Requested {
+            div.actions { @for action in [&FAIL, &PAY] { (visit.button(action, withdrawal.id, &about)) } }
+        }
+        @if withdrawal.on_hold { small.bad.number { "Do not send: party suspended or account removed" } }
+        @if let Some(text) = withdrawal.reference.as_ref().or(withdrawal.reason.as_ref()) { bdi { (text) } }
+    }
+}
+
+#[post("/withdrawals/{id}/pay")]
+async fn pay(Finance(staff): Finance, visit: Visit, id: Path<WithdrawalId>) -> HttpResponse {
+    let operation = async |BankPayment { reference }| {
+        let outcome = Outcome::Paid { reference: reference.as_ref().map(Label::as_str) };
+        withdrawals::settle(&visit.context, (&staff).into(), *id, outcome).await
+    };
+    visit.perform(&PAY, operation).await
+}
+
+#[post("/withdrawals/{id}/fail")]
+async fn fail(Finance(staff): Finance, visit: Visit, id: Path<WithdrawalId>) -> HttpResponse {
+    let operation = async |Because { reason }| {
+        withdrawals::settle(
+            &visit.context,
+            (&staff).into(),
+            *id,
+            Outcome::Failed { reason: &reason },
+        )
+        .await
+    };
+    visit.perform(&FAIL, operation).await
+}

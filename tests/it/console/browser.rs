@@ -1,0 +1,114 @@
+//! With `SCREENSHOTS` set to a folder, these also save a picture of each page.
+
+use fullbook::access::keys::{self, Role};
+use serde_json::Value;
+
+use super::scene::Scene;
+use crate::harness::{Browser, World};
+
+const DIALOG: &str = ":popover-open";
+
+struct Staff<'a> {
+    browser: Browser,
+    world: &'a World,
+}
+
+impl Staff<'_> {
+    async fn open(&self, path: &str) {
+        self.browser.open(&format!("{}/console{path}", self.world.url)).await;
+    }
+
+    async fn sign_in(&self, key: &str) {
+        self.browser.fill("[name=key]", key).await;
+        self.browser.click("main button").await;
+        self.browser.expect_text("aside", "Sign out").await;
+    }
+
+    /// Opens the form that is sent to a path with this ending, fills it in and sends it.
+    async fn send(&self, path: &str, fields: &[(&str, &str)]) {
+        self.browser.click(&format!("button[popovertarget$='{}']", path.replace('/', "-"))).await;
+        for (name, text) in fields {
+            self.browser.fill(&format!("{DIALOG} [name={name}]"), text).await;
+        }
+        self.picture(&format!("form-{}", path.rsplit('/').next().unwrap())).await;
+        self.browser.click(&format!("{DIALOG} [type=submit]")).await;
+    }
+
+    async fn picture(&self, name: &str) {
+        if let Ok(folder) = std::env::var("SCREENSHOTS") {
+            self.browser.screenshot(format!("{folder}/{name}.png")).await;
+        }
+    }
+}
+
+#[tokio::test]
+#[ignore = "needs Chromium"]
+async fn staff_do_a_days_work_in_a_browser_and_every_page_fits_its_window() {
+    let world = World::start().await;
+    let scene = Scene::build(&world, "").await;
+    let staff = Staff { browser: Browser::start().await, world: &world };
+    let browser = &staff.browser;
+    browser.resize(1280, 860).await;
+
+    staff.open("/review").await;
+    staff.picture("sign-in").await;
+    let name = "Dana Weiss".parse().unwrap();
+    staff.sign_in(&keys::create(&world.context, Role::Operator, &name).await.unwrap()).await;
+    staff.picture("review").await;
+    let [approved, declined] = [&scene.in_review[1], &scene.in_review[2]];
+    staff.send(&format!("{approved}/approve"), &[("grade", "B"), ("origination_fee", "2,5")]).await;
+    browser.expect_text("[role=alert]", "Must be plain digits").await;
+    staff.picture("refused").await;
+    browser.fill("[name=origination_fee]", "2.5").await;
+    browser.click("main [type=submit]").await;
+    browser.expect_text("[role=status]", "Approved: Stock for the spring collection").await;
+    let listing = world.show_listing(approved).await;
+    assert_eq!(
+        [&listing["status"], &listing["grade"], &listing["origination_fee"]],
+        ["open", "B", "2.5"]
+    );
+    staff.send(&format!("{declined}/decline"), &[("reason", "No accounts for last year")]).await;
+    browser.expect_text("[role=status]", "Declined").await;
+    assert_eq!(world.show_listing(declined).await["decline_reason"], "No accounts for last year");
+
+    staff.open(&format!("/listings/{}", scene.funded)).await;
+    staff.send("disburse", &[]).await;
+    browser.expect_text("header .badge", "Repaying").await;
+    staff.open(&format!("/listings/{}", scene.open)).await;
+    staff.picture("console").await;
+    browser.click(".who button").await;
+
+    staff.sign_in(&world.keys.finance).await;
+    staff.send(&format!("{}/pay", scene.withdrawals[0]), &[("reference", "SEPA-0042")]).await;
+    browser.expect_text("[role=status]", "Marked as paid: 1,200.00 EUR to Amara Okafor").await;
+    browser.click("nav a[href$=bank-lines]").await;
+    let fields = [("to", &*scene.investors[5].id), ("reason", "She forgot her reference")];
+    staff.send(&format!("{}/assign", scene.lines[0]), &fields).await;
+    browser.expect_text("[role=status]", "Assigned").await;
+    browser.fill("[name=q]", "priya\n").await;
+    browser.expect_text("tbody tr", "+750.00").await;
+    staff
+        .send("deposits", &[("amount", "99.95"), ("currency", "EUR"), ("reference", "SEPA-0043")])
+        .await;
+    browser.expect_text("tbody tr", "+99.95").await;
+
+    world.execute("UPDATE wallets SET held = held + 1 WHERE party_id = (SELECT min(party_id) FROM wallets)").await;
+    staff.open("/reconciliations").await;
+    staff.send("reconciliations", &[]).await;
+    browser.expect_text("h2", "Break: ").await;
+    world.execute("UPDATE wallets SET held = held - 1 WHERE party_id = (SELECT min(party_id) FROM wallets)").await;
+
+    for (index, (path, _)) in scene.pages().iter().enumerate() {
+        staff.open(path).await;
+        for width in [390, 1280] {
+            browser.resize(width, 860).await;
+            staff.picture(&format!("page-{index}-{width}")).await;
+            let overflows =
+                browser.run("return document.documentElement.scrollWidth > innerWidth").await;
+            assert_eq!(overflows, false, "{path} at {width}");
+        }
+    }
+    assert_eq!(browser.errors().await, Vec::<Value>::new());
+    drop(staff);
+    world.finish().await;
+}

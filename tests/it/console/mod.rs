@@ -1,0 +1,63 @@
+//! The back office.
+
+mod browser;
+mod forms;
+mod guards;
+mod pages;
+mod scene;
+
+use crate::harness::{Client, Reply, Request};
+
+/// A browser's cookie and its forms' token, over plain HTTP.
+#[derive(Clone)]
+struct Desk {
+    node: Client,
+    cookie: String,
+    token: String,
+}
+
+impl Desk {
+    async fn stranger(node: &Client) -> Self {
+        let page =
+            Request(node.http.get(format!("{}/console/sign-in", node.url))).await.expect(200);
+        Self { node: node.clone(), cookie: cookie_in(&page), token: value_of(&page, "_token") }
+    }
+
+    async fn sign_in(node: &Client, key: &str) -> Self {
+        let mut desk = Self::stranger(node).await;
+        desk.cookie = cookie_in(&desk.post("/sign-in", &[("key", key)]).await.expect(303));
+        desk.token = value_of(&desk.get("/parties").await.expect(200), "_token");
+        desk
+    }
+
+    fn get(&self, path: &str) -> Request {
+        Request(self.node.http.get(self.url(path))).header("cookie", &self.cookie)
+    }
+
+    fn post(&self, path: &str, fields: &[(&str, &str)]) -> Request {
+        let fields = [fields, &[("_token", &self.token)]].concat();
+        Request(self.node.http.post(self.url(path)).form(&fields)).header("cookie", &self.cookie)
+    }
+
+    fn url(&self, path: &str) -> String {
+        format!("{}/console{path}", self.node.url)
+    }
+}
+
+fn cookie_in(reply: &Reply) -> String {
+    reply.header("set-cookie").split(';').next().unwrap().to_owned()
+}
+
+/// Of the page's first field with this name.
+fn value_of(page: &Reply, name: &str) -> String {
+    all_between(&page.text, &format!(r#"name="{name}" value=""#), "\"")[0].to_owned()
+}
+
+fn all_between<'a>(text: &'a str, start: &str, end: &str) -> Vec<&'a str> {
+    text.split(start).skip(1).map(|rest| rest.split(end).next().unwrap()).collect()
+}
+
+#[track_caller]
+fn assert_shows(page: &Reply, text: &str) {
+    assert!(page.text.contains(text), "no {text:?} in {}", page.text);
+}

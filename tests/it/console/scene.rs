@@ -1,0 +1,235 @@
+//! A small platform with something on every page.
+
+use chrono::TimeDelta;
+use fullbook::access::keys::Role;
+use serde_json::{Value, json};
+
+use crate::harness::{Party, World};
+
+const INVESTORS: [&str; 8] = [
+    "Amara Okafor",
+    "Jonas Lindqvist",
+    "Mei Tanaka",
+    "Lucía Fernández",
+    "Tomasz Wójcik",
+    "Priya Raman",
+    "Noah de Vries",
+    "Élise Moreau",
+];
+
+pub struct Scene {
+    pub investors: Vec<Party>,
+    pub in_review: Vec<String>,
+    pub open: String,
+    pub funded: String,
+    pub loan: String,
+    pub withdrawals: Vec<String>,
+    /// 750.00 in, and a bank charge.
+    pub lines: Vec<String>,
+    pub reconciliation: String,
+}
+
+/// Ends each text that a person types with its `suffix`.
+struct Builder<'a> {
+    world: &'a World,
+    suffix: &'a str,
+}
+
+impl Scene {
+    pub async fn build(world: &World, suffix: &str) -> Self {
+        let (builder, keys) = (Builder { world, suffix }, &world.keys);
+        let mut investors = Vec::new();
+        for name in INVESTORS {
+            let investor = builder.party(name).await;
+            world.deposit(&investor, "25000", "EUR").await.expect(201);
+            investors.push(investor);
+        }
+
+        let loan =
+            builder.funded("Kaffeerösterei Nord", "A second roasting drum", &investors).await;
+        world.post(&format!("/v1/listings/{loan}/disburse"), &keys.operator).await.expect(200);
+        world.context.clock.advance(TimeDelta::days(40));
+        for investor in &mut investors {
+            investor.token = world.token(&investor.id).await;
+        }
+        let funded = builder.funded("Velo Kurier", "Four cargo bikes", &investors).await;
+
+        let terms = json!({"amount": "60000", "annual_rate": "7.4", "term_months": 48, "min_funding": "45000", "min_bid": "50", "bid_step": "10"});
+        let open = builder.submitted("Molino Verde", "Solar roof for an olive mill", terms).await;
+        builder
+            .approve(&open, json!({"grade": "A", "origination_fee": "2.5", "servicing_fee": "1"}))
+            .await;
+        for turn in 0..40 {
+            world.context.clock.advance(TimeDelta::seconds(5 + turn * turn / 8));
+            let amount = (250 + turn * 7 % 11 * 200).to_string();
+            world.bid(&investors[turn as usize * 3 % 8], &open, &amount).await.expect(201);
+        }
+
+        let mut in_review = Vec::new();
+        for (borrower, title, amount, rate, months) in [
+            ("Bäckerei Hartmann", "A deck oven for the new shop", "18500", "8.9", 36),
+            ("Atelier Duval", "Stock for the spring collection", "42000", "11.25", 12),
+            ("Nordic Kelp", "Drying shed and cold store", "120000", "9.6", 60),
+        ] {
+            let terms = json!({"amount": amount, "annual_rate": rate, "term_months": months});
+            in_review.push(builder.submitted(borrower, title, terms).await);
+        }
+
+        let mut withdrawals = Vec::new();
+        for (index, amount) in ["1200", "350.50", "4000"].into_iter().enumerate() {
+            withdrawals.push(builder.withdrawal(&investors[index], INVESTORS[index], amount).await);
+        }
+        let suspend = format!("/v1/parties/{}/suspend", investors[2].id);
+        world
+            .post(&suspend, &keys.operator)
+            .json(json!({"reason": builder.text("Passport expired")}))
+            .await
+            .expect(200);
+
+        let lines = builder.unmatched_lines().await;
+        let reconciliation =
+            world.post("/v1/reconciliations", &keys.finance).await.expect(201).id();
+        Self { investors, in_review, open, funded, loan, withdrawals, lines, reconciliation }
+    }
+
+    /// Every page, and the role that it needs.
+    pub fn pages(&self) -> Vec<(String, Option<Role>)> {
+        let party = |tab: &str| format!("/parties/{}{tab}", self.investors[0].id);
+        let for_all = [
+            "/review".into(),
+            "/listings".into(),
+            format!("/listings/{}", self.in_review[0]),
+            format!("/listings/{}", self.open),
+            format!("/listings/{}?show=schedule", self.loan),
+            "/loans".into(),
+            "/parties".into(),
+            party(""),
+            party("?show=bids"),
+            party("?show=listings"),
+            party("?show=withdrawals"),
+            "/search?q=a".into(),
+            "/withdrawals".into(),
+            "/pipeline".into(),
+        ];
+        let for_finance = [
+            "/bank-lines".into(),
+            "/reconciliations".into(),
+            format!("/reconciliations/{}", self.reconciliation),
+            "/audit-log".into(),
+        ];
+        (for_all.map(|path| (path, None)).into_iter())
+            .chain(for_finance.map(|path| (path, Some(Role::Finance))))
+            .collect()
+    }
+
+    /// Every form, and the role that it needs.
+    pub fn forms(&self) -> Vec<(String, Option<Role>)> {
+        let (operator, finance) = (Some(Role::Operator), Some(Role::Finance));
+        let party = format!("/parties/{}", self.investors[0].id);
+        let subjects: [(String, &[&str], _); 8] = [
+            (
+                format!("/listings/{}", self.in_review[0]),
+                &["/approve", "/decline", "/grade", "/cancel", "/disburse", "/write-off"],
+                operator,
+            ),
+            (party.clone(), &["/suspend", "/reinstate"], operator),
+            (party, &["/deposits"], finance),
+            (format!("/withdrawals/{}", self.withdrawals[0]), &["/pay", "/fail"], finance),
+            (
+                format!("/bank-lines/{}", self.lines[0]),
+                &["/assign", "/own-funds", "/void", "/unassign"],
+                finance,
+            ),
+            ("/reconciliations".into(), &[""], finance),
+            ("/pipeline/bids".into(), &["/pause"], None),
+            ("/pipeline/bids".into(), &["/resume"], operator),
+        ];
+        let forms = subjects.iter().flat_map(|(subject, actions, role)| {
+            actions.iter().map(move |action| (format!("{subject}{action}"), *role))
+        });
+        forms.collect()
+    }
+}
+
+impl Builder<'_> {
+    fn text(&self, text: &str) -> String {
+        format!("{text}{}", self.suffix)
+    }
+
+    async fn party(&self, name: &str) -> Party {
+        let world = self.world;
+        let external_id = self.text(&format!("crm-{}", name.to_lowercase().replace(' ', "-")));
+        let party = json!({"name": self.text(name), "external_id": external_id});
+        let id = world.post("/v1/parties", &world.keys.operator).json(party).await.expect(201).id();
+        Party { token: world.token(&id).await, id }
+    }
+
+    async fn submitted(&self, borrower: &str, title: &str, mut terms: Value) -> String {
+        let borrower = self.party(borrower).await;
+        terms["title"] = self.text(title).into();
+        let id = self.world.draft(&borrower, terms).await.expect(201).id();
+        self.world.post(&format!("/v1/listings/{id}/submit"), &borrower.token).await.expect(200);
+        id
+    }
+
+    async fn approve(&self, listing: &str, approval: Value) {
+        let path = format!("/v1/listings/{listing}/approve");
+        self.world.post(&path, &self.world.keys.operator).json(approval).await.expect(200);
+    }
+
+    async fn funded(&self, borrower: &str, title: &str, investors: &[Party]) -> String {
+        let id = self.submitted(borrower, title, json!({"amount": "12000"})).await;
+        self.approve(&id, json!({"reflection_seconds": 0, "grade": "B+"})).await;
+        for investor in investors {
+            self.world.bid(investor, &id, "1500").await.expect(201);
+        }
+        id
+    }
+
+    async fn withdrawal(&self, party: &Party, holder: &str, amount: &str) -> String {
+        let (world, path) = (self.world, format!("/v1/parties/{}", party.id));
+        let account =
+            json!({"holder": self.text(holder), "account_number": "DE89370400440532013000"});
+        let account = world
+            .post(&format!("{path}/payout-accounts"), &world.keys.finance)
+            .json(account)
+            .await
+            .expect(201);
+        let withdrawal =
+            json!({"amount": amount, "currency": "EUR", "payout_account_id": account.id()});
+        world
+            .post(&format!("{path}/withdrawals"), &party.token)
+            .key("first")
+            .json(withdrawal)
+            .await
+            .expect(201)
+            .id()
+    }
+
+    async fn unmatched_lines(&self) -> Vec<String> {
+        let (world, today) = (self.world, self.world.context.today());
+        let mut file = csv::Writer::from_writer(Vec::new());
+        file.write_record(["Date", "Amount", "Currency", "Reference"]).unwrap();
+        for (day, amount, text) in [
+            (today.pred_opt().unwrap(), "750.00", "Top-up for my account, P. Raman"),
+            (today, "-12.90", "Account fee"),
+        ] {
+            file.write_record([&day.to_string(), amount, "EUR", &self.text(text)]).unwrap();
+        }
+        world
+            .post("/v1/statements/import", &world.keys.finance)
+            .body(file.into_inner().unwrap())
+            .await
+            .expect(200);
+        let lines = world
+            .get("/v1/statement-lines?status=unmatched", &world.keys.finance)
+            .await
+            .expect(200);
+        lines["data"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .map(|line| line["id"].as_str().unwrap().to_owned())
+            .collect()
+    }
+}
