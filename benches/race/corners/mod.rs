@@ -3,9 +3,9 @@
 mod commands;
 mod tour;
 
-use std::time::Instant;
+use std::{fs, path::PathBuf, time::Instant};
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use itertools::Itertools;
 
 use self::{commands::Timed, tour::Tour};
@@ -18,6 +18,11 @@ use crate::{
     stage::Stage,
 };
 
+const LOG_SLOW_PLANS: &str = "
+    ALTER DATABASE history SET session_preload_libraries = auto_explain;
+    ALTER DATABASE history SET auto_explain.log_min_duration = '20ms';
+    ALTER DATABASE history SET auto_explain.log_analyze = on";
+
 #[derive(clap::Args)]
 #[group(skip)]
 pub struct Options {
@@ -28,8 +33,11 @@ pub struct Options {
     #[arg(long, value_delimiter = ',', default_values = ["routes", "commands", "rush"])]
     parts: Vec<Part>,
     /// How often each request is sent
-    #[arg(long, default_value_t = 200, value_parser = clap::value_parser!(u32).range(1..=1000))]
+    #[arg(long, default_value_t = 100, value_parser = clap::value_parser!(u32).range(1..=1000))]
     rounds: u32,
+    /// Write the plan of each statement that takes over 20 ms to this file. That slows them all
+    #[arg(long)]
+    plans: Option<PathBuf>,
 }
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
@@ -46,6 +54,9 @@ pub async fn run(stage: &Stage, pace: Pace, options: Options) -> Result<()> {
         let database = stage.fresh_market("history").await?;
         history.add(&database).await?;
         eprintln!("{size}: seeded in {:.0?}", began.elapsed());
+        if options.plans.is_some() {
+            database.execute(LOG_SLOW_PLANS).await?;
+        }
         let entrant =
             stage.enter_fullbook(&database, Workload::Lone, Workload::Lone.listings(), 1).await?;
         if options.parts.contains(&Part::Commands) {
@@ -63,6 +74,15 @@ pub async fn run(stage: &Stage, pace: Pace, options: Options) -> Result<()> {
     print_routes(&options.sizes, &tours, &mut targets);
     print_commands(&options.sizes, &batches, &mut targets);
     targets.print();
+    if let Some(path) = options.plans {
+        fs::copy(stage.servers.postgres.server.folder().join("output.log"), path)?;
+    }
+    let mut failures = tours
+        .iter()
+        .flat_map(|tour| &tour.failed)
+        .map(|(request, cause)| format!("{request}: {cause}"));
+    let failures = failures.join("\n");
+    ensure!(failures.is_empty(), "some requests failed:\n{failures}");
     Ok(())
 }
 

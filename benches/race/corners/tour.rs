@@ -24,6 +24,8 @@ const ENOUGH: Duration = Duration::from_secs(5);
 #[derive(Default)]
 pub struct Tour {
     pub requests: BTreeMap<String, Tally>,
+    /// With the cause. The tour goes on, so that one failure does not cost minutes of seeding.
+    pub failed: BTreeMap<String, anyhow::Error>,
     /// The operations of `/openapi.json` that the tour leaves out.
     pub not_visited: Vec<String>,
 }
@@ -63,11 +65,14 @@ impl Tour {
             walker.pick_at_random(stage, entrant, history).await?;
             for step in steps.iter_mut().filter(|step| !step.has_had_enough()) {
                 let name = format!("{} {}", step.method, step.path);
-                let took = walker.take(step).await.with_context(|| name.clone())?;
-                if round > 0 {
-                    step.spent += took;
-                    let answer = Answer { status: 200, body: &[], took };
-                    tour.requests.entry(name).or_default().record(&answer);
+                let tally = tour.requests.entry(name.clone()).or_default();
+                match walker.take(step).await {
+                    Ok(_) if round == 0 => {}
+                    Ok(took) => {
+                        step.spent += took;
+                        tally.record(&Answer { status: 200, body: &[], took });
+                    }
+                    Err(cause) => drop(tour.failed.insert(name, cause)),
                 }
             }
         }

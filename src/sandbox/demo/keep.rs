@@ -85,7 +85,7 @@ Fullbook goes on serving. Ctrl-C stops it and deletes its data.
 
   back office    http://{address}/console
   investor page  http://{address}/example/
-  API            http://{address}
+  API            http://{address} (try it at /docs/)
 
   operator key   {operator}
   finance key    {finance}
