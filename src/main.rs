@@ -1,4 +1,4 @@
-use std::process::ExitCode;
+use std::{mem::ManuallyDrop, process::ExitCode};
 
 use clap::Parser;
 use fullbook::cli::Cli;
@@ -13,5 +13,6 @@ fn main() -> std::io::Result<ExitCode> {
         std::thread::available_parallelism().map_or(1, |cores| cores.get().div_ceil(2).min(4));
     let runtime =
         tokio::runtime::Builder::new_multi_thread().worker_threads(threads).enable_all().build()?;
-    Ok(runtime.block_on(Cli::parse().run()))
+    // lapin's own threads use the runtime until the process ends, and would panic if it went first.
+    Ok(ManuallyDrop::new(runtime).block_on(Cli::parse().run()))
 }
