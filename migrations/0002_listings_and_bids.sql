@@ -55,9 +55,19 @@ CREATE TABLE bids (
     currency text COLLATE "C" NOT NULL,
     allow_partial boolean NOT NULL,
     reason text,
+    -- Null in rows that were loaded in bulk.
+    checksum integer,
     PRIMARY KEY (listing_id, suffix)
 );
 CREATE INDEX bids_of_investor ON bids (investor_id, created_at);
+
+-- Of all in a bid that never changes, so that reconciliation finds an edit that moves no money.
+CREATE FUNCTION bid_checksum(
+    listing_id bigint, suffix bigint, investor_id bigint, requested bigint, amount bigint, created_at timestamptz,
+    cancellable_until timestamptz, currency text, allow_partial boolean, reason text
+) RETURNS integer IMMUTABLE PARALLEL SAFE RETURN hash_record(
+    (listing_id, suffix, investor_id, requested, amount, created_at, cancellable_until, currency, allow_partial, reason)
+);
 
 -- The listings that may have a gate in Redis. Without a row here, no bid can be in flight.
 CREATE TABLE gates (

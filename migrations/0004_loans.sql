@@ -1,4 +1,6 @@
-ALTER TABLE listings ADD grade text COLLATE "C", ADD decline_reason text;
+ALTER TABLE listings ADD grade text COLLATE "C", ADD decline_reason text,
+    -- What it had raised when it was cancelled or expired: the sum of its `released` bids.
+    ADD returned bigint;
 CREATE INDEX listings_to_close ON listings (closes_at) WHERE status IN ('scheduled', 'open', 'funded');
 
 -- A listing that has been paid out. Its status stays in `listings`.

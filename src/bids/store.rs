@@ -55,10 +55,12 @@ pub async fn end_accepted(
 pub(super) fn insert_in(writes: &mut Writes, bids: &[Bid]) {
     writes.step("placed",
         "INSERT INTO bids (listing_id, suffix, investor_id, requested, amount, created_at, cancellable_until,
-             status, currency, allow_partial, reason)
-         SELECT unnest(?::bigint[]), unnest(?::bigint[]), unnest(?::bigint[]), unnest(?::bigint[]),
-             unnest(?::bigint[]), unnest(?::timestamptz[]), unnest(?::timestamptz[]),
-             unnest(?::bid_status[]), unnest(?::text[]), unnest(?::boolean[]), unnest(?::text[])",
+             status, currency, allow_partial, reason, checksum)
+         SELECT *, bid_checksum(listing, suffix, investor, requested, amount, at, until, currency, partial, reason) FROM (
+             SELECT unnest(?::bigint[]), unnest(?::bigint[]), unnest(?::bigint[]), unnest(?::bigint[]),
+                 unnest(?::bigint[]), unnest(?::timestamptz[]), unnest(?::timestamptz[]),
+                 unnest(?::bid_status[]), unnest(?::text[]), unnest(?::boolean[]), unnest(?::text[])
+         ) AS b (listing, suffix, investor, requested, amount, at, until, status, currency, partial, reason)",
     )
     .bind(column(bids, |bid| bid.placement.id.listing))
     .bind(column(bids, |bid| bid.placement.id.suffix))

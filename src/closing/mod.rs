@@ -29,7 +29,8 @@ async fn close(
 ) -> sqlx::Result<Listing> {
     sqlx::query_as(
         "UPDATE listings SET status = $2, closed_at = coalesce(closed_at, $3),
-             raised = CASE WHEN $2 IN ('cancelled', 'expired') THEN 0 ELSE raised END
+             raised = CASE WHEN $2 IN ('cancelled', 'expired') THEN 0 ELSE raised END,
+             returned = CASE WHEN $2 IN ('cancelled', 'expired') THEN raised END
          WHERE id = $1 RETURNING *",
     )
     .bind(id)

@@ -24,6 +24,7 @@ pub const MOST_LISTED: i64 = 100;
 #[serde(rename_all = "snake_case")]
 #[strum(serialize_all = "snake_case")]
 pub enum BreakKind {
+    Bid,
     Transfers,
     WalletBalance,
     Holds,
@@ -38,6 +39,9 @@ pub enum BreakKind {
 impl BreakKind {
     pub fn what_to_do(self) -> &'static str {
         match self {
+            Self::Bid => {
+                "The bid's row was edited after it was written. Restore it from a backup, and find out who wrote to the database."
+            }
             Self::Transfers => {
                 "A record and its transfers disagree. If `wallet_balance` breaks too, the transfer was changed; if not, the record was. Restore that row from a backup."
             }
@@ -71,6 +75,7 @@ impl BreakKind {
     /// Gives rows of subject, figure, currency, expected and found, in minor units. Null is zero.
     fn query(self) -> Option<&'static str> {
         match self {
+            Self::Bid => Some(include_str!("checks/bid.sql")),
             Self::Transfers => Some(include_str!("checks/transfers.sql")),
             Self::WalletBalance => Some(include_str!("checks/wallet_balance.sql")),
             Self::Holds => Some(include_str!("checks/holds.sql")),

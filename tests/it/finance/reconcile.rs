@@ -63,6 +63,8 @@ async fn one_changed_balance_bid_transfer_or_raised_amount_is_found_and_named() 
         ("listings", "status = 'open'", "raised", "raised + 1", Raised, "lst_"),
         ("bids", "status = 'cancelled'", "amount", "amount - 1", Transfers, "bid_"),
         ("bids", "status = 'cancelled'", "status", "'rejected'", Transfers, "bid_"),
+        ("bids", "status = 'released'", "status", "'cancelled'", Raised, "lst_"),
+        ("bids", "status = 'accepted'", "cancellable_until", "'2020-01-01'", Bid, "bid_"),
         ("transfers", "kind = 'withdrawal_paid'", "amount", "amount + 1", Transfers, "wdr_"),
         ("transfers", "kind = 'hold'", "held_after", "held_after + 1", WalletBalance, "trf_"),
         ("transfers", "kind = 'deposit'", "posted_at", "'2020-01-01'", DayTotals, "20"),
@@ -78,6 +80,24 @@ async fn one_changed_balance_bid_transfer_or_raised_amount_is_found_and_named() 
                 .any(|found| found.kind == kind && found.subject.starts_with(named)),
             "{table}.{column}: {report}"
         );
+    }
+    world.finish().await;
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_change_to_a_rejected_bid_is_found_though_it_moved_no_money() {
+    let mut world = World::start_with(&["--role=api"]).await;
+    let (listing, investor) = (world.listing(json!({})).await, world.investor("100").await);
+    let bid = world.bid(&investor, &listing, "40").respond_async().await.expect(202).id();
+    world.operate(&listing, "cancel").await.expect(200);
+    world.add_node(&["--role=worker"]).await;
+    eventually("the bid is rejected", async || {
+        (world.select("SELECT status FROM bids").await == "rejected").then_some(())
+    })
+    .await;
+    for (column, value) in [("investor_id", "1"), ("reason", "'listing_full'")] {
+        let report = report_after_changing(&world, "bids", "true", column, value).await;
+        assert_eq!((report.breaks[0].kind, &report.breaks[0].subject), (BreakKind::Bid, &bid));
     }
     world.finish().await;
 }
@@ -127,9 +147,7 @@ async fn a_change_to_any_kind_of_transfer_or_bid_is_found() {
                 &value,
             )
             .await;
-            // Both returned their hold, so no money tells them apart on a listing that was called off.
-            let is_harmless = (status, value.as_str()) == ("released", "'cancelled'");
-            assert_eq!(report.clean, is_harmless, "{column} of a bid that is {status}: {value}");
+            assert!(!report.clean, "{column} of a bid that is {status}: {value}");
         }
     }
     world.finish().await;

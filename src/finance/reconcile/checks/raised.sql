@@ -13,6 +13,7 @@ FROM sums FULL JOIN listings USING (id, currency), LATERAL (VALUES
     ('raised beyond its amount', 0, greatest(live - amount, 0)),
     ('bids that hold money though it is ' || status, 0, CASE WHEN status NOT IN ('open', 'funded') THEN accepted END),
     ('bids released though it is ' || status, 0, CASE WHEN status NOT IN ('cancelled', 'expired') THEN released END),
+    ('released bids, against what it returned', returned, released),
     ('bids above what was requested', 0, unasked),
     ('bids trimmed without allow_partial', 0, trimmed)
 ) AS v (figure, expected, found)
