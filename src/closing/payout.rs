@@ -15,7 +15,7 @@ use crate::{
     ledger::{self, Account, Kind, Transfer},
     listings::{Listing, Status, store},
     parties, pauses,
-    servicing::loans,
+    servicing::{allow_time_for_bids, loans},
     text::Reason,
     web::{Code, Problem},
 };
@@ -37,6 +37,7 @@ pub async fn disburse(
     }
     let now = context.clock.now();
     pauses::refuse_paused_payouts(&mut *tx).await?;
+    allow_time_for_bids(&mut tx, id).await?;
     check_payable(&mut tx, &listing, now).await?;
 
     let listing = close(&mut tx, id, Status::Repaying, now).await?;

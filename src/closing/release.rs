@@ -13,6 +13,7 @@ use crate::{
     infra::{Context, postgres::column},
     ledger::{self, Account, Kind},
     listings::{Listing, Status, store},
+    servicing::allow_time_for_bids,
     text::Reason,
     web::Problem,
 };
@@ -58,6 +59,7 @@ pub(super) async fn release(
     status: Status,
     now: DateTime,
 ) -> Result<Listing, Problem> {
+    allow_time_for_bids(tx, id).await?;
     let listing = close(tx, id, status, now).await?;
     let released = bids::store::end_accepted(tx, id, bids::Status::Released).await?;
     let transfers = column(&released, |bid| {

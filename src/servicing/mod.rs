@@ -12,3 +12,4 @@ mod store;
 pub mod timetable;
 
 pub use http::routes;
+pub use store::allow_time_for_bids;

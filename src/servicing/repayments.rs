@@ -154,6 +154,7 @@ pub async fn pay(
         return Err(Code::InsufficientFunds.into());
     }
 
+    store::allow_time_for_bids(&mut tx, listing_id).await?;
     let paid = plan.pay(amount.minor, today);
     let repayment = RepaymentView {
         id,

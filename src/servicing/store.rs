@@ -9,7 +9,7 @@ use sqlx::PgConnection;
 use super::plan::{Due, Plan};
 use crate::{
     ids::{ListingId, PartyId},
-    infra::postgres::column,
+    infra::postgres::{allow_long_transaction, column},
     money::Minor,
 };
 
@@ -19,6 +19,17 @@ pub struct Investment {
     pub principal: Minor,
     pub principal_received: Minor,
     pub interest_received: Minor,
+}
+
+/// Lifts the time limits of a transaction that goes through all bids or investors of a very large
+/// listing. Other listings keep them, because they free the locks of a frozen node.
+pub async fn allow_time_for_bids(tx: &mut PgConnection, id: ListingId) -> sqlx::Result<()> {
+    let beyond =
+        sqlx::query("SELECT FROM bids WHERE listing_id = $1 ORDER BY suffix OFFSET 200000 LIMIT 1")
+            .bind(id)
+            .fetch_optional(&mut *tx)
+            .await?;
+    if beyond.is_some() { allow_long_transaction(tx).await } else { Ok(()) }
 }
 
 pub async fn plan(db: &mut PgConnection, id: ListingId) -> sqlx::Result<Plan> {

@@ -1,11 +1,15 @@
 use std::time::Duration;
 
 use chrono::TimeDelta;
+use fullbook::{ids::ListingId, servicing::allow_time_for_bids};
 use futures_util::future::join_all;
 use serde_json::json;
 use tokio::time::sleep;
 
-use crate::harness::{Request, World, eventually};
+use crate::{
+    faults::rig::Proxy,
+    harness::{Request, World, eventually},
+};
 
 #[tokio::test]
 async fn at_its_closing_time_a_listing_is_funded_or_expires_by_its_minimum() {
@@ -166,5 +170,46 @@ async fn a_bid_that_races_the_end_of_its_listing_is_wholly_in_or_wholly_out() {
         assert_eq!(ended["raised"], format!("{}.00", count("'invested'").await));
         assert_eq!(world.select("SELECT sum(held) FROM wallets").await, "0", "{ending}");
     }
+    world.finish().await;
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn listings_close_and_are_paid_out_while_redis_is_down() {
+    let (mut world, mut redis) = (World::without_nodes().await, Proxy::default());
+    world.set("REDIS_URL", redis.reroute(&crate::harness::servers().redis.url()));
+    world.add_node(&[]).await;
+    let terms = json!({"min_funding": "600"});
+    let enough = world.with_bids(terms.clone(), json!({}), &["600"]).await;
+    let short = world.with_bids(terms, json!({}), &["500"]).await;
+
+    redis.cut();
+    world.context.clock.advance(TimeDelta::days(14));
+    world.await_status(&short.id, "expired").await;
+    assert_eq!(world.wallet(&short.investors[0]).await, ["500.00", "0.00"]);
+    world.await_status(&enough.id, "funded").await;
+    world.operate(&enough.id, "disburse").await.expect(200);
+    assert_eq!(world.wallet(&enough.borrower).await, ["600.00", "0.00"]);
+
+    redis.heal();
+    eventually("the gates go", async || world.redis_keys("gate").await.is_empty().then_some(()))
+        .await;
+    world.finish().await;
+}
+
+#[tokio::test]
+async fn only_a_very_large_listing_is_exempt_from_the_time_limit() {
+    let world = World::without_nodes().await;
+    let mut tx = world.db().begin().await.unwrap();
+    for (first, last, limit) in [(1, 1_000, "30s"), (1_001, 200_001, "1h")] {
+        let bids = sqlx::query(
+            "INSERT INTO bids SELECT 7, n, 1, 1, 1, now(), now(), 'accepted', 'EUR', false
+             FROM generate_series($1::int, $2::int) n",
+        );
+        bids.bind(first).bind(last).execute(&mut *tx).await.unwrap();
+        allow_time_for_bids(&mut tx, ListingId::from_number(7)).await.unwrap();
+        let shown = sqlx::query_scalar::<_, String>("SHOW statement_timeout");
+        assert_eq!(shown.fetch_one(&mut *tx).await.unwrap(), limit);
+    }
+    tx.rollback().await.unwrap();
     world.finish().await;
 }
