@@ -28,16 +28,28 @@ pub async fn record(
     reason: Option<&Reason>,
     at: DateTime,
 ) -> sqlx::Result<()> {
+    record_each(tx, actor, action, vec![subject.to_string()], reason, at).await
+}
+
+/// One action, done to each of `subjects`.
+pub async fn record_each(
+    tx: &mut PgConnection,
+    actor: impl Into<Actor<'_>>,
+    action: &'static str,
+    subjects: Vec<String>,
+    reason: Option<&Reason>,
+    at: DateTime,
+) -> sqlx::Result<()> {
     let (key, name) = match actor.into() {
         Actor::Staff(staff) => (Some(staff.id), staff.name.as_str()),
         Actor::CommandLine => (None, "command line"),
     };
-    sqlx::query("INSERT INTO audit_log (at, key_id, actor, action, subject, reason) VALUES ($1, $2, $3, $4, $5, $6)")
+    sqlx::query("INSERT INTO audit_log (at, key_id, actor, action, subject, reason) SELECT $1, $2, $3, $4, unnest($5::text[]), $6")
         .bind(at)
         .bind(key)
         .bind(name)
         .bind(action)
-        .bind(subject.to_string())
+        .bind(subjects)
         .bind(reason.map(Reason::as_str))
         .execute(tx)
         .await?;

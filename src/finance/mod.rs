@@ -9,24 +9,11 @@ pub mod statements;
 
 use std::time::Duration;
 
-use serde::Deserialize;
-use utoipa::ToSchema;
-
 use crate::{
     infra::{Context, Tasks, redis::Redis},
-    text::Reason,
     wallets::debts,
     web::Routes,
 };
-
-/// The body of an action that needs a reason.
-#[derive(Deserialize, ToSchema)]
-#[serde(deny_unknown_fields)]
-struct Because {
-    /// For the audit log.
-    #[schema(inline)]
-    reason: Reason,
-}
 
 pub fn routes(routes: &mut Routes) {
     routes

@@ -1,6 +1,7 @@
 //! Money on its way from a wallet to its party's bank. A request sets it aside under the same wallet
 //! lock that bids take, so the two can never spend the same money.
 
+use foldhash::HashSet;
 use serde::{Deserialize, Serialize};
 use sqlx::{FromRow, PgConnection, PgExecutor, QueryBuilder, Row, postgres::PgRow};
 use utoipa::ToSchema;
@@ -11,7 +12,7 @@ use crate::{
     clock::DateTime,
     events::{self, Event},
     ids::{PartyId, long_id},
-    infra::Context,
+    infra::{Context, postgres::column},
     ledger::{self, Account, Kind, Posting, Transfer},
     money::{Amount, Currency, Money},
     parties, pauses,
@@ -102,7 +103,17 @@ impl Withdrawal {
         Transfer::new(kind, debit, credit, self.amount).caused_by(self.id.0)
     }
 
-    fn event(&self) -> Event {
+    /// Empties what was set aside, once it is paid or has failed.
+    pub fn settlement(&self) -> Transfer {
+        if self.status == WithdrawalStatus::Failed {
+            self.transfer(Kind::WithdrawalFailed, Account::Payouts, Account::Available)
+                .of_party(self.party_id)
+        } else {
+            self.transfer(Kind::WithdrawalPaid, Account::Payouts, Account::Bank)
+        }
+    }
+
+    pub fn event(&self) -> Event {
         Event::new(&format!("withdrawal.{}", self.status), self).for_parties([self.party_id])
     }
 }
@@ -197,57 +208,59 @@ pub async fn settle(
     {
         return Err(Problem::new(Code::InvalidState, "A suspended party cannot be paid."));
     }
-    let withdrawal = settle_within(&mut tx, actor, id, outcome, context.clock.now()).await?;
+    let now = context.clock.now();
+    let (reference, failure) = match outcome {
+        Outcome::Paid { reference } => (reference, None),
+        Outcome::Failed { reason } => (None, Some(reason)),
+    };
+    let changed = mark_settled(&mut tx, actor, &[(id, reference)], failure, now).await?;
+    ledger::post(&mut tx, &column(&changed, Withdrawal::settlement), now).await?;
+    let withdrawal = get(&mut *tx, id).await?;
+    events::record(&mut tx, &column(&changed, Withdrawal::event), now).await?;
     tx.commit().await?;
     Ok(withdrawal)
 }
 
-/// Records what the bank did, in the caller's transaction. Safe to repeat.
-pub async fn settle_within(
+/// Marks withdrawals as paid under the bank's references, or as failed for a reason. Returns those
+/// that were not so already; the caller posts their settlements and records their events.
+pub async fn mark_settled(
     tx: &mut PgConnection,
     actor: Actor<'_>,
-    id: WithdrawalId,
-    outcome: Outcome<'_>,
+    references: &[(WithdrawalId, Option<&str>)],
+    failure: Option<&Reason>,
     now: DateTime,
-) -> Result<Withdrawal, Problem> {
-    let (status, action, reference, reason) = match outcome {
-        Outcome::Paid { reference } => (WithdrawalStatus::Paid, "withdrawal.pay", reference, None),
-        Outcome::Failed { reason } => {
-            (WithdrawalStatus::Failed, "withdrawal.fail", None, Some(reason))
-        }
+) -> Result<Vec<Withdrawal>, Problem> {
+    let (status, action) = match failure {
+        None => (WithdrawalStatus::Paid, "withdrawal.pay"),
+        Some(_) => (WithdrawalStatus::Failed, "withdrawal.fail"),
     };
-    let changed = sqlx::query(
-        "UPDATE withdrawals SET status = $2, reference = $3, reason = $4, settled_at = $5
-         WHERE id = $1 AND status = 'requested'",
+    let ids = column(references, |each| each.0.0);
+    let changed: Vec<WithdrawalId> = sqlx::query_scalar(
+        "UPDATE withdrawals w SET status = $3, reference = given.reference, reason = $4, settled_at = $5
+         FROM unnest($1::uuid[], $2::text[]) AS given (id, reference)
+         WHERE w.id = given.id AND w.status = 'requested' RETURNING w.id",
     )
-    .bind(id)
+    .bind(&ids)
+    .bind(column(references, |each| each.1))
     .bind(status)
-    .bind(reference)
-    .bind(reason.map(Reason::as_str))
+    .bind(failure.map(Reason::as_str))
     .bind(now)
-    .execute(&mut *tx)
+    .fetch_all(&mut *tx)
     .await?;
-    let withdrawal = get(&mut *tx, id).await?;
-    if withdrawal.status != status {
-        return Err(Problem::new(
-            Code::InvalidState,
-            format!("This withdrawal is already `{}`.", withdrawal.status),
-        ));
+    let mut withdrawals: Vec<Withdrawal> =
+        sqlx::query_as(select_withdrawals!("WHERE w.id = ANY($1)"))
+            .bind(&ids)
+            .fetch_all(&mut *tx)
+            .await?;
+    if let Some(other) = withdrawals.iter().find(|each| each.status != status) {
+        let detail = format!("The withdrawal {} is already `{}`.", other.id, other.status);
+        return Err(Problem::new(Code::InvalidState, detail));
     }
-    if changed.rows_affected() > 0 {
-        let transfer = match outcome {
-            Outcome::Paid { .. } => {
-                withdrawal.transfer(Kind::WithdrawalPaid, Account::Payouts, Account::Bank)
-            }
-            Outcome::Failed { .. } => withdrawal
-                .transfer(Kind::WithdrawalFailed, Account::Payouts, Account::Available)
-                .of_party(withdrawal.party_id),
-        };
-        ledger::post(tx, &[transfer], now).await?;
-        audit::record(tx, actor, action, id, reason, now).await?;
-        events::record(tx, &[withdrawal.event()], now).await?;
-    }
-    Ok(withdrawal)
+    let subjects = column(&changed, ToString::to_string);
+    audit::record_each(tx, actor, action, subjects, failure, now).await?;
+    let changed: HashSet<WithdrawalId> = changed.into_iter().collect();
+    withdrawals.retain(|each| changed.contains(&each.id));
+    Ok(withdrawals)
 }
 
 pub async fn get(db: impl PgExecutor<'_>, id: WithdrawalId) -> Result<Withdrawal, Problem> {

@@ -63,6 +63,12 @@ const DEPOSIT: Action = Action {
         Field::required("amount", "Amount", "Such as 1250.50."),
         Field::required("currency", "Currency", "Such as EUR."),
         Field::required("reference", "The bank's reference", "No two deposits have the same."),
+        Field::optional(
+            "is_further_payment",
+            "If a statement has credited this amount lately",
+            "The same money must not be credited twice.",
+        )
+        .one_of(&[("false", "Refuse it"), ("true", "It is a further payment")]),
     ],
     done: "Deposit entered",
 };

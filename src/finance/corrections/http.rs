@@ -9,11 +9,10 @@ use super::{
 };
 use crate::{
     access::Finance,
-    finance::Because,
     ids::PartyId,
     infra::Context,
     wallets::deposits::DepositId,
-    web::{Body, IdempotencyKey, Problem, Routes},
+    web::{Because, Body, IdempotencyKey, Problem, Routes},
 };
 
 pub fn routes(routes: &mut Routes) {

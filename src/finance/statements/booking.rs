@@ -21,7 +21,7 @@ use crate::{
     text::Label,
     wallets::{
         deposits::{self, Deposit, DepositId},
-        withdrawals::{self, Outcome, WithdrawalId},
+        withdrawals::{self, Withdrawal, WithdrawalId},
     },
     web::Problem,
 };
@@ -123,20 +123,14 @@ impl Booking {
             .await?;
         self.insert_deposits(tx).await?;
 
-        for (id, reference) in &self.payouts {
-            withdrawals::settle_within(
-                tx,
-                actor,
-                *id,
-                Outcome::Paid { reference: Some(reference) },
-                self.now,
-            )
-            .await?;
-        }
+        let payouts = column(&self.payouts, |(id, reference)| (*id, Some(reference.as_str())));
+        let paid = withdrawals::mark_settled(tx, actor, &payouts, None, self.now).await?;
+        self.transfers.extend(paid.iter().map(Withdrawal::settlement));
         // Bids wait for these wallets from here to the commit, so this comes last.
         ledger::post(tx, &self.transfers, self.now).await?;
-        Ok(events::record(tx, &self.deposits.iter().map(Deposit::event).collect_vec(), self.now)
-            .await?)
+        let mut news = column(&paid, Withdrawal::event);
+        news.extend(self.deposits.iter().map(Deposit::event));
+        Ok(events::record(tx, &news, self.now).await?)
     }
 
     /// Under the bank's reference, a deposit cannot be entered by hand as well. But banks repeat

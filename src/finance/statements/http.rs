@@ -13,9 +13,8 @@ use super::{
 };
 use crate::{
     access::Finance,
-    finance::Because,
     infra::Context,
-    web::{Body, Code, Cursor, Limit, Page, Problem, Query, Routes},
+    web::{Because, Body, Code, Cursor, Limit, Page, Problem, Query, Routes},
 };
 
 pub fn routes(routes: &mut Routes) {

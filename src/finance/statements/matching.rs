@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 
-use chrono::{NaiveDate, TimeDelta};
+use chrono::NaiveDate;
 use foldhash::HashMap;
 use itertools::Itertools;
 use sqlx::PgConnection;
@@ -14,10 +14,8 @@ use crate::{
     ids::PartyId,
     money::{Currency, Minor},
     parties::reference::PaymentReference,
+    wallets::deposits::LONGEST_TRANSIT,
 };
-
-/// A deposit is entered by hand once the money has come. A line booked much later may be other money.
-const LONGEST_TRANSIT: TimeDelta = TimeDelta::days(14);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, strum::IntoStaticStr, sqlx::Type)]
 #[strum(serialize_all = "snake_case")]
@@ -44,6 +42,7 @@ pub struct Item {
 }
 
 impl Item {
+    /// A deposit is entered by hand once the money has come. A line booked much later may be other money.
     pub fn could_be_booked_on(&self, day: NaiveDate) -> bool {
         self.kind != ItemKind::Deposit || day <= self.created_at.date_naive() + LONGEST_TRANSIT
     }

@@ -117,7 +117,14 @@ async fn a_deposit_that_was_entered_by_hand_is_in_transit_and_then_not_credited_
             "date,amount,currency,reference,bank reference\n2026-03-14,9,EUR,{reference},B-77"
         ))
         .await;
-    enter("9", "B-77").await.expect_problem(409, "already_exists");
+    for name in ["B-77", "As the payer told it"] {
+        enter("9", name).await.expect_problem(409, "already_exists");
+    }
+    assert_eq!(world.wallet(&party).await[0], "259.00");
+    let further =
+        json!({"amount": "9", "currency": "EUR", "reference": "B-78", "is_further_payment": true});
+    world.finance_post(&path, further).key("B-78").await.expect(201);
+    assert_eq!(world.wallet(&party).await[0], "268.00");
     world.finish().await;
 }
 
@@ -138,6 +145,11 @@ async fn an_outgoing_line_settles_its_withdrawal_once() {
         .select("SELECT string_agg(status, ' ' ORDER BY amount) FROM finance.withdrawals")
         .await;
     assert_eq!(statuses, "paid paid requested");
+    for rows in
+        ["audit_log WHERE action = 'withdrawal.pay'", "events WHERE kind = 'withdrawal.paid'"]
+    {
+        assert_eq!(world.select(&format!("SELECT count(*) FROM {rows}")).await, "2");
+    }
 
     // The bank took back 30 of a deposit of 100, so that is not its reversal.
     let deposit = world.select("SELECT id FROM finance.deposits").await;
