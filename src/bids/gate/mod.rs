@@ -6,6 +6,7 @@
 //! one outbox entry together. Restocks ride in the same transactions, or a rush would abort them
 //! for ever.
 
+mod batch;
 mod jobs;
 mod keys;
 mod lane;
