@@ -16,6 +16,17 @@ pub const KEY: &str = "auto\ninvest";
 /// The most orders that are placed at once. A lane lets several times as many bids wait.
 const WAVE: i64 = 5_000;
 
+/// SQL for whether the rule `r` wants the listing `l`, leaving aside all that bids change.
+macro_rules! rule_matches {
+    () => {
+        "r.currency = l.currency AND active_since <= opens_at
+         AND (annual_rate < min_rate OR annual_rate > max_rate
+             OR term_months < min_term_months OR term_months > max_term_months) IS NOT TRUE
+         AND (grades = '{}' OR grade = ANY(grades))"
+    };
+}
+pub(super) use rule_matches;
+
 #[derive(Clone, Copy, sqlx::FromRow)]
 struct Order {
     investor_id: PartyId,
@@ -65,18 +76,17 @@ async fn room(tx: &mut PgConnection, listing: &Listing) -> sqlx::Result<Minor> {
 /// and can pay. Those served longest ago come first.
 async fn wishes(tx: &mut PgConnection, listing: &Listing) -> sqlx::Result<Vec<Order>> {
     // The subqueries keep this linear, whatever the planner believes of tables that have just grown.
-    sqlx::query_as(
+    sqlx::query_as(concat!(
         "SELECT investor_id, rule_id, amount FROM (
              SELECT DISTINCT ON (investor_id) investor_id, r.id AS rule_id, bid.amount, r.created_at, r.currency
              FROM autoinvest_rules r,
                  (SELECT *, amount - raised AS remaining FROM listings WHERE id = $1) l,
                  LATERAL (SELECT least(amount_per_listing, max_per_investor) AS most) wish,
                  LATERAL (SELECT CASE WHEN most >= remaining THEN remaining ELSE most - most % bid_step END AS amount) bid
-             WHERE r.currency = l.currency AND active_since <= opens_at AND investor_id <> borrower_id
-                 AND (annual_rate < min_rate OR annual_rate > max_rate
-                     OR term_months < min_term_months OR term_months > max_term_months
-                     OR remaining < min_remaining OR remaining > max_remaining) IS NOT TRUE
-                 AND (grades = '{}' OR grade = ANY(grades))
+             WHERE ",
+        rule_matches!(),
+        " AND investor_id <> borrower_id
+                 AND (remaining < min_remaining OR remaining > max_remaining) IS NOT TRUE
                  AND bid.amount >= least(min_bid, remaining)
                  AND (SELECT true FROM autoinvest_orders WHERE listing_id = $1 AND investor_id = r.investor_id) IS NULL
                  AND bid.amount + cash_reserve
@@ -87,7 +97,7 @@ async fn wishes(tx: &mut PgConnection, listing: &Listing) -> sqlx::Result<Vec<Or
          ORDER BY (SELECT turn FROM autoinvest_turns WHERE investor_id = w.investor_id AND currency = w.currency)
              NULLS FIRST, created_at
          LIMIT $2",
-    )
+    ))
     .bind(listing.id)
     .bind(WAVE)
     .persistent(false)

@@ -93,20 +93,22 @@ struct Order {
     currency: Currency,
     amount: Minor,
     turn: i64,
-    /// An order can wait through an outage, while its rule is paused or its wallet is emptied.
+    /// An order can wait through an outage or a pause, while its rule, listing or wallet changes.
     still_wanted: bool,
 }
 
 async fn unplaced(tx: &mut PgConnection) -> sqlx::Result<Vec<Order>> {
-    sqlx::query_as(
+    sqlx::query_as(concat!(
         "SELECT o.*, bid_suffix AS suffix, (SELECT currency FROM listings WHERE id = o.listing_id), (
-             SELECT active_since IS NOT NULL AND o.amount <= amount_per_listing AND o.amount + cash_reserve
+             SELECT ",
+        plan::rule_matches!(),
+        " AND o.amount <= amount_per_listing AND o.amount + cash_reserve
                      <= (SELECT available FROM wallets WHERE party_id = r.investor_id AND currency = r.currency)
                  AND (max_total IS NULL OR autoinvest_total(r) + o.amount <= max_total)
-             FROM autoinvest_rules r WHERE id = o.rule_id
+             FROM autoinvest_rules r, listings l WHERE r.id = o.rule_id AND l.id = o.listing_id
          ) IS TRUE AS still_wanted
          FROM autoinvest_orders o WHERE NOT done ORDER BY turn",
-    )
+    ))
     .persistent(false)
     .fetch_all(tx)
     .await

@@ -145,26 +145,33 @@ async fn orders_that_a_dead_worker_placed_but_never_noted_make_no_second_bid() {
 }
 
 #[tokio::test]
-async fn orders_wait_out_a_pause_and_a_restart_unless_their_rule_has_been_paused() {
+async fn orders_wait_out_a_pause_and_a_restart_unless_their_rule_no_longer_wants_them() {
     let mut world = World::start_with(&["--role=api"]).await;
     world.add_node(&["--role=worker"]).await;
     let (patient, _) = with_rule(&world, json!({})).await;
     let (gone, rule) = with_rule(&world, json!({})).await;
+    let (choosy, stricter) = with_rule(&world, json!({})).await;
+    let (cautious, _) = with_rule(&world, json!({"grades": ["A"]})).await;
     world.post("/v1/activities/bids/pause", &world.keys.operator).await.expect(200);
     world.nodes.pop().unwrap().stop().await.unwrap();
-    world.listing(json!({})).await;
+    let listing = world.listing_of(&world.party().await, json!({}), json!({"grade": "A"})).await;
     world.add_node(&["--role=worker"]).await;
     eventually("the orders are planned", async || {
-        (world.select("SELECT count(*) FROM autoinvest_orders").await == "2").then_some(())
+        (world.select("SELECT count(*) FROM autoinvest_orders").await == "4").then_some(())
     })
     .await;
 
     world.nodes.pop().unwrap().stop().await.unwrap();
     world.post(&format!("{rule}/pause"), &gone.token).await.expect(200);
+    let change = world.request(Method::PATCH, &stricter, &choosy.token);
+    change.json(json!({"min_rate": "12.01"})).await.expect(200);
+    world.operate(&listing, "grade").json(json!({"grade": "D"})).await.expect(200);
     world.post("/v1/activities/bids/resume", &world.keys.operator).await.expect(200);
     world.add_node(&["--role=worker"]).await;
     await_turns(&world).await;
-    assert_eq!([held(&world, &patient).await, held(&world, &gone).await], ["100.00", "0.00"]);
+    let holds =
+        join_all([&patient, &gone, &choosy, &cautious].map(|each| held(&world, each))).await;
+    assert_eq!(holds, ["100.00", "0.00", "0.00", "0.00"]);
     world.finish().await;
 }
 
