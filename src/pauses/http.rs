@@ -7,7 +7,7 @@ use super::{Activity, Pause};
 use crate::{
     access::{Operator, Staff},
     infra::Context,
-    web::{Body, Page, Problem, Routes, Why},
+    web::{Body, Cursor, Page, Paging, Problem, Query, Routes, Why},
 };
 
 pub fn routes(routes: &mut Routes) {
@@ -15,10 +15,17 @@ pub fn routes(routes: &mut Routes) {
 }
 
 /// Whether bids and payouts are paused
-#[utoipa::path(tag = "Pauses", security(("operator" = []), ("finance" = [])), responses((status = 200, body = Page<Pause>)))]
+#[utoipa::path(tag = "Pauses", security(("operator" = []), ("finance" = [])), params(Paging), responses((status = 200, body = Page<Pause>)))]
 #[get("/v1/activities")]
-async fn list_activities(_: Staff, context: Data<Context>) -> Result<Json<Page<Pause>>, Problem> {
-    Ok(Json(Page { data: super::list(&context).await?, next_cursor: None }))
+async fn list_activities(
+    _: Staff,
+    context: Data<Context>,
+    Query(paging): Query<Paging>,
+) -> Result<Json<Page<Pause>>, Problem> {
+    let after: Option<Activity> = Cursor::key(&paging.cursor)?;
+    let mut pauses = super::list(&context).await?;
+    pauses.retain(|pause| Some(pause.activity) > after);
+    Ok(Json(Page::of(pauses, paging.limit, |pause| pause.activity)))
 }
 
 /// Pause bids or payouts on every node

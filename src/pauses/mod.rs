@@ -34,6 +34,8 @@ const LOOK_EVERY: Duration = Duration::from_millis(500);
     Debug,
     PartialEq,
     Eq,
+    PartialOrd,
+    Ord,
     Serialize,
     Deserialize,
     ToSchema,

@@ -26,7 +26,7 @@ pub async fn serve_request(
     let id = format!("req_{:016x}", rand::random::<u64>());
     let Ok(served) = tokio::time::timeout(REQUEST_TIME_LIMIT, next.call(request)).await else {
         tracing::warn!(request_id = id, "request timed out");
-        let response = Problem::from(Code::Unavailable).respond(&id);
+        let response = with_id(Problem::from(Code::Unavailable).respond(&id), id);
         return Err(InternalError::from_response("timed out", response).into());
     };
     let (request, mut response) = served?.map_into_boxed_body().into_parts();
@@ -42,10 +42,14 @@ pub async fn serve_request(
             response = keeping_headers(problem.respond(&id), &response);
         }
     }
+    Ok(ServiceResponse::new(request, with_id(response, id)))
+}
+
+fn with_id(mut response: HttpResponse, id: String) -> HttpResponse {
     if let Ok(id) = HeaderValue::try_from(id) {
         response.headers_mut().insert(REQUEST_ID, id);
     }
-    Ok(ServiceResponse::new(request, response))
+    response
 }
 
 /// The back office shows its errors as pages.

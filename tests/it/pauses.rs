@@ -24,8 +24,11 @@ async fn paused_bids_are_refused_on_every_node_and_a_winners_repeat_is_still_ans
         assert_eq!(node.bid(&investor, &listing, "10").key("won").await.expect(201).id(), won);
     }
     world.cancel_bid(&investor, &won).await.expect(200);
-    let activities = world.get("/v1/activities", &world.keys.finance).await.expect(200);
-    assert_eq!(activities["data"][0]["reason"], "A drill");
+    let first = world.get("/v1/activities?limit=1", &world.keys.finance).await.expect(200);
+    assert_eq!(first.rows("data", "activity reason"), ["bids A drill"]);
+    let rest = format!("/v1/activities?cursor={}", first["next_cursor"].as_str().unwrap());
+    let rest = world.get(&rest, &world.keys.finance).await.expect(200);
+    assert_eq!(rest.rows("data", "activity"), ["payouts"]);
 
     world.post("/v1/activities/bids/pause", &investor.token).await.expect(403);
     world.post("/v1/activities/bids/resume", &world.keys.finance).await.expect(403);
