@@ -13,6 +13,7 @@ mod http;
 mod messages;
 mod reader;
 mod response;
+mod room;
 mod topics;
 
 use std::sync::Arc;
@@ -20,9 +21,8 @@ use std::sync::Arc;
 use bytes::Bytes;
 use futures_util::FutureExt;
 pub use http::routes;
-use tokio::sync::Semaphore;
 
-use self::topics::Topics;
+use self::{room::Room, topics::Topics};
 use crate::{
     ids::{ListingId, PartyId},
     infra::{Batcher, Context, NodeSettings, Tasks, postgres},
@@ -38,7 +38,7 @@ struct Hub {
     listings: Topics<ListingId>,
     parties: Topics<PartyId>,
     snapshots: Batcher<PartyId, Bytes>,
-    room: Arc<Semaphore>,
+    room: Room,
 }
 
 impl Streams {
@@ -52,7 +52,7 @@ impl Streams {
             snapshots: Batcher::spawn(tasks, "read snapshots", pool(), |db, parties| {
                 async move { Ok(messages::snapshots(db, &parties).await?) }.boxed()
             }),
-            room: Arc::new(Semaphore::new(settings.max_streams as usize)),
+            room: Room::new(settings.max_streams),
         });
         if settings.role.serves_api() {
             tasks.spawn("read events for streams", reader::run(hub.clone(), pool()));

@@ -6,16 +6,16 @@ use actix_web::{HttpResponse, http::header};
 use bytes::Bytes;
 use futures_util::{StreamExt, stream};
 use tokio::{
-    sync::{OwnedSemaphorePermit, watch},
+    sync::watch,
     time::{Instant, Sleep, sleep},
 };
 use tokio_util::sync::WaitForCancellationFutureOwned;
 
-use super::{Hub, topics::News};
+use super::{Hub, room::Seat, topics::News};
 use crate::{
     access::{Caller, keys},
     ids::PartyId,
-    web::{Code, Problem},
+    web::Problem,
 };
 
 /// Keeps proxies from closing a quiet stream, and finds clients that have gone.
@@ -33,7 +33,7 @@ pub struct Subscription {
     fresh_since: Instant,
     alarm: Pin<Box<Sleep>>,
     draining: Pin<Box<WaitForCancellationFutureOwned>>,
-    _room: OwnedSemaphorePermit,
+    _seat: Seat,
 }
 
 impl Subscription {
@@ -43,8 +43,9 @@ impl Subscription {
         mut topic: watch::Receiver<News>,
         snapshots_of: Option<PartyId>,
     ) -> Result<Self, Problem> {
-        let room = hub.room.clone().try_acquire_owned().map_err(|_| {
-            Problem::new(Code::Unavailable, "This node has as many streams as it can hold.")
+        let seat = hub.room.seat(match &caller {
+            Caller::Party(party) => Some(party.id),
+            Caller::Staff(_) => None,
         })?;
         let last_number = topic.borrow_and_update().number;
         Ok(Self {
@@ -57,7 +58,7 @@ impl Subscription {
             last_number,
             last_message: Bytes::new(),
             fresh_since: Instant::now(),
-            _room: room,
+            _seat: seat,
         })
     }
 

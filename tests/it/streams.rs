@@ -1,9 +1,16 @@
 //! Live progress.
 
-use std::time::Duration;
+use std::{future::poll_fn, pin::Pin, time::Duration};
 
+use actix_web::{
+    App,
+    body::{BoxBody, MessageBody},
+    test::{TestRequest, call_service, init_service},
+    web::Data,
+};
 use chrono::TimeDelta;
 use serde_json::{Value, json};
+use utoipa_actix_web::AppExt;
 
 use crate::harness::{Client, Request, World, eventually};
 
@@ -101,6 +108,60 @@ async fn a_partys_stream_has_its_own_wallets_and_bids_and_nobody_elses() {
     for path in [format!("parties/{}", other.id), format!("listings/{draft}")] {
         world.get(&format!("/v1/{path}/stream"), &me.token).await.expect_problem(404, "not_found");
     }
+    world.finish().await;
+}
+
+/// A stream with no socket, whose buffers would hide a client that has stopped reading.
+struct Unbuffered(BoxBody);
+
+impl Unbuffered {
+    async fn open(world: &World, path: &str, token: &str) -> Self {
+        let node = &world.nodes[0].services;
+        let app = (App::new().into_utoipa_app().configure(fullbook::streams::routes).into_app())
+            .app_data(Data::new(node.context.clone()))
+            .app_data(Data::new(node.signer.clone()))
+            .app_data(Data::new(node.streams.clone()));
+        let request = (TestRequest::with_uri(&format!("{path}/stream")))
+            .insert_header(("authorization", format!("Bearer {token}")));
+        Self(call_service(&init_service(app).await, request.to_request()).await.into_body())
+    }
+
+    async fn next(&mut self) -> Value {
+        loop {
+            let event = poll_fn(|task| Pin::new(&mut self.0).poll_next(task)).await;
+            if let Some(data) = event.unwrap().unwrap().strip_prefix(b"data: ") {
+                return serde_json::from_slice(data).unwrap();
+            }
+        }
+    }
+}
+
+#[tokio::test]
+async fn nothing_queues_up_for_a_client_that_stops_reading_and_it_skips_to_the_present() {
+    let world = World::start().await;
+    let (listing, me) = (world.listing(json!({})).await, world.investor("1000").await);
+    let (of_listing, of_party) =
+        (format!("/v1/listings/{listing}"), format!("/v1/parties/{}", me.id));
+    let mut progress = Unbuffered::open(&world, &of_listing, &me.token).await;
+    let mut mine = Unbuffered::open(&world, &of_party, &me.token).await;
+    assert_eq!(progress.next().await["raised"], "0.00");
+    assert_eq!(mine.next().await["bids"], json!([]));
+
+    // A client that keeps up shows that each bid was a message of its own.
+    let mut quick = Stream::open(&world, &of_party, &me.token).await;
+    for held in ["10.00", "20.00", "30.00"] {
+        world.bid(&me, &listing, "10").await.expect(201);
+        quick.until("/wallets/0/held", held).await;
+    }
+    world.deposit(&me, "1", "EUR").await.expect(201);
+    quick.until("/wallets/0/available", "971.00").await;
+
+    assert_eq!(progress.next().await["raised"], "30.00");
+    let present = mine.next().await;
+    assert_eq!(
+        (&present["snapshot"], present["bids"].as_array().unwrap().len()),
+        (&json!(true), 3)
+    );
     world.finish().await;
 }
 
