@@ -121,7 +121,7 @@ impl Fault {
             Self::FreezeRedis => freeze_for(redis.servers[primary].pid(), length).await,
             Self::FlushRedis => outage::flush(&redis.servers[primary]),
             Self::RestoreRedis => {
-                let recent = Snapshot::take(&redis.servers[primary]);
+                let recent = Snapshot::take(&redis.servers[primary]).await;
                 sleep(PILE_UP).await;
                 let ancient = snapshot.as_ref().filter(|_| heads);
                 ancient.unwrap_or(&recent).restore(&mut redis.servers[primary]);

@@ -47,7 +47,7 @@ async fn an_old_snapshot_neither_overfunds_nor_strands() {
     world.add_node(&["--role=api"]).await;
     let (fills, empties) = (Offer::open(&world).await, Offer::open(&world).await);
     let id = empties.pending(&world, "a", "100").await;
-    let snapshot = Snapshot::take(&redis);
+    let snapshot = Snapshot::take(&redis).await;
 
     world.add_node(&["--role=worker"]).await;
     let winner = fills.accepted(&world, "a", "70").await;

@@ -100,17 +100,22 @@ async fn the_lanes_of_a_worker_that_freezes_in_its_transaction_move_on_and_its_w
     let mut world = World::without_nodes().await;
     let mut sleeper = NodeProcess::start(&world, "all").await;
     let offer = Offer::open(&sleeper).await;
-    // It is the only worker so far, so this makes sure that the lane is its own.
-    offer.accepted(&sleeper, "first", "10").await;
+    // It is the only worker so far, so this makes sure that the lanes are its own.
+    Offer::open(&sleeper).await.accepted(&sleeper, "elsewhere", "10").await;
     let other = world.add_node(&[]).await;
 
-    // By then it has locked the listing and the wallet, and written the bid and its hold.
+    // A listing's first bid takes a transaction of several statements. By this point it has locked
+    // the listing and the wallet, and written the bid and its hold.
     let checkpoint = Checkpoint::after(&world, "INSERT ON transfers").await;
     let answer = tokio::spawn(offer.bid(&sleeper, "a", "60").try_send());
     checkpoint.reached(&world).await;
     outage::freeze(sleeper.pid());
     let frozen = Instant::now();
     checkpoint.release().await;
+    let locked = "SELECT count(*) FROM pg_stat_activity WHERE datname = current_database()
+                  AND state = 'idle in transaction' AND backend_xid IS NOT NULL";
+    eventually("it sits on its locks", async || (world.select(locked).await != "0").then_some(()))
+        .await;
 
     stored(&world, "accepted", 2).await;
     let id = offer.accepted(&other, "a", "60").await;
@@ -122,7 +127,7 @@ async fn the_lanes_of_a_worker_that_freezes_in_its_transaction_move_on_and_its_w
     let late = answer.await.unwrap().unwrap();
     assert!(late.status == 503 || late.id() == id, "{}", late.text);
     sleeper.reports(["up"; 3]).await;
-    offer.sells_out_with(&sleeper, "20.00").await;
+    offer.sells_out_with(&sleeper, "30.00").await;
     stored(&world, "cancelled", 1).await;
     assert_eq!(holds(&world).await, "4");
     assert_eq!(sleeper.exit_status(), None);

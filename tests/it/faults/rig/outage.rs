@@ -10,6 +10,8 @@ use nix::{
 use redis::FromRedisValue;
 use tokio::task::block_in_place;
 
+use crate::harness::eventually;
+
 /// Signals a process and its children. Postgres's backends have process groups of their own.
 fn signal(pid: u32, signal: Signal) {
     let send = |pid: u32| signal::kill(Pid::from_raw(pid as i32), signal);
@@ -82,8 +84,9 @@ pub fn flush(redis: &Redis) {
 pub struct Snapshot(Vec<u8>);
 
 impl Snapshot {
-    pub fn take(redis: &Redis) -> Self {
-        ask::<()>(redis, &["SAVE"]).unwrap();
+    pub async fn take(redis: &Redis) -> Self {
+        // It refuses while it saves for a replica.
+        eventually("Redis saves", async || ask::<()>(redis, &["SAVE"]).ok()).await;
         Self(fs::read(redis.server.folder().join("data/dump.rdb")).unwrap())
     }
 
