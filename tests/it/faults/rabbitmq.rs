@@ -2,7 +2,10 @@
 
 use std::thread;
 
-use fullbook::sandbox::{Cluster, RabbitMq};
+use fullbook::{
+    bids::Lane,
+    sandbox::{Cluster, RabbitMq},
+};
 use itertools::Itertools;
 
 use super::{
@@ -10,7 +13,7 @@ use super::{
     rig::{ACK, Broker, NodeProcess, PUBLISH, Way, outage},
     stored,
 };
-use crate::harness::World;
+use crate::harness::{World, eventually};
 
 #[tokio::test(flavor = "multi_thread")]
 async fn a_bid_settles_when_its_node_dies_between_the_gate_and_the_publish() {
@@ -138,4 +141,32 @@ cluster_formation.classic_config.nodes.3 = third@localhost
         };
         ["first", "second", "third"].map(start).map(|member| member.join().unwrap())
     })
+}
+
+#[tokio::test(flavor = "multi_thread")]
+#[ignore = "waits for a time limit"]
+async fn a_subscription_that_is_answered_too_late_does_not_keep_its_lane() {
+    const CONSUME_OK: &[u8] = b"\0\x3c\0\x15";
+    let world = World::start_with(&["--role=api"]).await;
+    let mut worker = NodeProcess::prepare(&world, env!("CARGO_BIN_EXE_fullbook"), None);
+    worker.rabbitmq.hold_from(Way::Replies, CONSUME_OK);
+    worker.spawn();
+    worker.rabbitmq.caught().await;
+    eventually("the settler gives up", async || {
+        worker.logged("failing").iter().any(|line| line["task"] == "settler").then_some(())
+    })
+    .await;
+
+    worker.rabbitmq.heal();
+
+    // Only the first lane's subscription was left hanging.
+    let offer = loop {
+        let offer = Offer::open(&world).await;
+        if Lane::of(offer.listing.parse().unwrap()).index() == 0 {
+            break offer;
+        }
+    };
+    offer.pending(&world, "a", "10").await;
+    stored(&world, "accepted", 1).await;
+    world.finish().await;
 }
