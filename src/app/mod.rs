@@ -67,6 +67,8 @@ impl Node {
             Services { context: services.context.with_own_pool(), ..services.clone() };
         let bound = HttpServer::new(move || routes::app(&for_handlers))
             .keep_alive(KEEP_ALIVE)
+            // The default of 5 s ends connections that were opened ahead of a rush with a bare 408.
+            .client_request_timeout(KEEP_ALIVE)
             .tcp_nodelay(true)
             .backlog(8_192)
             .shutdown_timeout(DRAIN_SECONDS)
