@@ -1,6 +1,5 @@
 use std::{mem::ManuallyDrop, process::ExitCode};
 
-use clap::Parser;
 use fullbook::cli::Cli;
 
 #[global_allocator]
@@ -14,5 +13,5 @@ fn main() -> std::io::Result<ExitCode> {
     let runtime =
         tokio::runtime::Builder::new_multi_thread().worker_threads(threads).enable_all().build()?;
     // lapin's own threads use the runtime until the process ends, and would panic if it went first.
-    Ok(ManuallyDrop::new(runtime).block_on(Cli::parse().run()))
+    Ok(ManuallyDrop::new(runtime).block_on(Cli::from_arguments().run()))
 }

@@ -8,7 +8,7 @@ mod serve;
 
 use std::{io::Write, process::ExitCode};
 
-use clap::{CommandFactory, Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand, error::ContextKind};
 
 use crate::{
     clock::Clock,
@@ -56,6 +56,28 @@ enum Command {
 }
 
 impl Cli {
+    /// Exits if they are wrong. Clap names a setting only by its flag, so this adds its variable
+    /// and what it takes.
+    pub fn from_arguments() -> Self {
+        Self::try_parse().unwrap_or_else(|error| {
+            let _ = error.print();
+            let named =
+                error.get(ContextKind::InvalidArg).map(ToString::to_string).unwrap_or_default();
+            for setting in [Settings::command(), NodeSettings::command()]
+                .iter()
+                .flat_map(clap::Command::get_arguments)
+            {
+                if let (Some(flag), Some(variable), Some(help)) =
+                    (setting.get_long(), setting.get_env(), setting.get_help())
+                    && named.contains(&format!("--{flag} "))
+                {
+                    eprintln!("\n{} (--{flag}): {help}", variable.display());
+                }
+            }
+            std::process::exit(error.exit_code())
+        })
+    }
+
     pub async fn run(self) -> ExitCode {
         let done = match self.command {
             Command::Demo(demo) => demo.run().await,

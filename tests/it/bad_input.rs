@@ -119,3 +119,28 @@ fn the_api_page_lists_every_error_code() {
         assert!(page.contains(&format!("| {} | `{code}` |", code.status().as_u16())), "{code}");
     }
 }
+
+#[test]
+fn a_missing_or_wrong_setting_is_named_by_its_variable_with_the_fix_and_without_its_secret() {
+    let secret = "a secret of at least thirty-two bytes";
+    let database = ("DATABASE_URL", "postgres://127.0.0.1/unused");
+    for (settings, variable, fix) in [
+        (vec![database], "FULLBOOK_TOKEN_SECRET", "openssl rand"),
+        (vec![database, ("FULLBOOK_TOKEN_SECRET", "hunter2")], "FULLBOOK_TOKEN_SECRET", "32 bytes"),
+        (vec![("FULLBOOK_TOKEN_SECRET", secret)], "DATABASE_URL", "postgres://"),
+        (
+            vec![database, ("FULLBOOK_TOKEN_SECRET", secret), ("FULLBOOK_ROLE", "boss")],
+            "FULLBOOK_ROLE",
+            "worker",
+        ),
+    ] {
+        let mut serve = std::process::Command::new(env!("CARGO_BIN_EXE_fullbook"));
+        let output = serve.arg("serve").env_clear().envs(settings).output().unwrap();
+        let printed = String::from_utf8(output.stderr).unwrap();
+        assert_eq!(output.status.code(), Some(2), "{printed}");
+        assert!(
+            printed.contains(variable) && printed.contains(fix) && !printed.contains("hunter2"),
+            "{printed}"
+        );
+    }
+}
