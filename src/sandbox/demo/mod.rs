@@ -12,6 +12,7 @@ use anyhow::{Result, ensure};
 use chrono::{TimeDelta, Utc};
 use indicatif::{HumanCount, ProgressBar, ProgressFinish, ProgressStyle};
 use serde_json::json;
+use tokio::signal::unix::{SignalKind, signal};
 
 use self::{keep::Market, platform::Platform, rush::Rush};
 use super::{Servers, random_password};
@@ -39,8 +40,14 @@ pub struct Demo {
 }
 
 impl Demo {
-    /// Ctrl-C needs no handling: the servers' watchdogs clean up however this process ends.
+    /// The servers' watchdogs clean up however this process ends.
     pub async fn run(self) -> Result<()> {
+        // A script's background job begins with this signal ignored.
+        let mut interrupt = signal(SignalKind::interrupt())?;
+        tokio::spawn(async move {
+            interrupt.recv().await;
+            std::process::exit(130)
+        });
         let servers = start_servers()?;
         let clock = Clock::default();
         clock.advance(-BEGINS_AGO);
