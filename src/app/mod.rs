@@ -20,7 +20,7 @@ use crate::{
     closing, finance,
     health::Health,
     infra::{Context, NodeSettings, Settings, Tasks, redis::Redis},
-    listings,
+    listings, servicing,
     streams::Streams,
     webhooks,
 };
@@ -135,6 +135,7 @@ impl Services {
             listings::review::spawn_opener(&tasks, &context);
             autoinvest::spawn(&tasks, &context, &bids);
             closing::spawn_closer(&tasks, &context, &bids);
+            servicing::portfolios::spawn(&tasks, &context);
         }
         let health = Health::spawn(&tasks, &context, &redis);
         Ok(Self {

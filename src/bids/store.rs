@@ -85,9 +85,9 @@ pub(super) async fn accepted_totals(
     sqlx::query_scalar(
         "SELECT (
              SELECT coalesce(sum(amount), 0)::bigint FROM (
-                 SELECT listing_id, status, amount FROM bids WHERE investor_id = k.investor_id
+                 SELECT listing_id, amount FROM bids WHERE investor_id = k.investor_id AND status = 'accepted'
                      AND created_at >= (SELECT opens_at FROM listings WHERE id = k.listing_id) OFFSET 0
-             ) recent WHERE listing_id = k.listing_id AND status = 'accepted'
+             ) recent WHERE listing_id = k.listing_id
          ) FROM unnest($1::bigint[], $2::bigint[]) WITH ORDINALITY AS k (listing_id, investor_id, position)
          ORDER BY position",
     )

@@ -1,7 +1,8 @@
 //! An investor's bids. One that is still pending has no row yet, and so is in no list.
 
+use itertools::Itertools;
 use serde::{Deserialize, Serialize};
-use sqlx::{PgPool, QueryBuilder};
+use sqlx::{AssertSqlSafe, PgPool};
 use utoipa::{IntoParams, ToSchema};
 
 use crate::{
@@ -9,6 +10,7 @@ use crate::{
     clock::GivenTime,
     ids::{BidId, ListingId, PartyId},
     infra::{Context, postgres::column},
+    listings,
     web::{Cursor, Limit, Page, Problem, any_of},
 };
 
@@ -36,14 +38,35 @@ pub struct MyBid {
     pub listing_title: String,
 }
 
-/// Selects [`MyBid`]s from the rows of `bids` that a query gives.
-macro_rules! with_titles {
-    ($bids:literal) => {
-        concat!(
-            "SELECT b.*, (SELECT title FROM listings WHERE id = b.listing_id) AS listing_title FROM ",
-            $bids
-        )
+/// An investor's bids are in two indexes. A query that is to use one must spell its condition out.
+const ACCEPTED: &str = "status = 'accepted'";
+const ENDED: &str = "status <> 'accepted'";
+const NEWEST_FIRST: &str = "ORDER BY created_at DESC, listing_id DESC, suffix DESC";
+
+/// Selects [`MyBid`]s from the rows `b` of `bids`.
+fn with_titles(bids: &str) -> AssertSqlSafe<String> {
+    AssertSqlSafe(format!(
+        "SELECT b.*, (SELECT title FROM listings WHERE id = b.listing_id) AS listing_title FROM {bids}"
+    ))
+}
+
+/// The newest `$2` rows of several queries, each of which is read only that far.
+fn newest_of(queries: impl Iterator<Item = String>) -> String {
+    let mut parts =
+        queries.map(|query| format!("(SELECT * FROM ({query}) b {NEWEST_FIRST} LIMIT $2)"));
+    format!("SELECT * FROM ({}) b {NEWEST_FIRST} LIMIT $2", parts.join(" UNION ALL "))
+}
+
+/// An index is read in order for one status, but not for several. So each gets a condition.
+fn conditions(statuses: &[Status]) -> Vec<String> {
+    if statuses.is_empty() {
+        return vec![ACCEPTED.into(), ENDED.into()];
+    }
+    let condition = |status: &Status| match status {
+        Status::Accepted => ACCEPTED.into(),
+        _ => format!("{ENDED} AND status = '{}'", <&str>::from(status)),
     };
+    statuses.iter().map(condition).unique().collect()
 }
 
 pub async fn newest(
@@ -51,27 +74,35 @@ pub async fn newest(
     investor: PartyId,
     filter: BidFilter,
 ) -> Result<Page<MyBid>, Problem> {
-    let mut query = QueryBuilder::new(with_titles!("(SELECT * FROM bids WHERE investor_id = "));
-    query.push_bind(investor);
-    if !filter.status.is_empty() {
-        query.push(" AND status = ANY(").push_bind(filter.status).push(")");
-    }
-    if let Some(listing) = filter.listing_id {
-        query.push(" AND listing_id = ").push_bind(listing);
-        // Narrows the investor's bids down to the days on which it was open.
-        query.push(" AND created_at >= (SELECT opens_at FROM listings WHERE id = ");
-        query.push_bind(listing).push(") AND created_at <= (SELECT closes_at FROM listings");
-        query.push(" WHERE id = ").push_bind(listing).push(")");
-    }
-    if let Some((GivenTime(time), id)) = Cursor::key::<(_, BidId)>(&filter.cursor)? {
-        query.push(" AND (created_at, listing_id, suffix) < (");
-        query.separated(", ").push_bind(time).push_bind(id.listing).push_bind(id.suffix);
-        query.push(")");
-    }
-    const ORDER: &str = " ORDER BY created_at DESC, listing_id DESC, suffix DESC";
-    query.push(ORDER).push(" LIMIT ").push_bind(filter.limit.to_fetch()).push(") b").push(ORDER);
-    // Planned anew each time: one investor has ten bids, and another fifty thousand.
-    let bids = query.build_query_as().persistent(false).fetch_all(&context.db).await?;
+    let before: Option<(GivenTime, BidId)> = Cursor::key(&filter.cursor)?;
+    let listing = match filter.listing_id {
+        Some(id) => listings::store::find_all(&context.db, &[id]).await?.pop(),
+        None => None,
+    };
+    // On one listing, only the days on which it was open are searched. `OFFSET 0` keeps Postgres
+    // from going through them in order, in the hope of meeting that listing's bids early.
+    let on_listing = filter
+        .listing_id
+        .map_or("", |_| "AND listing_id = $6 AND created_at BETWEEN $7 AND $8 OFFSET 0");
+    let bids = newest_of(conditions(&filter.status).into_iter().map(|status| {
+        format!(
+            "SELECT * FROM bids WHERE investor_id = $1 AND {status}
+                 AND ($3 IS NULL OR (created_at, listing_id, suffix) < ($3, $4, $5)) {on_listing}"
+        )
+    }));
+    let bids = sqlx::query_as(with_titles(&format!("({bids}) b {NEWEST_FIRST}")))
+        .bind(investor)
+        .bind(filter.limit.to_fetch())
+        .bind(before.map(|(time, _)| time.0))
+        .bind(before.map(|(_, id)| id.listing))
+        .bind(before.map(|(_, id)| id.suffix))
+        .bind(filter.listing_id)
+        .bind(listing.as_ref().and_then(|listing| listing.terms.opens_at))
+        .bind(listing.as_ref().and_then(|listing| listing.terms.closes_at))
+        // Planned anew each time: one investor has ten bids, and another fifty thousand.
+        .persistent(false)
+        .fetch_all(&context.db)
+        .await?;
     Ok(Page::of(bids, filter.limit, |mine: &MyBid| (mine.bid.created_at, mine.bid.id)))
 }
 
@@ -81,19 +112,20 @@ pub async fn newest_of_each(
     investors: &[PartyId],
     limit: i64,
 ) -> sqlx::Result<Vec<MyBid>> {
-    sqlx::query_as(with_titles!(
-        "unnest($1::bigint[]) AS k (id), LATERAL (
-             SELECT * FROM bids WHERE investor_id = k.id ORDER BY created_at DESC LIMIT $2
-         ) b"
-    ))
-    .bind(investors)
-    .bind(limit)
-    .fetch_all(db)
-    .await
+    // Ordered by time alone, so that the plan for a usual investor suits one with very many bids.
+    let halves = [ACCEPTED, ENDED].map(|status| {
+        format!("SELECT * FROM bids WHERE investor_id = k.id AND {status} ORDER BY created_at DESC LIMIT $2")
+    });
+    let bids = newest_of(halves.into_iter());
+    sqlx::query_as(with_titles(&format!("unnest($1::bigint[]) AS k (id), LATERAL ({bids}) b")))
+        .bind(investors)
+        .bind(limit)
+        .fetch_all(db)
+        .await
 }
 
 pub async fn find_all(db: &PgPool, ids: &[BidId]) -> sqlx::Result<Vec<MyBid>> {
-    sqlx::query_as(with_titles!(
+    sqlx::query_as(with_titles(
         "unnest($1::bigint[], $2::bigint[]) AS k (listing_id, suffix) JOIN bids b USING (listing_id, suffix)"
     ))
     .bind(column(ids, |id| id.listing))

@@ -3,7 +3,6 @@
 pub mod bids;
 mod http;
 pub mod portfolio;
-mod projection;
 pub mod statement;
 
 pub use http::routes;

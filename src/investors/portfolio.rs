@@ -1,20 +1,18 @@
 //! An investor's part in loans that have been paid out.
 
-use std::collections::BTreeMap;
-
-use chrono::NaiveDate;
-use futures_util::TryStreamExt;
+use chrono::{Datelike, NaiveDate};
+use itertools::Itertools;
 use serde::Serialize;
-use sqlx::{FromRow, Row};
+use sqlx::{AssertSqlSafe, FromRow, Row};
 use utoipa::ToSchema;
 
-use super::projection::{Holding, Owed, Projection};
 use crate::{
     clock::{DateTime, GivenTime},
     ids::{ListingId, PartyId},
     infra::Context,
     listings::{Grade, Status},
-    money::{Currency, Minor, Money, Percent},
+    money::{Currency, Money, Percent},
+    servicing::portfolios::{self, LOSSES, Owed, Sums, Tally},
     web::{Cursor, Page, Paging, Problem},
 };
 
@@ -71,87 +69,56 @@ pub struct Investment {
     pub days_past_due: i64,
 }
 
-#[derive(Default, FromRow)]
-struct Sums {
-    invested: Minor,
-    principal_received: Minor,
-    interest_received: Minor,
-    losses: Minor,
-}
-
-impl Sums {
-    fn add(&mut self, other: &Self) {
-        self.invested = self.invested.saturating_add(other.invested);
-        self.principal_received = self.principal_received.saturating_add(other.principal_received);
-        self.interest_received = self.interest_received.saturating_add(other.interest_received);
-        self.losses = self.losses.saturating_add(other.losses);
-    }
-
-    fn returns(&self, currency: Currency) -> Returns {
+impl Returns {
+    fn of(sums: Sums, currency: Currency) -> Self {
         let money = |minor| currency.money(minor);
-        Returns {
-            invested: money(self.invested),
-            principal_received: money(self.principal_received),
-            principal_outstanding: money(self.invested - self.principal_received - self.losses),
-            interest_received: money(self.interest_received),
-            losses: money(self.losses),
+        Self {
+            invested: money(sums.invested),
+            principal_received: money(sums.principal_received),
+            principal_outstanding: money(sums.outstanding()),
+            interest_received: money(sums.interest_received),
+            losses: money(sums.losses),
         }
     }
-}
-
-/// An investor's loans in one currency, as they are added up.
-#[derive(Default)]
-struct Tally {
-    loans: i64,
-    sums: Sums,
-    at_risk: Minor,
-    projection: Projection,
 }
 
 /// One for each currency that the investor has lent in, by currency code.
 pub async fn of_investor(context: &Context, investor: PartyId) -> sqlx::Result<Vec<Portfolio>> {
+    let tallies = portfolios::of_investor(&mut *context.db.acquire().await?, investor).await?;
     let today = context.today();
-    let mut rows = sqlx::query(
-        "SELECT currency, i.principal AS invested, principal_received, interest_received,
-             (i.principal - principal_received) * (written_off_at IS NOT NULL)::int AS losses,
-             i.principal - principal_received AS outstanding, l.principal AS loan_principal, servicing_fee,
-             paid_out_on, next_due_on, expected, expected_interest
-         FROM investments i JOIN loans l USING (listing_id) WHERE investor_id = $1",
-    )
-    .bind(investor)
-    .fetch(&context.db);
-    let mut tallies = BTreeMap::<Currency, Tally>::new();
-    while let Some(row) = rows.try_next().await? {
-        let tally = tallies.entry(row.try_get("currency")?).or_default();
-        tally.loans += 1;
-        tally.sums.add(&Sums::from_row(&row)?);
-        if let Some(next_due_on) = row.try_get::<Option<NaiveDate>, _>("next_due_on")? {
-            let holding = Holding::from_row(&row)?;
-            tally.at_risk += if next_due_on < today { holding.outstanding } else { 0 };
-            tally.projection.add(&holding, today);
-        }
-    }
-    Ok(tallies.into_iter().map(|(currency, tally)| tally.portfolio(currency, today)).collect())
+    Ok(tallies.iter().map(|(currency, tally)| Portfolio::on(today, *currency, tally)).collect())
 }
 
-impl Tally {
-    fn portfolio(self, currency: Currency, today: NaiveDate) -> Portfolio {
+impl Portfolio {
+    fn on(today: NaiveDate, currency: Currency, tally: &Tally) -> Self {
         let total = |owed: Owed| currency.money(owed.principal.saturating_add(owed.interest));
-        let expected = self.projection.months(today).map(|(day, owed)| ExpectedPayment {
-            month: day.format("%Y-%m").to_string(),
-            payment: total(owed),
-            principal: currency.money(owed.principal),
-            interest: currency.money(owed.interest),
-        });
-        Portfolio {
+        let overdue = sum(tally.owed.range(..today));
+        let months = tally.owed.range(today..).chunk_by(|(day, _)| (day.year(), day.month()));
+        let months = months.into_iter().map(|(month, days)| (month, sum(days)));
+        let expected =
+            months.filter(|(_, owed)| total(*owed).minor != 0).map(|((year, month), owed)| {
+                ExpectedPayment {
+                    month: format!("{year:04}-{month:02}"),
+                    payment: total(owed),
+                    principal: currency.money(owed.principal),
+                    interest: currency.money(owed.interest),
+                }
+            });
+        Self {
             currency,
-            loans: self.loans,
-            returns: self.sums.returns(currency),
-            arrears: total(self.projection.overdue),
-            principal_at_risk: currency.money(self.at_risk),
+            loans: tally.loans,
+            returns: Returns::of(tally.sums, currency),
+            arrears: total(overdue),
+            principal_at_risk: currency.money(overdue.at_risk),
             expected_payments: expected.collect(),
         }
     }
+}
+
+fn sum<'a>(days: impl Iterator<Item = (&'a NaiveDate, &'a Owed)>) -> Owed {
+    let mut sum = Owed::default();
+    days.for_each(|(_, owed)| sum.add(*owed));
+    sum
 }
 
 /// From the latest payout back.
@@ -161,16 +128,16 @@ pub async fn investments(
     paging: Paging,
 ) -> Result<Page<Investment>, Problem> {
     let before: Option<(GivenTime, ListingId)> = Cursor::key(&paging.cursor)?;
-    let rows = sqlx::query(
-        "SELECT page.*, title, status, grade, annual_rate FROM (
-             SELECT listing_id, currency, paid_out_at, next_due_on, i.principal AS invested,
-                 principal_received, interest_received,
-                 (i.principal - principal_received) * (written_off_at IS NOT NULL)::int AS losses
-             FROM investments i JOIN loans USING (listing_id)
+    let rows = sqlx::query(AssertSqlSafe(format!(
+        "SELECT listing_id, title, status, grade, annual_rate, l.currency, i.paid_out_at, next_due_on,
+             i.principal AS invested, principal_received, interest_received, {LOSSES} AS losses
+         FROM (
+             SELECT * FROM investments
              WHERE investor_id = $1 AND ($2 IS NULL OR (paid_out_at, listing_id) < ($2, $3))
              ORDER BY paid_out_at DESC, listing_id DESC LIMIT $4
-         ) page JOIN listings ON id = listing_id ORDER BY paid_out_at DESC, listing_id DESC",
-    )
+         ) i JOIN loans l USING (listing_id) JOIN listings ON id = listing_id
+         ORDER BY i.paid_out_at DESC, listing_id DESC"
+    )))
     .bind(investor)
     .bind(before.map(|(time, _)| time.0))
     .bind(before.map(|(_, id)| id))
@@ -188,7 +155,7 @@ pub async fn investments(
             grade: row.try_get("grade")?,
             annual_rate: row.try_get("annual_rate")?,
             currency,
-            returns: Sums::from_row(row)?.returns(currency),
+            returns: Returns::of(Sums::from_row(row)?, currency),
             paid_out_at: row.try_get("paid_out_at")?,
             next_due_on,
             days_past_due: next_due_on.map_or(0, |due: NaiveDate| (today - due).num_days().max(0)),

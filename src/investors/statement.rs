@@ -210,7 +210,10 @@ impl Scope {
         )))
         .bind(self.party)
         .bind(self.currency)
-        .bind(self.start).bind(self.end).bind(after.map(|(time, _)| time)).bind(after.map(|(_, id)| id))
+        .bind(self.start)
+        .bind(self.end)
+        .bind(after.map(|(time, _)| time))
+        .bind(after.map(|(_, id)| id))
         .bind(limit)
         // Planned anew each time: one party has ten transfers, and another a hundred thousand.
         .persistent(false)

@@ -1,6 +1,7 @@
 //! Finding listings. Each order ends in the id and goes by what bids never change, so a page
 //! neither skips nor repeats.
 
+use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 use sqlx::{Postgres, QueryBuilder};
 use utoipa::{IntoParams, ToSchema};
@@ -87,13 +88,25 @@ pub async fn browse(
     caller: &Caller,
     browse: Browse,
 ) -> Result<Page<Listing>, Problem> {
-    let mut query = QueryBuilder::new("SELECT * FROM listings WHERE true");
-    if let Caller::Party(party) = caller {
-        query.push(" AND (approved_at IS NOT NULL OR borrower_id = ").push_bind(party.id).push(")");
-    }
     browse.borrower_id.map_or(Ok(()), |borrower| caller.must_see(borrower))?;
-    browse.push_filters(&mut query)?;
-    browse.push_order(&mut query)?;
+    // Postgres reads an index in order for one status, but not for several. So each gets a query.
+    let statuses = browse.status.iter().map(Some).unique();
+    let mut query = QueryBuilder::new("SELECT * FROM (");
+    for (index, status) in statuses.pad_using(1, |_| None).enumerate() {
+        query.push(if index > 0 { " UNION ALL " } else { "" });
+        query.push("(SELECT * FROM listings WHERE true");
+        if let Caller::Party(party) = caller {
+            query
+                .push(" AND (approved_at IS NOT NULL OR borrower_id = ")
+                .push_bind(party.id)
+                .push(")");
+        }
+        filter(&mut query, "status =", status);
+        browse.push_filters(&mut query)?;
+        browse.push_cursor(&mut query)?;
+        browse.push_order(&mut query).push(")");
+    }
+    browse.push_order(query.push(") listings"));
     // Planned anew each time: the best index depends on how many listings have these values.
     let listings = query.build_query_as().persistent(false).fetch_all(&context.db).await?;
     Ok(Page::of(listings, browse.limit, |listing| browse.sort.position_of(listing)))
@@ -106,26 +119,29 @@ impl Browse {
             (Some(_), None) => Err(Problem::invalid("currency", format!("is needed by `{field}`"))),
             (Some(amount), Some(currency)) => threshold_field(field, amount, currency).map(Some),
         };
-        match self.status[..] {
-            // Postgres reads an index in order for one value, but not for an array of one.
-            [status] => filter(query, "status =", Some(status)),
-            _ => filter(query, "status = ANY", Some(&self.status).filter(|any| !any.is_empty())),
+        match &self.grade[..] {
+            [] => {}
+            // An index that is read in order can test for one value, but not for an array of one.
+            [grade] => filter(query, "grade =", Some(grade)),
+            grades => filter(query, "grade = ANY", Some(grades)),
         }
-        filter(query, "grade = ANY", Some(&self.grade).filter(|any| !any.is_empty()));
         filter(query, "borrower_id =", self.borrower_id);
         filter(query, "currency =", self.currency);
         filter(query, "annual_rate >=", self.min_rate);
         filter(query, "annual_rate <=", self.max_rate);
         filter(query, "term_months >=", self.min_term_months);
         filter(query, "term_months <=", self.max_term_months);
-        filter(query, "amount - raised >=", remaining("min_remaining", self.min_remaining)?);
+        let min_remaining = remaining("min_remaining", self.min_remaining)?;
+        filter(query, "amount - raised >=", min_remaining);
+        // Follows from the line above, and the indexes have it.
+        filter(query, "most_remaining(status, amount, min_funding) >=", min_remaining);
         filter(query, "amount - raised <=", remaining("max_remaining", self.max_remaining)?);
         Ok(())
     }
 
-    fn push_order(&self, query: &mut QueryBuilder<Postgres>) -> Result<(), Problem> {
+    fn push_cursor(&self, query: &mut QueryBuilder<Postgres>) -> Result<(), Problem> {
         let (key, descending) = self.sort.order();
-        let (beyond, direction) = if descending { ("<", "DESC") } else { (">", "ASC") };
+        let beyond = if descending { "<" } else { ">" };
         if let Some((sort, time, rate, id)) = Cursor::key::<Position>(&self.cursor)? {
             if sort != self.sort || time.is_some_and(|time| time < DateTime::UNIX_EPOCH) {
                 return Err(Problem::invalid("cursor", "must be a `next_cursor` of this `sort`"));
@@ -137,9 +153,17 @@ impl Browse {
             };
             query.push(", ").push_bind(id).push(")");
         }
-        query.push(format_args!(" ORDER BY {key} {direction}, id {direction} LIMIT "));
-        query.push_bind(self.limit.to_fetch());
         Ok(())
+    }
+
+    fn push_order<'q>(
+        &self,
+        query: &'q mut QueryBuilder<Postgres>,
+    ) -> &'q mut QueryBuilder<Postgres> {
+        let (key, descending) = self.sort.order();
+        let direction = if descending { "DESC" } else { "ASC" };
+        query.push(format_args!(" ORDER BY {key} {direction}, id {direction} LIMIT "));
+        query.push_bind(self.limit.to_fetch())
     }
 }
 

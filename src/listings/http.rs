@@ -2,7 +2,6 @@ use actix_web::{
     HttpResponse, patch, post,
     web::{Data, Json, Path},
 };
-
 use serde::Deserialize;
 use utoipa::ToSchema;
 

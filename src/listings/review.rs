@@ -93,7 +93,8 @@ pub async fn approve(
     .bind(approval.origination_fee.unwrap_or_default())
     .bind(approval.servicing_fee.unwrap_or_default())
     .bind(approval.requires_ticket.unwrap_or_default())
-    .bind(approval.manual_share.unwrap_or_default()).bind(&approval.grade)
+    .bind(approval.manual_share.unwrap_or_default())
+    .bind(&approval.grade)
     .fetch_one(&mut *tx)
     .await?;
     audit::record(&mut tx, staff, "listing.approve", id, approval.reason.as_ref(), now).await?;

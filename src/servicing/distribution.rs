@@ -1,4 +1,4 @@
-//! Moves a repayment from the borrower's wallet to those of the investors.
+//! Shares a repayment among a loan's investors.
 
 use itertools::izip;
 use sqlx::PgConnection;
@@ -10,18 +10,17 @@ use super::{
 use crate::{
     ids::PartyId,
     infra::postgres::column,
-    ledger::{self, Account, Kind, Transfer},
+    ledger::{Account, Kind, Transfer},
     money::Minor,
     schedule::{self, Stake},
-    web::Problem,
 };
 
-/// Returns the investors who received some of it.
+/// Adds their parts to their investments. Returns the transfers to post, and who gets some of it.
 pub async fn distribute(
     tx: &mut PgConnection,
     borrower: PartyId,
     repayment: &RepaymentView,
-) -> Result<Vec<PartyId>, Problem> {
+) -> sqlx::Result<(Vec<Transfer>, Vec<PartyId>)> {
     let RepaymentView {
         id, listing_id, currency, amount, principal, interest, servicing_fee, ..
     } = *repayment;
@@ -55,9 +54,7 @@ pub async fn distribute(
         }
     }
     store::save_investments(tx, listing_id, &credited).await?;
-    // Last, because the investors' bids on other listings wait while their wallets are locked.
-    ledger::post(tx, &transfers, repayment.created_at).await?;
-    Ok(column(&credited, |each| each.investor_id))
+    Ok((transfers, column(&credited, |each| each.investor_id)))
 }
 
 fn shares(

@@ -9,6 +9,7 @@ use utoipa::ToSchema;
 
 use super::{
     plan::Plan,
+    portfolios,
     preview::Cost,
     store::{self, Investment},
 };
@@ -153,6 +154,7 @@ pub async fn start(
         interest_received: 0,
     });
     store::save_investments(tx, listing.id, &investments.collect::<Vec<_>>()).await?;
+    portfolios::follow(tx, listing.id, &[]).await?;
     Ok(cost)
 }
 
@@ -233,6 +235,7 @@ pub async fn write_off(
         _ => return Err(listing.cannot_be("written off")),
     }
     let (now, today) = (context.clock.now(), context.today());
+    let holdings = portfolios::lock_large_holdings(&mut tx, id).await?;
     let investors: Vec<PartyId> = sqlx::query_scalar(
         "WITH marked AS (
              UPDATE loans SET written_off_at = $2, written_off_principal = principal - principal_paid,
@@ -249,6 +252,7 @@ pub async fn write_off(
     let mut plan = store::plan(&mut tx, id).await?;
     plan.stop_interest(today);
     store::save_plan(&mut tx, id, &plan).await?;
+    portfolios::follow(&mut tx, id, &holdings).await?;
     let listing = listings::store::set_status(&mut tx, id, Status::WrittenOff).await?;
     audit::record(&mut tx, staff, "listing.write_off", id, Some(reason), now).await?;
     events::record(&mut tx, &[listing.event("listing.written_off").for_parties(investors)], now)

@@ -6,6 +6,7 @@ mod distribution;
 mod http;
 pub mod loans;
 mod plan;
+pub mod portfolios;
 pub mod preview;
 pub mod repayments;
 mod store;

@@ -4,13 +4,14 @@ use serde::{Deserialize, Serialize};
 use sqlx::{FromRow, PgConnection, Row, postgres::PgRow};
 use utoipa::ToSchema;
 
-use super::{distribution::distribute, loans, store};
+use super::{distribution::distribute, loans, portfolios, store};
 use crate::{
     access::{Caller, Staff, audit},
     clock::DateTime,
     events::{self, Event},
     ids::{ListingId, PartyId, long_id},
     infra::Context,
+    ledger,
     listings::{self, Listing, Status},
     money::{Amount, Currency, Money},
     schedule, wallets,
@@ -168,9 +169,13 @@ pub async fn pay(
             .money(schedule::percent_of(paid.interest, listing.servicing_fee.value())),
         created_at: now,
     };
+    let holdings = portfolios::lock_large_holdings(&mut tx, listing_id).await?;
     insert(&mut tx, &repayment).await?;
     store::save_plan(&mut tx, listing_id, &plan).await?;
-    let credited = distribute(&mut tx, listing.borrower_id, &repayment).await?;
+    let (transfers, credited) = distribute(&mut tx, listing.borrower_id, &repayment).await?;
+    portfolios::follow(&mut tx, listing_id, &holdings).await?;
+    // Last, because the investors' bids on other listings wait while their wallets are locked.
+    ledger::post(&mut tx, &transfers, now).await?;
 
     let parties = credited.into_iter().chain([listing.borrower_id]);
     let mut news = vec![

@@ -107,8 +107,9 @@ pub async fn save_investments(
     investments: &[Investment],
 ) -> sqlx::Result<()> {
     sqlx::query(
-        "INSERT INTO investments (listing_id, investor_id, principal, principal_received, interest_received)
-         SELECT $1, unnest($2::bigint[]), unnest($3::bigint[]), unnest($4::bigint[]), unnest($5::bigint[])
+        "INSERT INTO investments (listing_id, investor_id, principal, principal_received, interest_received, paid_out_at)
+         SELECT $1, unnest($2::bigint[]), unnest($3::bigint[]), unnest($4::bigint[]), unnest($5::bigint[]),
+             (SELECT paid_out_at FROM loans WHERE listing_id = $1)
          ON CONFLICT (listing_id, investor_id) DO UPDATE SET principal_received = excluded.principal_received,
              interest_received = excluded.interest_received",
     )

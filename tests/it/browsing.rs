@@ -40,6 +40,8 @@ async fn each_filter_and_sort_finds_its_listings_and_drafts_stay_private() {
         ("status=funded", "a"),
         ("status=open,funded&currency=EUR", "cba"),
         ("status=in_review&status=funded", "a"),
+        ("status=open,funded,open&sort=highest_rate&limit=3", "bdc"),
+        ("status=open,funded&sort=closing_soonest", "dbca"),
         ("min_rate=9&max_rate=10", "dc"),
         ("min_term_months=12&max_term_months=24", "db"),
         ("grade=a", "da"),
@@ -65,6 +67,21 @@ async fn each_filter_and_sort_finds_its_listings_and_drafts_stay_private() {
         ("cursor=x", "cursor"),
     ] {
         browse(query, &investor.token).await.expect_invalid(field);
+    }
+    world.finish().await;
+}
+
+#[tokio::test]
+async fn a_loan_that_was_paid_out_below_its_amount_is_found_by_what_remains() {
+    let world = World::start().await;
+    let terms = json!({"title": "a", "min_funding": "600", "closes_at": "2040-01-01T00:00:00Z"});
+    let loan = world.with_bids(terms, json!({"reflection_seconds": 0}), &["600"]).await;
+    world.move_to("2040-01-01T00:00:01Z");
+    world.await_status(&loan.id, "funded").await;
+    world.operate(&loan.id, "disburse").await.expect(200);
+    for (least, expected) in [("400", "a"), ("400.01", "")] {
+        let path = format!("/v1/listings?currency=EUR&min_remaining={least}");
+        assert_eq!(titles(&world.get(&path, &world.keys.operator).await), expected);
     }
     world.finish().await;
 }

@@ -1,8 +1,9 @@
 //! What an investor reads about their own bids, loans and wallets.
 
+use fullbook::servicing::portfolios;
 use serde_json::json;
 
-use crate::harness::{Party, Reply, World};
+use crate::harness::{Party, Reply, Request, World};
 
 async fn mine(world: &World, party: &Party, path: &str) -> Reply {
     world.get(&format!("/v1/parties/{}/{path}", party.id), &party.token).await
@@ -41,6 +42,19 @@ async fn an_investor_sees_their_own_bids_and_nothing_of_anothers() {
     let live = mine(&world, &me, &format!("bids?status=accepted&listing_id={first}")).await;
     assert_eq!(live.rows("data", "id cancellable_until"), [last.fields("id cancellable_until")]);
 
+    world.operate(&second, "cancel").await.expect(200);
+    for (filter, amounts) in [
+        ("status=accepted", "3.00"),
+        ("status=cancelled,released,cancelled", "2.00 1.00"),
+        ("status=cancelled,accepted", "3.00 1.00"),
+        ("status=pending,rejected,invested", ""),
+        (&format!("listing_id={first}"), "3.00 1.00"),
+        ("listing_id=lst_0000000000000001", ""),
+    ] {
+        let found = paged(&world, &me, &format!("bids?{filter}"), "amount").await;
+        assert_eq!(found.join(" "), amounts, "{filter}");
+    }
+
     for path in ["bids", "portfolio", "investments", "statement", "statement.csv", "autoinvest"] {
         let path = format!("/v1/parties/{}/{path}", me.id);
         world.get(&path, &other.token).await.expect_problem(404, "not_found");
@@ -49,9 +63,18 @@ async fn an_investor_sees_their_own_bids_and_nothing_of_anothers() {
     world.finish().await;
 }
 
-/// A quarter of a loan of 1,200 that repays 400 a month, with interest of 12, 8 and 4.
 #[tokio::test]
 async fn a_portfolio_follows_a_loan_through_repayment_arrears_and_write_off() {
+    follow_a_loan(2).await;
+}
+
+#[tokio::test]
+async fn a_portfolio_whose_sums_are_kept_shows_the_same() {
+    follow_a_loan(1).await;
+}
+
+/// A quarter of a loan of 1,200 that repays 400 a month, with interest of 12, 8 and 4.
+async fn follow_a_loan(large_from: i64) {
     const SUMS: &str =
         "invested principal_outstanding interest_received arrears principal_at_risk losses";
     let world = World::start().await;
@@ -59,6 +82,11 @@ async fn a_portfolio_follows_a_loan_through_repayment_arrears_and_write_off() {
     let terms = json!({"amount": "1200", "term_months": 3, "repayment": "equal_principal"});
     let loan = world.loan(terms, json!({"servicing_fee": "10"}), &["300", "900"]).await;
     let me = &loan.investors[0];
+    portfolios::keep_sums_from(&world.context, large_from).await.unwrap();
+    assert_eq!(
+        world.select("SELECT count(*) > 0 FROM portfolio_sums").await,
+        (large_from == 1).to_string()
+    );
     let portfolio = async || {
         let page = mine(&world, me, "portfolio").await.expect(200);
         let in_euros = Reply { body: page["data"][0].clone(), ..page };
@@ -82,6 +110,47 @@ async fn a_portfolio_follows_a_loan_through_repayment_arrears_and_write_off() {
 
     world.operate(&loan.id, "write-off").json(json!({"reason": "Insolvent"})).await.expect(200);
     assert_eq!(portfolio().await, ("300.00 0.00 2.70 0.00 0.00 200.00".into(), vec![]));
+    world.finish().await;
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn sums_that_begin_to_be_kept_amid_repayments_miss_none() {
+    let world = World::start().await;
+    let investors = world.investors(4, "2000").await;
+    let mut loans = Vec::new();
+    for _ in 0..4 {
+        let terms = json!({"amount": "1000", "annual_rate": "0"});
+        let loan = world.with_bids(terms, json!({"reflection_seconds": 0}), &[]).await;
+        Request::all(investors.iter().map(|investor| world.bid(investor, &loan.id, "250"))).await;
+        world.operate(&loan.id, "disburse").await.expect(200);
+        loans.push(loan);
+    }
+    for _ in 0..10 {
+        world.execute("DELETE FROM large_investors").await;
+        let repay = async || {
+            Request::all(loans.iter().map(|loan| world.pay(loan, "repayments", "4"))).await;
+        };
+        let keep = || portfolios::keep_sums_from(&world.context, 4);
+        let ((), first, second) = tokio::join!(
+            async {
+                repay().await;
+                repay().await
+            },
+            keep(),
+            keep()
+        );
+        first.and(second).unwrap();
+        let sum = |table: &str| format!("SELECT sum(principal_received) FROM {table}");
+        assert_eq!(
+            world.select(&sum("portfolio_sums")).await,
+            world.select(&sum("investments")).await
+        );
+    }
+    let portfolio = mine(&world, &investors[0], "portfolio").await;
+    assert_eq!(portfolio.rows("data", "loans principal_received"), ["4 80.00"]);
+
+    let ids = paged(&world, &investors[0], "investments?", "listing_id").await;
+    assert!(ids.iter().rev().eq(loans.iter().map(|loan| &loan.id)), "{ids:?}");
     world.finish().await;
 }
 

@@ -125,8 +125,9 @@ impl Walker {
         walker.set_party("borrower", BORROWER, stage, entrant).await?;
         walker.set("big_listing", seed::listing(database, BIG_LISTING).await?);
         walker.set("big_loan", seed::listing(database, BIG_LOAN).await?);
-        walker.set("today", Utc::now().date_naive());
-        walker.set("weeks_ago", (Utc::now() - TimeDelta::weeks(8)).date_naive());
+        for (name, weeks) in [("today", 0), ("weeks_ago", 8), ("months_ago", 13)] {
+            walker.set(name, (Utc::now() - TimeDelta::weeks(weeks)).date_naive());
+        }
         Ok(walker)
     }
 

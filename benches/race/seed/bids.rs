@@ -50,8 +50,9 @@ impl Bids {
              FROM (SELECT listing_id, count(*) * {BID_CENTS} AS total FROM {bids} GROUP BY 1) AS sums
              WHERE id = listing_id;
 
-             INSERT INTO investments (listing_id, investor_id, principal)
-             SELECT listing_id, investor_id, count(*) * {BID_CENTS} FROM {bids} WHERE {invested} GROUP BY 1, 2"
+             INSERT INTO investments (listing_id, investor_id, principal, paid_out_at)
+             SELECT listing_id, investor_id, count(*) * {BID_CENTS}, seed.payout_day(listing_id)
+             FROM {bids} WHERE {invested} GROUP BY 1, 2"
         )
     }
 

@@ -8,6 +8,10 @@ CREATE FUNCTION seed.party(number bigint) RETURNS bigint IMMUTABLE PARALLEL SAFE
 CREATE FUNCTION seed.listing(number bigint) RETURNS bigint IMMUTABLE PARALLEL SAFE
     RETURN hashint8extended(number, 2) & 9223372036854775807;
 
+-- The day on which a listing becomes a loan, if it does.
+CREATE FUNCTION seed.payout_day(listing_id bigint) RETURNS date STABLE PARALLEL SAFE
+    RETURN current_date - (listing_id % 45)::int;
+
 -- Parties who each deposited `cents`, 100 days ago.
 CREATE PROCEDURE seed.add_parties(first int, count int, cents bigint) LANGUAGE sql AS $$
     WITH party AS (
@@ -74,7 +78,7 @@ CREATE PROCEDURE seed.pay_out(first int, count int) LANGUAGE sql AS $$
         UPDATE listings SET status = 'repaying', closed_at = now(), annual_rate = 12, term_months = 12,
             repayment = 'interest_only'
         WHERE id IN (SELECT seed.listing(generate_series(first, first + count - 1)))
-        RETURNING id, borrower_id, raised, raised / 100 AS monthly, current_date - (id % 45)::int AS day
+        RETURNING id, borrower_id, raised, raised / 100 AS monthly, seed.payout_day(id) AS day
     ), loan AS (
         INSERT INTO loans (listing_id, borrower_id, currency, principal, origination_fee, servicing_fee, paid_out_at,
             paid_out_on, interest, next_due_on, expected, expected_interest)

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use sqlx::{AssertSqlSafe, PgConnection};
 use utoipa::ToSchema;
 
-use super::Break;
+use super::{Break, portfolios};
 
 /// More of one kind are counted, not listed.
 pub const MOST_LISTED: i64 = 100;
@@ -30,6 +30,7 @@ pub enum BreakKind {
     Holds,
     Raised,
     Loan,
+    Portfolio,
     DayTotals,
     BankStatement,
     ClientMoney,
@@ -57,6 +58,9 @@ impl BreakKind {
             Self::Loan => {
                 "Compare the loan's rows in the `repayments`, `instalments` and `investments` exports with its transfers, and restore the row that differs from a backup."
             }
+            Self::Portfolio => {
+                "Mend any `loan` break first. If this one stays, delete the investor's row in `large_investors`: a worker adds the loans up again within an hour. No money is at risk."
+            }
             Self::DayTotals => {
                 "A transfer of this day or before was added, removed or changed after it was counted. Restore it from a backup; `transfers` names it unless only its time was changed."
             }
@@ -83,12 +87,18 @@ impl BreakKind {
             Self::Loan => Some(include_str!("checks/loan.sql")),
             Self::DayTotals => Some(include_str!("checks/day_totals.sql")),
             Self::BankStatement => Some(include_str!("checks/bank_statement.sql")),
-            Self::ClientMoney | Self::Gate => None,
+            Self::Portfolio | Self::ClientMoney | Self::Gate => None,
         }
     }
 
     /// The first breaks of this kind that Postgres shows, and the number of them all.
     pub(super) async fn find(self, snapshot: &mut PgConnection) -> sqlx::Result<(Vec<Break>, i64)> {
+        if self == Self::Portfolio {
+            let mut breaks = portfolios::breaks(snapshot).await?;
+            let total = breaks.len() as i64;
+            breaks.truncate(MOST_LISTED as usize);
+            return Ok((breaks, total));
+        }
         let Some(query) = self.query() else { return Ok(Default::default()) };
         let rows: Vec<(String, String, String, String, String, String, i64)> = sqlx::query_as(AssertSqlSafe(format!(
             "SELECT coalesce(subject, 'unknown'), figure, coalesce(currency, ''), finance.major(expected, decimals)::text,

@@ -3,6 +3,7 @@
 
 mod checks;
 mod http;
+mod portfolios;
 mod report;
 pub mod runs;
 
@@ -86,17 +87,8 @@ async fn gate_breaks(context: &Context, redis: Option<&Redis>) -> anyhow::Result
     let mismatches =
         tokio::time::timeout(GATES_TIME_LIMIT, bids::audit::mismatches(context, redis)).await??;
     let breaks = mismatches.into_iter().map(|mismatch| {
-        let currency = mismatch.postgres.currency;
-        let (postgres, gate) =
-            (currency.to_major(mismatch.postgres.minor), currency.to_major(mismatch.gate.minor));
-        let figures = [postgres, gate, gate - postgres].map(|figure| figure.to_string());
-        Break::new(
-            BreakKind::Gate,
-            mismatch.listing.to_string(),
-            "raised in Redis, against Postgres".into(),
-            currency.to_string(),
-            figures,
-        )
+        let figure = "raised in Redis, against Postgres".into();
+        Break::of_money(BreakKind::Gate, mismatch.listing, figure, mismatch.postgres, mismatch.gate)
     });
     Ok(breaks.collect())
 }

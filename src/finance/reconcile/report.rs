@@ -7,7 +7,10 @@ use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use super::{BreakKind, runs::RunId};
-use crate::{clock::DateTime, money::Currency};
+use crate::{
+    clock::DateTime,
+    money::{Currency, Money},
+};
 
 #[derive(Debug, Serialize, Deserialize, ToSchema)]
 #[schema(as = Reconciliation)]
@@ -65,6 +68,19 @@ impl Break {
             difference,
             what_to_do: kind.what_to_do().into(),
         }
+    }
+
+    pub(super) fn of_money(
+        kind: BreakKind,
+        subject: impl ToString,
+        figure: String,
+        expected: Money,
+        found: Money,
+    ) -> Self {
+        let currency = expected.currency;
+        let [expected, found] = [expected, found].map(|money| currency.to_major(money.minor));
+        let figures = [expected, found, found - expected].map(|figure| figure.to_string());
+        Self::new(kind, subject.to_string(), figure, currency.to_string(), figures)
     }
 }
 

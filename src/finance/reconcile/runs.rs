@@ -7,9 +7,8 @@ use utoipa::ToSchema;
 use super::Report;
 use crate::{
     access::audit::{self, Actor},
-    clock::{DateTime, GivenTime},
+    clock::{DateTime, Day, GivenTime},
     events::{self, Event},
-    finance::books::Day,
     ids::long_id,
     infra::{Context, postgres, redis::Redis},
     web::{Cursor, Page, Paging, Problem},

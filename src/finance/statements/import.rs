@@ -115,7 +115,7 @@ pub async fn import(
         let mut new = new
             .into_iter()
             .filter(|line| line.amount != 0)
-            .map(|line| NewLine::new(account, Some(id), currency, line))
+            .map(|line| NewLine::new(account, Some((id, file.format)), currency, line))
             .collect_vec();
         if new.is_empty() {
             continue;

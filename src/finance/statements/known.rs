@@ -55,21 +55,7 @@ pub async fn new_lines<'a>(
     .await?;
     let Some((id, opens_at_latest_balance)) = stored_as else { return Ok(None) };
 
-    // A file that names no account may be about any.
-    let mut stored: Vec<Stored> = sqlx::query_as(
-        "SELECT booked_on, amount, reference, details, bank_references,
-             format = $3 AS is_same_format, closing IS NOT NULL AND s.account_id = $1 AS is_within_balances
-         FROM statement_lines l JOIN statements s ON s.id = l.statement_id
-         WHERE booked_on = ANY($2) AND l.account_id IN (
-             SELECT other.id FROM bank_accounts own JOIN bank_accounts other USING (currency)
-             WHERE own.id = $1 AND (other.id = $1 OR '' IN (own.name, other.name))
-         )",
-    )
-    .bind(account)
-    .bind(&days)
-    .bind(<&str>::from(format))
-    .fetch_all(tx)
-    .await?;
+    let mut stored = alike(tx, account, format, &statement.lines).await?;
     if opens_at_latest_balance {
         // It goes on where the last one ended, so it can repeat only lines that cancel out.
         // Others that look alike are further payments on the same day.
@@ -79,6 +65,69 @@ pub async fn new_lines<'a>(
         }
     }
     Ok(Some((id, unknown(&statement.lines, stored.iter()))))
+}
+
+/// At least the stored lines that have some likeness to one of `lines`.
+async fn alike(
+    tx: &mut PgConnection,
+    account: i64,
+    format: Format,
+    lines: &[Line],
+) -> sqlx::Result<Vec<Stored>> {
+    let keys = |likeness: Likeness| lines.iter().filter_map(move |line| likeness.key(line));
+    let other_formats =
+        [Format::Csv, Format::Mt940, Format::Camt053].into_iter().filter(|other| *other != format);
+    let parties = keys(Likeness::PartyAcrossFormats)
+        .flat_map(|key| other_formats.clone().map(move |other| digest(&key, Some(other))));
+    let [texts, bank_ids] = [Likeness::Text, Likeness::BankIds]
+        .map(|likeness| keys(likeness).map(|key| digest(&key, None)).unique().collect_vec());
+    // A file that names no account may be about any.
+    sqlx::query_as(
+        "SELECT booked_on, amount, reference, details, bank_references,
+             format = $2 AS is_same_format, closing IS NOT NULL AND s.account_id = $1 AS is_within_balances
+         FROM statement_lines l JOIN statements s ON s.id = l.statement_id
+         WHERE (
+             text_digest = ANY($3) OR bank_ids_digest = ANY($4) OR parties_digest = ANY($5)
+             OR text_digest IS NULL AND booked_on = ANY($6) AND amount = ANY($7)
+         ) AND l.account_id = ANY(ARRAY(
+             SELECT other.id FROM bank_accounts own JOIN bank_accounts other USING (currency)
+             WHERE own.id = $1 AND (other.id = $1 OR '' IN (own.name, other.name))
+         ))",
+    )
+    .bind(account)
+    .bind(<&str>::from(format))
+    .bind(texts)
+    .bind(bank_ids)
+    .bind(parties.unique().collect_vec())
+    .bind(lines.iter().map(|line| line.booked_on).unique().collect_vec())
+    .bind(lines.iter().map(|line| line.amount).unique().collect_vec())
+    .fetch_all(tx)
+    .await
+}
+
+/// Stored with a line, so that later imports find it. They are a stored format: a change to what
+/// they are made of needs a migration that clears them.
+#[derive(Default)]
+pub struct Digests {
+    pub text: Option<i64>,
+    pub bank_ids: Option<i64>,
+    pub parties: Option<i64>,
+}
+
+impl Digests {
+    pub fn of(line: &Line, format: Format) -> Self {
+        let of = |likeness: Likeness, format| likeness.key(line).map(|key| digest(&key, format));
+        Self {
+            text: of(Likeness::Text, None),
+            bank_ids: of(Likeness::BankIds, None),
+            parties: of(Likeness::PartyAcrossFormats, Some(format)),
+        }
+    }
+}
+
+fn digest((day, amount, shared): &Key, format: Option<Format>) -> i64 {
+    let format = format.map_or("", <&str>::from);
+    ids::derive(&[format!("{day} {amount} {format} {shared}").as_bytes()]) as i64
 }
 
 fn sum<'a>(lines: impl IntoIterator<Item = &'a Line>) -> i128 {
@@ -110,8 +159,10 @@ enum Likeness {
     PartyAcrossFormats,
 }
 
+type Key = (NaiveDate, Minor, String);
+
 impl Likeness {
-    fn key(self, line: &Line) -> Option<(NaiveDate, Minor, String)> {
+    fn key(self, line: &Line) -> Option<Key> {
         let shared = match self {
             Self::TextAndBankIds => format!("{} {}", squeezed(&line.reference), bank_ids(line)),
             Self::BankIds => Some(bank_ids(line)).filter(|ids| !ids.is_empty())?,
@@ -156,4 +207,26 @@ fn unknown<'a, 'b>(lines: &'a [Line], stored: impl Iterator<Item = &'b Stored>) 
         stored = pools.into_values().flatten().flatten().chain(unpooled).collect();
     }
     lines
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// The numbers were worked out with another program's SHA-256.
+    #[test]
+    fn a_lines_digests_are_the_same_in_every_release() {
+        let line = Line {
+            booked_on: "2026-03-13".parse().unwrap(),
+            amount: 500,
+            reference: "Für rf59 1000 0001".into(),
+            bank_references: vec!["B-1".into(), "E2E".into()],
+            ..Line::default()
+        };
+        let Digests { text, bank_ids, parties } = Digests::of(&line, Format::Csv);
+        assert_eq!(
+            [text, bank_ids, parties],
+            [1432871850422331755, 4782339503969281790, -7960490873031843193].map(Some)
+        );
+    }
 }

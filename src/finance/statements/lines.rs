@@ -5,9 +5,12 @@ use serde::{Deserialize, Serialize};
 use sqlx::{FromRow, PgConnection, PgExecutor, Row, postgres::PgRow};
 use utoipa::ToSchema;
 
-use super::read::Line;
+use super::{
+    known::Digests,
+    read::{Format, Line},
+};
 use crate::{
-    finance::books::Day,
+    clock::Day,
     ids::{PartyId, long_id},
     infra::{Context, postgres::column},
     money::{Currency, Money},
@@ -116,14 +119,30 @@ pub(super) struct NewLine<'a> {
     statement: Option<i64>,
     pub currency: Currency,
     pub line: &'a Line,
+    digests: Digests,
     /// Set once it is matched.
     pub party: Option<PartyId>,
     pub note: Option<&'static str>,
 }
 
 impl<'a> NewLine<'a> {
-    pub fn new(account: i64, statement: Option<i64>, currency: Currency, line: &'a Line) -> Self {
-        Self { id: LineId::random(), account, statement, currency, line, party: None, note: None }
+    /// `statement` is the id and the format of the one that has it.
+    pub fn new(
+        account: i64,
+        statement: Option<(i64, Format)>,
+        currency: Currency,
+        line: &'a Line,
+    ) -> Self {
+        Self {
+            id: LineId::random(),
+            account,
+            statement: statement.map(|(id, _)| id),
+            currency,
+            line,
+            digests: statement.map(|(_, format)| Digests::of(line, format)).unwrap_or_default(),
+            party: None,
+            note: None,
+        }
     }
 
     pub fn money(&self) -> Money {
@@ -134,10 +153,11 @@ impl<'a> NewLine<'a> {
 pub(super) async fn insert(tx: &mut PgConnection, lines: &[NewLine<'_>]) -> sqlx::Result<()> {
     sqlx::query(
         "INSERT INTO statement_lines (id, account_id, statement_id, currency, booked_on, amount, reference, details,
-             bank_references, note, party_id, status)
+             bank_references, note, party_id, status, text_digest, bank_ids_digest, parties_digest)
          SELECT unnest($1::uuid[]), unnest($2::bigint[]), unnest($3::bigint[]), unnest($4::text[]), unnest($5::date[]),
              unnest($6::bigint[]), unnest($7::text[]), unnest($8::text[]), string_to_array(unnest($9::text[]), chr(10)),
-             unnest($10::text[]), unnest($11::bigint[]), unnest($12::text[])",
+             unnest($10::text[]), unnest($11::bigint[]), unnest($12::text[]), unnest($13::bigint[]),
+             unnest($14::bigint[]), unnest($15::bigint[])",
     )
     .bind(column(lines, |new| new.id))
     .bind(column(lines, |new| new.account))
@@ -151,6 +171,9 @@ pub(super) async fn insert(tx: &mut PgConnection, lines: &[NewLine<'_>]) -> sqlx
     .bind(column(lines, |new| new.note))
     .bind(column(lines, |new| new.party))
     .bind(column(lines, |new| <&str>::from(new.party.map_or(LineStatus::Unmatched, |_| LineStatus::Matched))))
+    .bind(column(lines, |new| new.digests.text))
+    .bind(column(lines, |new| new.digests.bank_ids))
+    .bind(column(lines, |new| new.digests.parties))
     .execute(tx)
     .await?;
     Ok(())

@@ -2,6 +2,7 @@ mod books;
 mod exports;
 mod reconcile;
 mod statements;
+mod upgrade;
 
 use serde_json::{Value, json};
 

@@ -1,7 +1,10 @@
 use chrono::TimeDelta;
-use fullbook::finance::{
-    books::totals,
-    reconcile::{self, BreakKind, Report, runs},
+use fullbook::{
+    finance::{
+        books::totals,
+        reconcile::{self, BreakKind, Report, runs},
+    },
+    servicing::portfolios,
 };
 use serde_json::{Value, json};
 
@@ -47,6 +50,7 @@ async fn report_after_changing(
 async fn still_books() -> World {
     let mut world = World::start().await;
     world.busy_books().await;
+    portfolios::keep_sums_from(&world.context, 1).await.unwrap();
     totals::bring_up_to_date(world.context.clone()).await.unwrap();
     world.nodes.remove(0).stop().await.unwrap();
     world.flush_redis().await;
@@ -70,6 +74,9 @@ async fn one_changed_balance_bid_transfer_or_raised_amount_is_found_and_named() 
         ("transfers", "kind = 'deposit'", "posted_at", "'2020-01-01'", DayTotals, "20"),
         ("investments", "true", "principal_received", "principal_received + 1", Loan, "lst_"),
         ("investments", "true", "investor_id", "1", Loan, "lst_"),
+        ("investments", "true", "paid_out_at", "'2020-01-01'", Loan, "lst_"),
+        ("portfolio_sums", "true", "loans", "2", Portfolio, "pty_"),
+        ("portfolio_sums", "true", "interest[3]", "1", Portfolio, "pty_"),
         ("statement_lines", "status = 'matched'", "amount", "amount + 1", ClientMoney, "EUR"),
     ] {
         let report = report_after_changing(&world, table, row, column, value).await;

@@ -61,6 +61,23 @@ async fn identical_payments_both_count_and_no_file_counts_them_again() {
 }
 
 #[tokio::test(flavor = "multi_thread")]
+async fn a_line_is_known_by_its_text_or_its_bank_id_unless_the_ids_differ() {
+    let world = World::start().await;
+    for (line, outcome) in [
+        ("13,5,Müller rent,B-1", "unmatched"),
+        ("13,5,Worded anew,B-1", "known"),
+        ("13,5,MÜLLER: RENT,", "known"),
+        ("13,5,Müller rent,B-2", "unmatched"),
+        ("13,6,Müller rent,B-1", "unmatched"),
+        ("14,5,Müller rent,B-1", "unmatched"),
+    ] {
+        let file = format!("currency,date,amount,reference,bank reference\nEUR,2026-03-{line}");
+        assert_eq!(world.import(file).await, [outcome], "{line}");
+    }
+    world.finish().await;
+}
+
+#[tokio::test(flavor = "multi_thread")]
 async fn a_reused_statement_number_and_a_second_statement_of_one_day_both_count() {
     let world = World::start().await;
     let party = world.party().await;

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use chrono::TimeDelta;
-use fullbook::money::Currency;
+use fullbook::{finance::reconcile, money::Currency, servicing::portfolios};
 use rand::{RngExt, SeedableRng, rngs::StdRng, seq::IndexedRandom};
 use serde_json::json;
 
@@ -146,10 +146,16 @@ async fn live_through(seeds: std::ops::Range<u64>) {
             history.parties.push((party.clone(), world.payout_account(&party).await));
         }
         history.list(history.parties[0].0.clone()).await;
-        for _ in 0..70 {
+        for step in 0..70 {
             history.step().await;
             history.check().await;
+            if step % 10 == 0 {
+                portfolios::keep_sums_from(&world.context, 1).await.unwrap();
+            }
         }
+        // While loans are still being repaid, so that the kept sums have payments to come.
+        let report = reconcile::run(&world.context, &world.redis()).await.unwrap();
+        assert!(report.clean, "{report}");
         history.repay_everything().await;
         history.check().await;
         at_the_bank[index] = history.at_the_bank;

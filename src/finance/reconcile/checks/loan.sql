@@ -8,8 +8,9 @@ suspects AS (
     SELECT listing_id FROM stakes GROUP BY 1 HAVING sum(hashint8extended(investor_id, 0)::numeric * (recorded - invested)) <> 0
 ),
 shares AS (
-    SELECT listing_id, sum(principal) AS principal, sum(principal_received) AS principal_paid, sum(interest_received) AS interest_paid
-    FROM investments GROUP BY 1
+    SELECT listing_id, paid_out_at, sum(principal) AS principal, sum(principal_received) AS principal_paid,
+        sum(interest_received) AS interest_paid
+    FROM investments GROUP BY 1, 2
 ),
 scheduled AS (
     SELECT listing_id, sum(principal) AS principal, sum(interest - interest_waived) AS interest,
@@ -22,7 +23,8 @@ paid AS (
 SELECT 'lst_' || finance.hex(id), figure, listings.currency, v.expected, found
 FROM listings
 LEFT JOIN loans l ON l.listing_id = id
-LEFT JOIN shares ON shares.listing_id = id
+-- An investment with another time than its loan's is missing from the sums.
+LEFT JOIN shares ON shares.listing_id = id AND shares.paid_out_at = l.paid_out_at
 LEFT JOIN scheduled ON scheduled.listing_id = id
 LEFT JOIN paid ON paid.listing_id = id,
 LATERAL (VALUES

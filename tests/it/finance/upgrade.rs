@@ -1,0 +1,54 @@
+//! Books that were written under an earlier schema.
+
+use sqlx::{AssertSqlSafe, Connection, PgConnection};
+
+use super::csv;
+use crate::harness::{World, servers};
+
+/// The same books in a database that had only the migrations up to `version` when they were
+/// written, and has been migrated since.
+async fn upgraded_copy(world: &World, version: i64) -> World {
+    let (servers, name) = (servers(), format!("test_{:08x}", rand::random::<u32>()));
+    world.execute(&format!("CREATE DATABASE {name}")).await;
+    let url = servers.postgres.url_for(&name);
+    let mut old = PgConnection::connect(&url).await.unwrap();
+    sqlx::migrate!().run_to(version, &mut old).await.unwrap();
+
+    let tables = "SELECT tablename::text FROM pg_tables WHERE schemaname = 'public' AND tablename <> '_sqlx_migrations'";
+    let mut script = "SET session_replication_role = replica;".to_owned();
+    for table in sqlx::query_scalar::<_, String>(tables).fetch_all(&mut old).await.unwrap() {
+        let rows = format!("SELECT quote_nullable(json_agg(t)) FROM {table} t");
+        script += &format!(
+            "DELETE FROM {table}; INSERT INTO {table} OVERRIDING SYSTEM VALUE
+             SELECT * FROM json_populate_recordset(NULL::{table}, {});",
+            world.select(&rows).await
+        );
+    }
+    script += "SELECT setval(oid, 20000000) FROM pg_class WHERE relkind = 'S'";
+    sqlx::raw_sql(AssertSqlSafe(script)).execute(&mut old).await.unwrap();
+    sqlx::migrate!().run(&mut old).await.unwrap();
+
+    let mut copy = World::on(url, servers.redis.url(), servers.rabbitmq.url()).await;
+    copy.add_node(&[]).await;
+    copy
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn investments_and_statement_lines_from_before_their_indexes_are_still_found() {
+    let world = World::start().await;
+    world.busy_books().await;
+    let upgraded = upgraded_copy(&world, 8).await;
+
+    let investor = world.select("SELECT min(investor_id) FROM finance.investments").await;
+    for list in ["investments", "portfolio", "bids"] {
+        let path = format!("/v1/parties/{investor}/{list}");
+        let before = world.finance_get(&path).await;
+        assert!(before["data"][0].is_object(), "{list}");
+        assert_eq!(upgraded.finance_get(&path).await.body, before.body);
+    }
+    let line = ("7", "@who; =1+1");
+    assert_eq!(upgraded.import(csv(&[line, line])).await, ["known", "unmatched"]);
+    assert_eq!(upgraded.import(csv(&[line; 3])).await, ["known", "known", "unmatched"]);
+    upgraded.finish().await;
+    world.finish().await;
+}
