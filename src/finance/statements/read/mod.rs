@@ -14,7 +14,7 @@ use itertools::Itertools;
 use rust_decimal::Decimal;
 use serde::{Deserialize, Serialize};
 
-pub use self::csv::{DateOrder, DecimalMark};
+pub use self::csv::{BalanceRows, DateOrder, DecimalMark};
 use crate::money::{AmountError, Currency, MAX_AMOUNT, Minor};
 use crate::text::Label;
 
@@ -67,6 +67,10 @@ pub struct ReadOptions {
     /// CSV: the column of running balances, or `none` to ignore it
     #[arg(long, value_name = "NAME")]
     pub balance_column: Option<String>,
+    /// CSV: what first or last rows such as "Opening balance" are, if they have a date and an amount
+    #[arg(long)]
+    #[param(inline)]
+    pub balance_rows: Option<BalanceRows>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, strum::IntoStaticStr, utoipa::ToSchema)]

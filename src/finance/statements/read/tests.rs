@@ -218,6 +218,65 @@ fn csv_money_is_never_guessed() {
     }
 }
 
+/// Rows of `amount,reference,balance` on one day, unless they begin with a comma for no date.
+fn of_one_day(rows: &str) -> String {
+    let date = |row: &str| if row.starts_with(',') { "" } else { "2026-03-13," };
+    let rows = rows.split(';').map(|row| format!("{}{row}", date(row))).join("\n");
+    format!("date,amount (EUR),reference,balance\n{rows}")
+}
+
+#[test]
+fn the_files_sums_show_whether_a_row_called_a_balance_is_a_payment() {
+    for (rows, payments, balances) in [
+        // The bank's own rows.
+        ("10,Opening balance,;5,a,;15,Closing balance,", &[5][..], (10, 15)),
+        ("15,Closing balance,;5,a,;10,Opening balance,", &[5], (10, 15)),
+        ("10,Opening balance,10;5,a,15;15,Closing balance,15", &[5], (10, 15)),
+        ("10,Opening balance,;5,a,15", &[5], (10, 15)),
+        (",10,Opening balance,;5,a,", &[5], (10, 15)),
+        ("0,Opening balance,10;5,a,15;5,Closing balance,15", &[5], (10, 15)),
+        ("10,Opening balance,;5,a,;,5,Total,", &[5], (10, 15)),
+        // A payer's.
+        ("7,Opening balance,17;5,a,22", &[7, 5], (10, 22)),
+        ("7,Opening balance,17", &[7], (10, 17)),
+        ("5,a,15;7,Closing balance,22", &[5, 7], (10, 22)),
+        ("-5,a,0;7,Closing balance,7", &[-5, 7], (5, 7)),
+        ("7,Closing balance,22;5,a,15", &[7, 5], (10, 22)),
+        // Both.
+        (",0,Opening balance,0;7,Opening balance,7;5,a,12", &[7, 5], (0, 12)),
+        (
+            "10,Opening balance,;7,Opening balance,;3,Closing balance,;20,Closing balance,",
+            &[7, 3],
+            (10, 20),
+        ),
+    ] {
+        let file = read(of_one_day(rows).as_bytes(), &ReadOptions::default()).expect(rows);
+        let euros = file.lines().map(|(_, line)| line.amount / 100).collect_vec();
+        let Balances { opening, closing, .. } = file.statements[0].balances.expect(rows);
+        assert_eq!((&euros[..], (opening / 100, closing / 100)), (payments, balances), "{rows}");
+    }
+    for quiet in ["10,Opening balance,;10,Closing balance,", "10,Opening balance,10"] {
+        assert_eq!(lines(of_one_day(quiet)), [""; 0], "{quiet}");
+    }
+}
+
+#[test]
+fn a_row_that_could_be_a_balance_or_a_payment_is_refused_until_a_flag_says_which() {
+    for (rows, cause) in [
+        ("7,Opening balance,", "line 2"),
+        ("5,a,;7,Closing balance,", "line 3"),
+        ("10,Opening balance,;5,a,;,15,Total,", "line 2"),
+        ("10,Opening balance,;5,a,;17,Closing balance,", "difference of 2.00"),
+    ] {
+        assert_refused(&of_one_day(rows), &[cause, "--balance-rows"]);
+    }
+    assert_refused(&of_one_day("10,Opening balance,10;5,a,15;,15,Total,"), &["the total is 15.00"]);
+    for (balance_rows, count) in [(BalanceRows::Balances, 1), (BalanceRows::Payments, 2)] {
+        let options = ReadOptions { balance_rows: Some(balance_rows), ..ReadOptions::default() };
+        assert_eq!(lines_with(of_one_day("7,Opening balance,;5,a,"), &options).len(), count);
+    }
+}
+
 proptest! {
     #![proptest_config(Config { cases: 500, rng_seed: RngSeed::Fixed(940), failure_persistence: None, ..Config::default() })]
 

@@ -13,7 +13,7 @@ pub enum Summary {
     Total,
 }
 
-/// Removes the rows at either end of the table that sum it up and are no payments.
+/// Removes the rows at either end of the table that say that they sum it up.
 pub fn take_summaries(rows: &mut Vec<Row>, columns: &Columns) -> Vec<(Summary, Row)> {
     let summary = |row: &Row| {
         let is_dated = row.get(columns.date).contains(|c: char| c.is_ascii_digit());
@@ -51,32 +51,13 @@ pub fn take_summaries(rows: &mut Vec<Row>, columns: &Columns) -> Vec<(Summary, R
 pub fn of(
     statement: &Statement,
     running: &[Option<Minor>],
-    stated: &[(Summary, usize, Option<Minor>)],
+    stated: &[(Summary, usize, Minor)],
 ) -> Result<Option<Balances>, Refusal> {
-    let moved: i128 = statement.lines.iter().map(|line| i128::from(line.amount)).sum();
-    let moved = Minor::try_from(moved)
-        .map_err(|_| Refusal("the amounts are too large to add up".into()))?;
-    let find = |wanted| {
-        stated
-            .iter()
-            .find_map(|(kind, line, figure)| Some((*line, (*figure)?)).filter(|_| *kind == wanted))
-    };
-    if let Some((line, total)) = find(Summary::Total).filter(|(_, total)| *total != moved) {
-        let (total, moved) =
-            (statement.currency.to_major(total), statement.currency.to_major(moved));
-        return Err(Refusal::at(
-            line,
-            format!(
-                "the total is {total}, but the rows add up to {moved}, a difference of {}",
-                total - moved
-            ),
-        ));
-    }
+    let moved = moved(statement)?;
+    let figure = |wanted| find(stated, wanted).map(|(_, figure)| figure);
     let chained = ends_of_chain(statement, running)?;
-    let opening =
-        find(Summary::Opening).map(|(_, figure)| figure).or(chained.map(|(opening, _)| opening));
-    let closing =
-        find(Summary::Closing).map(|(_, figure)| figure).or(chained.map(|(_, closing)| closing));
+    let opening = figure(Summary::Opening).or(chained.map(|(opening, _)| opening));
+    let closing = figure(Summary::Closing).or(chained.map(|(_, closing)| closing));
     let (opening, closing) = match (opening, closing) {
         (Some(opening), Some(closing)) => (opening, closing),
         (Some(opening), None) => (opening, opening.saturating_add(moved)),
@@ -85,6 +66,34 @@ pub fn of(
     };
     let closed_on = statement.lines.iter().map(|line| line.booked_on).max();
     Ok(closed_on.map(|closed_on| Balances { opening, closing, closed_on, is_interim: false }))
+}
+
+/// `None` if no total is stated.
+pub fn check_total(
+    statement: &Statement,
+    stated: &[(Summary, usize, Minor)],
+) -> Option<Result<(), Refusal>> {
+    let (line, total) = find(stated, Summary::Total)?;
+    Some(moved(statement).and_then(|moved| {
+        let [total, moved] = [total, moved].map(|minor| statement.currency.to_major(minor));
+        if total == moved {
+            return Ok(());
+        }
+        let difference = total - moved;
+        let cause = format!(
+            "the total is {total}, but the rows add up to {moved}, a difference of {difference}"
+        );
+        Err(Refusal::at(line, cause))
+    }))
+}
+
+fn find(stated: &[(Summary, usize, Minor)], wanted: Summary) -> Option<(usize, Minor)> {
+    stated.iter().find_map(|(kind, line, figure)| (*kind == wanted).then_some((*line, *figure)))
+}
+
+fn moved(statement: &Statement) -> Result<Minor, Refusal> {
+    let moved: i128 = statement.lines.iter().map(|line| i128::from(line.amount)).sum();
+    Minor::try_from(moved).map_err(|_| Refusal("the amounts are too large to add up".into()))
 }
 
 /// However the rows are sorted, each starts from the balance that another left, but for the first.

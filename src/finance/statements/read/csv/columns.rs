@@ -34,6 +34,7 @@ const BALANCE: &str = "balance runningbalance balanceafter saldo solde kontostan
 const STATUS: &str = "status state";
 
 /// A row that is not empty, with the line on which it starts.
+#[derive(Clone)]
 pub struct Row {
     pub line: usize,
     pub cells: StringRecord,
@@ -205,7 +206,6 @@ impl Header {
         let mut columns = Columns {
             date: self.find("date", &options.date_column, DATE)?.ok_or_else(|| missing("date"))?,
             currency: self.find("currency", &options.currency_column, CURRENCY)?,
-
             kind: self.named(KIND).next(),
             bank_reference: self.named(BANK_REFERENCE).next(),
             status: self.named(STATUS).next(),

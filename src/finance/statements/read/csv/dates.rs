@@ -65,6 +65,13 @@ pub fn read_all(
     Ok(best)
 }
 
+/// In any order.
+pub fn is_date(text: &str) -> bool {
+    [DateOrder::Dmy, DateOrder::Mdy, DateOrder::Ymd]
+        .iter()
+        .any(|order| date(text, *order).is_some())
+}
+
 fn date(text: &str, order: DateOrder) -> Option<NaiveDate> {
     // A time of day may follow. The day is the one that the bank wrote, whatever the offset.
     let text = match text.split_once(':') {

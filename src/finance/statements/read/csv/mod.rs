@@ -4,19 +4,21 @@ mod amounts;
 mod balances;
 mod columns;
 mod dates;
+mod doubts;
+mod figures;
 
 use itertools::Itertools;
 
 pub use self::amounts::DecimalMark;
-use self::amounts::{Written, is_money_out};
 use self::balances::Summary;
-use self::columns::{Columns, Row, Table, plain};
+use self::columns::{Row, Table, plain};
 pub use self::dates::DateOrder;
-use super::{
-    Format, Line, ReadOptions, Refusal, Statement, StatementFile, bank_references, currency_code,
-    quoted, words,
-};
-use crate::money::{Currency, Minor};
+pub use self::doubts::BalanceRows;
+use self::doubts::{Doubt, Reading};
+use self::figures::{Figures, Reader};
+use super::{Format, Line, ReadOptions, Refusal, Statement, StatementFile, bank_references, words};
+
+type Payment = (Figures, Line);
 
 pub fn read(text: &str, options: &ReadOptions) -> Result<StatementFile, Refusal> {
     let Table { columns, mut rows } = columns::table(text, options)?;
@@ -24,55 +26,86 @@ pub fn read(text: &str, options: &ReadOptions) -> Result<StatementFile, Refusal>
     rows.retain(|row| is_booked(row.get(columns.status)));
     let not_booked = all_rows - rows.len();
     let reader = Reader::new(columns, &rows, options)?;
-    let summaries = balances::take_summaries(&mut rows, &reader.columns);
 
-    let date_cells = rows.iter().map(|row| (row.line, row.get(reader.columns.date))).collect_vec();
+    let (mut summaries, mut doubts) = (Vec::new(), Vec::new());
+    for (summary, row) in balances::take_summaries(&mut rows, &reader.columns) {
+        match Doubt::about(summary, &row, &reader) {
+            Some(doubt) if options.balance_rows != Some(BalanceRows::Balances) => {
+                doubts.extend(options.balance_rows.is_none().then_some(doubt));
+                rows.push(row);
+            }
+            _ => summaries.push((summary, row)),
+        }
+    }
+    rows.sort_by_key(|row| row.line);
+    let payments = payments(&rows, &reader, options)?;
+
+    let Reading { statements, total, .. } = if doubts.is_empty() {
+        statements(payments, &summaries, &reader)?
+    } else {
+        doubts::settle(&doubts, |balances| {
+            let is_payment = |line: &Line| balances.iter().all(|it| it.row.line != line.position);
+            let payments = payments.iter().filter(|(_, line)| is_payment(line)).cloned();
+            let balances = balances.iter().map(|doubt| (doubt.summary, doubt.row.clone()));
+            statements(payments, &summaries.iter().cloned().chain(balances).collect_vec(), &reader)
+        })?
+    };
+    total.transpose()?;
+    Ok(StatementFile { format: Format::Csv, statements, not_booked })
+}
+
+fn payments(rows: &[Row], reader: &Reader, options: &ReadOptions) -> Result<Vec<Payment>, Refusal> {
+    let columns = &reader.columns;
+    let date_cells = rows.iter().map(|row| (row.line, row.get(columns.date))).collect_vec();
     let dates = dates::read_all(&date_cells, options.date_order)?;
-    let mut statements: Vec<(Statement, Vec<Option<Minor>>)> = Vec::new();
-    for (row, booked_on) in rows.iter().zip(dates) {
-        let (currency, amount, balance) =
-            reader.payment(row).map_err(|cause| Refusal::at(row.line, cause))?;
-        let index = statements
-            .iter()
-            .position(|(statement, _)| statement.currency == currency)
-            .unwrap_or_else(|| {
-                let statement = Statement {
-                    account: None,
-                    number: String::new(),
-                    currency,
-                    balances: None,
-                    lines: Vec::new(),
-                };
-                statements.push((statement, Vec::new()));
-                statements.len() - 1
-            });
-        let (statement, running) = &mut statements[index];
-        running.push(balance);
-        statement.lines.push(Line {
+    let payments = rows.iter().zip(dates).map(|(row, booked_on)| {
+        let figures = reader.payment(row).map_err(|cause| Refusal::at(row.line, cause))?;
+        let line = Line {
             position: row.line,
             booked_on,
-            amount,
-            reference: words([row.get(reader.columns.reference)]),
-            details: words(reader.columns.details.iter().map(|column| row.get(*column))),
-            bank_references: bank_references([row.get(reader.columns.bank_reference)]),
+            amount: figures.amount,
+            reference: words([row.get(columns.reference)]),
+            details: words(columns.details.iter().map(|column| row.get(*column))),
+            bank_references: bank_references([row.get(columns.bank_reference)]),
             ..Line::default()
-        });
-    }
+        };
+        Ok((figures, line))
+    });
+    payments.collect()
+}
 
-    let alone = statements.len() == 1;
-    for (statement, running) in &mut statements {
-        // A summary of several currencies together says nothing that could be checked.
-        let stated = summaries.iter().filter(|_| alone).map(|(summary, row)| {
-            let figure = reader.summary(*summary, row, statement.currency);
-            figure
-                .map(|figure| (*summary, row.line, figure))
-                .map_err(|cause| Refusal::at(row.line, cause))
-        });
-        statement.balances =
-            balances::of(statement, running, &stated.collect::<Result<Vec<_>, _>>()?)?;
+/// One for each currency.
+fn statements(
+    payments: impl IntoIterator<Item = Payment>,
+    summaries: &[(Summary, Row)],
+    reader: &Reader,
+) -> Result<Reading, Refusal> {
+    let by_currency = payments.into_iter().into_group_map_by(|(figures, _)| figures.currency);
+    // A summary of several currencies together says nothing that could be checked.
+    let summaries = if by_currency.len() == 1 { summaries } else { &[] };
+    let mut reading = Reading { statements: Vec::new(), is_checked: true, total: None };
+    for (currency, payments) in by_currency.into_iter().sorted_by_key(|(_, its)| its[0].1.position)
+    {
+        let (running, lines): (Vec<_>, _) =
+            payments.into_iter().map(|(figures, line)| (figures.balance, line)).unzip();
+        let mut stated = Vec::new();
+        for (summary, row) in summaries {
+            let figure = reader.summary(*summary, row, currency);
+            let figure = figure.map_err(|cause| Refusal::at(row.line, cause))?;
+            stated.extend(figure.map(|figure| (*summary, row.line, figure)));
+        }
+        let states = |wanted| stated.iter().any(|(summary, ..)| *summary == wanted);
+        reading.is_checked &= running.iter().all(Option::is_some)
+            || states(Summary::Opening) && states(Summary::Closing);
+
+        let mut statement =
+            Statement { account: None, number: String::new(), currency, balances: None, lines };
+        statement.balances = balances::of(&statement, &running, &stated)?;
+        statement.check_balances()?;
+        reading.total = balances::check_total(&statement, &stated);
+        reading.statements.push(statement);
     }
-    let statements = statements.into_iter().map(|(statement, _)| statement).collect();
-    Ok(StatementFile { format: Format::Csv, statements, not_booked })
+    Ok(reading)
 }
 
 fn is_booked(status: &str) -> bool {
@@ -88,149 +121,4 @@ fn is_booked(status: &str) -> bool {
             | "canceled"
             | "vorgemerkt"
     )
-}
-
-/// Where no amount has a sign, only a word in some other column can show that a row is money out.
-fn unnamed_direction(columns: &Columns, rows: &[Row]) -> Result<Option<usize>, Refusal> {
-    let first_out = |column| {
-        rows.iter()
-            .find(|row| row.get(column) != "-" && is_money_out(row.get(column)) == Some(true))
-    };
-    if let Some(kind) = columns.kind.filter(|kind| first_out(*kind).is_some()) {
-        return Ok(Some(kind));
-    }
-    let is_all_directions = |column: &usize| {
-        *column != columns.reference
-            && rows
-                .iter()
-                .all(|row| row.get(*column).is_empty() || is_money_out(row.get(*column)).is_some())
-    };
-    let width = rows.first().map_or(0, |row| row.cells.len());
-    match (0..width).filter(is_all_directions).find_map(|column| Some((column, first_out(column)?)))
-    {
-        None => Ok(None),
-        Some((column, row)) => Err(Refusal::at(
-            row.line,
-            format!(
-                "{} in column {} may mean money out; name that column with --direction-column, or pass --direction-column none",
-                quoted(row.get(column)),
-                column + 1,
-            ),
-        )),
-    }
-}
-
-/// Reads the money in a row, knowing how the whole file writes it.
-struct Reader {
-    columns: Columns,
-    mark: DecimalMark,
-    default_currency: Option<Currency>,
-    /// Some banks write their debits with a minus.
-    debits_are_negative: bool,
-}
-
-impl Reader {
-    fn new(mut columns: Columns, rows: &[Row], options: &ReadOptions) -> Result<Self, Refusal> {
-        let money = [columns.amount, columns.debit, columns.credit, columns.balance];
-        let cells = rows.iter().flat_map(|row| money.map(|column| (row.line, row.get(column))));
-        let mark = options.decimal_mark.map_or_else(|| amounts::decimal_mark(cells), Ok)?;
-        let has_minus = |column| {
-            rows.iter()
-                .any(|row| Written::new(row.get(column)).is_ok_and(|amount| amount.is_negative))
-        };
-
-        if columns.amount.is_some()
-            && !has_minus(columns.amount)
-            && columns.direction.is_none()
-            && options.direction_column.is_none()
-        {
-            columns.direction = unnamed_direction(&columns, rows)?;
-        }
-        Ok(Self {
-            mark,
-            default_currency: columns.named_currency.or(options.currency),
-            debits_are_negative: has_minus(columns.debit),
-            columns,
-        })
-    }
-
-    /// A payment's currency, its signed amount, and the balance after it.
-    fn payment(&self, row: &Row) -> Result<(Currency, Minor, Option<Minor>), String> {
-        let Columns { amount, debit, credit, currency, reference, .. } = self.columns;
-        if [amount, debit, credit, currency, Some(reference)]
-            .into_iter()
-            .flatten()
-            .any(|column| column >= row.cells.len())
-        {
-            return Err("the row has fewer cells than the header; is the file cut short?".into());
-        }
-        let currency = match row.get(currency) {
-            "" => [amount, debit, credit]
-                .into_iter()
-                .find_map(|column| Written::new(row.get(column)).ok()?.currency())
-                .or(self.default_currency)
-                .ok_or("the row names no currency; give it with --currency, or name its column with --currency-column")?,
-            code => currency_code(code)?,
-        };
-        let amount = match self.columns.amount {
-            Some(_) => self.directed(row, self.figure(row, amount, currency)?.ok_or("the amount is empty")?)?,
-            None => match (self.figure(row, debit, currency)?, self.figure(row, credit, currency)?) {
-                (None, None) => return Err("the row has neither a debit nor a credit".into()),
-                (None | Some(0), credit) => credit.unwrap_or(0),
-                (Some(debit), None | Some(0)) if (debit < 0) == self.debits_are_negative => -debit.abs(),
-                (Some(_), None | Some(0)) => return Err("this debit has no minus and others have one, so its direction is unclear; write them all alike".into()),
-                (Some(_), Some(_)) => return Err("the row has both a debit and a credit".into()),
-            },
-        };
-        Ok((currency, amount, self.figure(row, self.columns.balance, currency)?))
-    }
-
-    fn directed(&self, row: &Row, amount: Minor) -> Result<Minor, String> {
-        if self.columns.direction.is_none() {
-            return Ok(amount);
-        }
-        let word = row.get(self.columns.direction);
-        match is_money_out(word) {
-            Some(true) => Ok(-amount.abs()),
-            Some(false) if amount >= 0 => Ok(amount),
-            Some(false) => Err(format!(
-                "the amount is negative, but {} says that it is money in",
-                quoted(word)
-            )),
-            None => Err(format!(
-                "{} says neither debit nor credit; name the column that does with --direction-column",
-                quoted(word)
-            )),
-        }
-    }
-
-    /// The figure of a row that states a balance or a total.
-    fn summary(
-        &self,
-        summary: Summary,
-        row: &Row,
-        currency: Currency,
-    ) -> Result<Option<Minor>, String> {
-        let figure = |column| self.figure(row, column, currency);
-        if let Some(balance) = figure(self.columns.balance)?.filter(|_| summary != Summary::Total) {
-            return Ok(Some(balance));
-        }
-        let sign = if is_money_out(row.get(self.columns.direction)) == Some(true) { -1 } else { 1 };
-        Ok(match (figure(self.columns.debit)?, figure(self.columns.credit)?) {
-            (None, None) => figure(self.columns.amount)?.map(|amount| sign * amount),
-            (debit, credit) => Some(credit.unwrap_or(0).saturating_sub(debit.unwrap_or(0).abs())),
-        })
-    }
-
-    fn figure(
-        &self,
-        row: &Row,
-        column: Option<usize>,
-        currency: Currency,
-    ) -> Result<Option<Minor>, String> {
-        match row.get(column) {
-            "" | "-" => Ok(None),
-            text => Written::new(text)?.minor(self.mark, currency).map(Some),
-        }
-    }
 }

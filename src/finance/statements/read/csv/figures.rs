@@ -1,0 +1,160 @@
+//! The money in a row: its currency, its direction and its amount.
+
+use super::amounts::{self, DecimalMark, Written, is_money_out};
+use super::balances::Summary;
+use super::columns::{Columns, Row};
+use crate::finance::statements::read::{ReadOptions, Refusal, currency_code, quoted};
+use crate::money::{Currency, Minor};
+
+#[derive(Clone, Copy)]
+pub struct Figures {
+    pub currency: Currency,
+    /// Negative for money out.
+    pub amount: Minor,
+    /// The running balance after the payment.
+    pub balance: Option<Minor>,
+}
+
+/// Reads the money in a row, knowing how the whole file writes it.
+pub struct Reader {
+    pub columns: Columns,
+    mark: DecimalMark,
+    default_currency: Option<Currency>,
+    /// Some banks write their debits with a minus.
+    debits_are_negative: bool,
+}
+
+impl Reader {
+    pub fn new(mut columns: Columns, rows: &[Row], options: &ReadOptions) -> Result<Self, Refusal> {
+        let money = [columns.amount, columns.debit, columns.credit, columns.balance];
+        let cells = rows.iter().flat_map(|row| money.map(|column| (row.line, row.get(column))));
+        let mark = options.decimal_mark.map_or_else(|| amounts::decimal_mark(cells), Ok)?;
+        let has_minus = |column| {
+            rows.iter()
+                .any(|row| Written::new(row.get(column)).is_ok_and(|amount| amount.is_negative))
+        };
+
+        if columns.amount.is_some()
+            && !has_minus(columns.amount)
+            && columns.direction.is_none()
+            && options.direction_column.is_none()
+        {
+            columns.direction = unnamed_direction(&columns, rows)?;
+        }
+        Ok(Self {
+            mark,
+            default_currency: columns.named_currency.or(options.currency),
+            debits_are_negative: has_minus(columns.debit),
+            columns,
+        })
+    }
+
+    pub fn payment(&self, row: &Row) -> Result<Figures, String> {
+        let Columns { amount, debit, credit, currency, reference, .. } = self.columns;
+        if [amount, debit, credit, currency, Some(reference)]
+            .into_iter()
+            .flatten()
+            .any(|column| column >= row.cells.len())
+        {
+            return Err("the row has fewer cells than the header; is the file cut short?".into());
+        }
+        let currency = match row.get(currency) {
+            "" => [amount, debit, credit]
+                .into_iter()
+                .find_map(|column| Written::new(row.get(column)).ok()?.currency())
+                .or(self.default_currency)
+                .ok_or("the row names no currency; give it with --currency, or name its column with --currency-column")?,
+            code => currency_code(code)?,
+        };
+        let amount = match self.columns.amount {
+            Some(_) => self.directed(row, self.figure(row, amount, currency)?.ok_or("the amount is empty")?)?,
+            None => match (self.figure(row, debit, currency)?, self.figure(row, credit, currency)?) {
+                (None, None) => return Err("the row has neither a debit nor a credit".into()),
+                (None | Some(0), credit) => credit.unwrap_or(0),
+                (Some(debit), None | Some(0)) if (debit < 0) == self.debits_are_negative => -debit.abs(),
+                (Some(_), None | Some(0)) => return Err("this debit has no minus and others have one, so its direction is unclear; write them all alike".into()),
+                (Some(_), Some(_)) => return Err("the row has both a debit and a credit".into()),
+            },
+        };
+        Ok(Figures { currency, amount, balance: self.figure(row, self.columns.balance, currency)? })
+    }
+
+    fn directed(&self, row: &Row, amount: Minor) -> Result<Minor, String> {
+        if self.columns.direction.is_none() {
+            return Ok(amount);
+        }
+        let word = row.get(self.columns.direction);
+        match is_money_out(word) {
+            Some(true) => Ok(-amount.abs()),
+            Some(false) if amount >= 0 => Ok(amount),
+            Some(false) => Err(format!(
+                "the amount is negative, but {} says that it is money in",
+                quoted(word)
+            )),
+            None => Err(format!(
+                "{} says neither debit nor credit; name the column that does with --direction-column",
+                quoted(word)
+            )),
+        }
+    }
+
+    /// The figure of a row that states a balance or a total.
+    pub fn summary(
+        &self,
+        summary: Summary,
+        row: &Row,
+        currency: Currency,
+    ) -> Result<Option<Minor>, String> {
+        let figure = |column| self.figure(row, column, currency);
+        if let Some(balance) = figure(self.columns.balance)?.filter(|_| summary != Summary::Total) {
+            return Ok(Some(balance));
+        }
+        let sign = if is_money_out(row.get(self.columns.direction)) == Some(true) { -1 } else { 1 };
+        Ok(match (figure(self.columns.debit)?, figure(self.columns.credit)?) {
+            (None, None) => figure(self.columns.amount)?.map(|amount| sign * amount),
+            (debit, credit) => Some(credit.unwrap_or(0).saturating_sub(debit.unwrap_or(0).abs())),
+        })
+    }
+
+    fn figure(
+        &self,
+        row: &Row,
+        column: Option<usize>,
+        currency: Currency,
+    ) -> Result<Option<Minor>, String> {
+        match row.get(column) {
+            "" | "-" => Ok(None),
+            text => Written::new(text)?.minor(self.mark, currency).map(Some),
+        }
+    }
+}
+
+/// Where no amount has a sign, only a word in some other column can show that a row is money out.
+fn unnamed_direction(columns: &Columns, rows: &[Row]) -> Result<Option<usize>, Refusal> {
+    let first_out = |column| {
+        rows.iter()
+            .find(|row| row.get(column) != "-" && is_money_out(row.get(column)) == Some(true))
+    };
+    if let Some(kind) = columns.kind.filter(|kind| first_out(*kind).is_some()) {
+        return Ok(Some(kind));
+    }
+    let is_all_directions = |column: &usize| {
+        *column != columns.reference
+            && rows
+                .iter()
+                .all(|row| row.get(*column).is_empty() || is_money_out(row.get(*column)).is_some())
+    };
+    let width = rows.first().map_or(0, |row| row.cells.len());
+    match (0..width).filter(is_all_directions).find_map(|column| Some((column, first_out(column)?)))
+    {
+        None => Ok(None),
+        Some((column, row)) => Err(Refusal::at(
+            row.line,
+            format!(
+                "{} in column {} may mean money out; name that column with --direction-column, or pass --direction-column none",
+                quoted(row.get(column)),
+                column + 1,
+            ),
+        )),
+    }
+}
