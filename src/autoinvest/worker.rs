@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use anyhow::ensure;
+use anyhow::bail;
 use futures_util::future::join_all;
 use itertools::Itertools;
 use sqlx::{PgConnection, Postgres, Transaction};
@@ -15,8 +15,12 @@ use crate::{
     infra::{Context, Tasks, postgres::column},
     listings::Listing,
     money::{Currency, Minor},
+    pauses::{self, Activity},
     web::Code,
 };
+
+/// A wave is thousands of bids, so one that met an outage is not sent again at once.
+const RETRY_PAUSE: Duration = Duration::from_secs(1);
 
 pub fn spawn(tasks: &Tasks, context: &Context, bids: &Bids) {
     let state = (context.clone(), bids.clone());
@@ -30,14 +34,7 @@ pub fn spawn(tasks: &Tasks, context: &Context, bids: &Bids) {
 /// Returns whether it found work.
 async fn step(context: &Context, bids: &Bids) -> anyhow::Result<bool> {
     let now = context.clock.now();
-    let has_work: bool = sqlx::query_scalar(
-        "SELECT (SELECT min(turn) FROM autoinvest_orders WHERE NOT done) IS NOT NULL
-             OR (SELECT min(opens_at) FROM listings WHERE NOT autoinvested AND status IN ('open', 'funded')) <= $1 IS TRUE",
-    )
-    .bind(now)
-    .fetch_one(&context.db)
-    .await?;
-    if !has_work {
+    if !has_work(context, now).await? {
         return Ok(false);
     }
     let Some(mut tx) = begin_alone(context).await? else { return Ok(false) };
@@ -52,8 +49,26 @@ async fn step(context: &Context, bids: &Bids) -> anyhow::Result<bool> {
     let ended = ended.collect_vec();
     finish(&mut tx, &ended).await?;
     tx.commit().await?;
-    ensure!(ended.len() == orders.len(), "some bids could not be placed yet");
+    if ended.len() < orders.len() {
+        tokio::time::sleep(RETRY_PAUSE).await;
+        bail!("some bids could not be placed yet");
+    }
     Ok(true)
+}
+
+/// Orders that wait keep further ones from being planned, and are left alone while bids are paused.
+async fn has_work(context: &Context, now: DateTime) -> sqlx::Result<bool> {
+    let (orders_wait, listings_wait): (bool, bool) = sqlx::query_as(
+        "SELECT (SELECT min(turn) FROM autoinvest_orders WHERE NOT done) IS NOT NULL,
+             (SELECT min(opens_at) FROM listings WHERE NOT autoinvested AND status IN ('open', 'funded')) <= $1 IS TRUE",
+    )
+    .bind(now)
+    .fetch_one(&context.db)
+    .await?;
+    if orders_wait {
+        return Ok(!pauses::get(&context.db, Activity::Bids).await?.paused);
+    }
+    Ok(listings_wait)
 }
 
 /// A transaction, unless another worker has one. Postgres ends that of a worker that freezes.

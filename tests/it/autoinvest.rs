@@ -1,5 +1,7 @@
 //! Rules that bid for an investor.
 
+use std::time::Duration;
+
 use fullbook::{
     ids::PartyId,
     ledger::{self, Account, Kind, Transfer},
@@ -172,6 +174,33 @@ async fn orders_wait_out_a_pause_and_a_restart_unless_their_rule_no_longer_wants
     let holds =
         join_all([&patient, &gone, &choosy, &cautious].map(|each| held(&world, each))).await;
     assert_eq!(holds, ["100.00", "0.00", "0.00", "0.00"]);
+    world.finish().await;
+}
+
+#[tokio::test]
+async fn orders_are_not_tried_while_bids_are_paused() {
+    let world = World::start().await;
+    let (investor, _) = with_rule(&world, json!({})).await;
+    world.post("/v1/activities/bids/pause", &world.keys.operator).await.expect(200);
+    world.listing(json!({})).await;
+    eventually("the order is planned", async || {
+        (world.select("SELECT count(*) FROM autoinvest_orders").await == "1").then_some(())
+    })
+    .await;
+
+    // Each try begins by reading the rules, so it shows as a wait for this lock.
+    let mut lock = world.db().begin().await.unwrap();
+    sqlx::query("LOCK autoinvest_rules").execute(&mut *lock).await.unwrap();
+    let tries = "SELECT count(*) FROM pg_locks WHERE NOT granted AND relation = 'autoinvest_rules'::regclass
+        AND database = (SELECT oid FROM pg_database WHERE datname = current_database())";
+    tokio::time::sleep(Duration::from_millis(1_500)).await;
+    assert_eq!(world.select(tries).await, "0");
+    world.post("/v1/activities/bids/resume", &world.keys.operator).await.expect(200);
+    eventually("a try", async || (world.select(tries).await == "1").then_some(())).await;
+    lock.rollback().await.unwrap();
+
+    await_turns(&world).await;
+    assert_eq!(held(&world, &investor).await, "100.00");
     world.finish().await;
 }
 
