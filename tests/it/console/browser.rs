@@ -96,6 +96,8 @@ async fn staff_do_a_days_work_in_a_browser_and_every_page_fits_its_window() {
     staff.open("/reconciliations").await;
     staff.send("reconciliations", &[]).await;
     browser.expect_text("h2", "Break: ").await;
+    let widths = "return new Set([...document.querySelectorAll('dl > div')].map(row => row.offsetWidth)).size";
+    assert_eq!(browser.run(widths).await, 1, "the rows of the client money equation line up");
     world.execute("UPDATE wallets SET held = held - 1 WHERE party_id = (SELECT min(party_id) FROM wallets)").await;
 
     for (index, (path, _)) in scene.pages().iter().enumerate() {
