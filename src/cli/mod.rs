@@ -2,9 +2,11 @@
 
 mod finance;
 mod keys;
+mod output;
 mod pause;
 mod pipeline;
 mod serve;
+mod statements;
 
 use std::{io::Write, process::ExitCode};
 

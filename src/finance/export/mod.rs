@@ -12,8 +12,8 @@ use sqlx::PgConnection;
 use tokio::sync::mpsc;
 use tokio_stream::wrappers::ReceiverStream;
 
-use super::books::Day;
 use crate::{
+    clock::Day,
     infra::{Context, postgres},
     web::{Code, Problem},
 };
