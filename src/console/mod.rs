@@ -8,7 +8,6 @@ mod curve;
 mod guard;
 mod layout;
 mod pages;
-mod party_lookup;
 mod session;
 mod show;
 mod sign_in;

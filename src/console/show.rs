@@ -7,11 +7,12 @@ use itertools::Itertools;
 use maud::{Markup, html};
 use serde::Serialize;
 
-use super::{party_lookup, visit::Visit};
+use super::visit::Visit;
 use crate::{
     clock::DateTime,
     ids::{BidId, ListingId, PartyId},
     money::{Minor, Money},
+    parties,
     web::Page,
 };
 
@@ -87,13 +88,17 @@ pub fn party_link(id: PartyId, text: impl Display) -> Markup {
     html! { a href={ "/console/parties/" (id) } { bdi { (text) } } }
 }
 
+/// The listing that an id names, or whose bid it names.
+pub fn listing_named(id: &str) -> Option<ListingId> {
+    id.parse().or_else(|_| id.parse().map(|bid: BidId| bid.listing)).ok()
+}
+
 /// An id of any kind, with a link if it has a page.
 pub fn subject(id: &str) -> Markup {
-    let listing = id.parse().or_else(|_| id.parse().map(|bid: BidId| bid.listing));
     html! {
         code {
             @if let Ok(party) = id.parse() { (party_link(party, id)) }
-            @else if let Ok(listing) = listing { (listing_link(listing, id)) }
+            @else if let Some(listing) = listing_named(id) { (listing_link(listing, id)) }
             @else { bdi { (id) } }
         }
     }
@@ -104,17 +109,12 @@ pub struct Names(HashMap<PartyId, String>);
 
 impl Names {
     pub async fn of(visit: &Visit, ids: impl IntoIterator<Item = PartyId>) -> sqlx::Result<Self> {
-        let parties =
-            party_lookup::find_all(&visit.context.db, &ids.into_iter().collect_vec()).await?;
+        let parties = parties::find_all(&visit.context.db, &ids.into_iter().collect_vec()).await?;
         Ok(Self(parties.into_iter().map(|party| (party.id, party.name)).collect()))
     }
 
-    pub fn name(&self, id: PartyId) -> &str {
-        self.0.get(&id).map_or("Unknown party", String::as_str)
-    }
-
     pub fn link(&self, id: PartyId) -> Markup {
-        party_link(id, self.name(id))
+        party_link(id, self.0.get(&id).map_or("Unknown party", String::as_str))
     }
 }
 

@@ -1,9 +1,11 @@
 //! Investors and borrowers. One party can be both.
 
 mod http;
+mod lookup;
 pub mod reference;
 
 pub use http::routes;
+pub use lookup::{find_all, search};
 use serde::{Deserialize, Serialize};
 use sqlx::{PgConnection, PgExecutor};
 use utoipa::ToSchema;

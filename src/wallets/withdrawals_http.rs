@@ -55,9 +55,8 @@ async fn list_payout_accounts(
     id: Path<PartyId>,
     Query(paging): Query<Paging>,
 ) -> Result<Json<Page<PayoutAccount>>, Problem> {
-    caller.must_see(*id)?;
+    parties::get_as(&context.db, *id, &caller).await?;
     let after: Option<PayoutAccountId> = Cursor::key(&paging.cursor)?;
-    parties::get(&context.db, *id).await?;
     let mut accounts = payout_accounts::of_party(&context.db, *id).await?;
     accounts.retain(|account| Some(account.id) > after);
     Ok(Json(Page::of(accounts, paging.limit, |account| account.id)))
@@ -126,8 +125,7 @@ async fn list_party_withdrawals(
     id: Path<PartyId>,
     Query(filter): Query<WithdrawalFilter>,
 ) -> Result<Json<Page<Withdrawal>>, Problem> {
-    caller.must_see(*id)?;
-    parties::get(&context.db, *id).await?;
+    parties::get_as(&context.db, *id, &caller).await?;
     filter.page(&context, Some(*id)).await
 }
 

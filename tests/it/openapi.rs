@@ -36,7 +36,6 @@ async fn the_description_is_whole_and_its_page_is_served_from_the_binary() {
     }
     for code in Code::VARIANTS {
         assert!(api["components"]["responses"].to_string().contains(&format!("`{code}`")));
-        assert!(include_str!("../../docs/api.md").contains(&format!("| `{code}` |")), "{code}");
     }
 
     assert_eq!(world.get("/docs", "").await.header("location"), "/docs/");

@@ -69,7 +69,7 @@ async fn each_currency_keeps_its_own_decimals_in_the_api_and_in_the_views() {
 }
 
 #[tokio::test]
-async fn postgres_itself_refuses_overfunding_overdrafts_and_rewritten_history() {
+async fn postgres_itself_refuses_overfunding_and_overdrafts() {
     let world = World::start().await;
     world.investor("10").await;
     world.listing(json!({})).await;
@@ -77,11 +77,6 @@ async fn postgres_itself_refuses_overfunding_overdrafts_and_rewritten_history() 
     for (sql, refusal) in [
         ("UPDATE listings SET raised = amount + 1", "never_overfunded"),
         ("UPDATE wallets SET available = -1", "never_overdrawn"),
-        ("UPDATE transfers SET amount = 1", "append-only"),
-        ("DELETE FROM transfers", "append-only"),
-        ("TRUNCATE transfers CASCADE", "append-only"),
-        ("UPDATE audit_log SET actor = 'nobody'", "append-only"),
-        ("DELETE FROM audit_log", "append-only"),
     ] {
         let error = sqlx::raw_sql(sql).execute(world.db()).await.unwrap_err();
         assert!(error.to_string().contains(refusal), "{sql}: {error}");

@@ -3,7 +3,6 @@
 use actix_web::{get, web::ServiceConfig};
 use foldhash::HashMap;
 use maud::{Markup, html};
-use serde::Deserialize;
 
 use super::listing_actions::{APPROVE, DECLINE, about};
 use crate::{
@@ -15,7 +14,7 @@ use crate::{
     infra::postgres::column,
     listings::{self, Browse, Listing, Sort, Status, store},
     servicing::loans,
-    web::{Cursor, Limit, Paging, Problem},
+    web::{Cursor, Paging, Problem},
 };
 
 pub fn routes(routes: &mut ServiceConfig) {
@@ -91,17 +90,10 @@ pub async fn table(visit: &Visit, listings: &[Listing]) -> sqlx::Result<Markup> 
     }))
 }
 
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
-struct LoanFilter {
-    cursor: Option<Cursor>,
-}
-
 #[get("/loans")]
 async fn loans_by_due_date(visit: Visit) -> Result<Markup, Problem> {
-    let LoanFilter { cursor } = visit.fields.parse()?;
-    let page =
-        loans::by_due_date(&visit.context, 0, Cursor::key(&cursor)?, Limit::default()).await?;
+    let Paging { limit, cursor } = visit.fields.parse()?;
+    let page = loans::by_due_date(&visit.context, 0, Cursor::key(&cursor)?, limit).await?;
     let listings =
         store::find_all(&visit.context.db, &column(&page.data, |loan| loan.listing_id)).await?;
     let names = Names::of(&visit, listings.iter().map(|listing| listing.borrower_id)).await?;

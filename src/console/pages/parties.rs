@@ -8,10 +8,9 @@ use crate::{
     clock::GivenTime,
     console::{
         layout::Heading,
-        party_lookup, show,
+        show,
         visit::{Visit, redirect},
     },
-    ids::{BidId, ListingId},
     parties::{self, Profile},
     text::Label,
     web::{Cursor, Page, Paging, Problem},
@@ -46,11 +45,10 @@ struct Search {
 async fn search(visit: Visit) -> Result<Either<HttpResponse, Markup>, Problem> {
     let Search { q } = visit.fields.parse()?;
     let go_to = |path: String| Ok(Either::Left(redirect(&path, None)));
-    let of_bid = |_| q.as_str().parse().map(|bid: BidId| bid.listing);
-    if let Ok(listing) = q.as_str().parse::<ListingId>().or_else(of_bid) {
+    if let Some(listing) = show::listing_named(q.as_str()) {
         return go_to(format!("/console/listings/{listing}"));
     }
-    let found = party_lookup::search(&visit.context.db, &q, MOST_FOUND).await?;
+    let found = parties::search(&visit.context.db, &q, MOST_FOUND).await?;
     if let [party] = &*found {
         return go_to(format!("/console/parties/{}", party.id));
     }

@@ -3,11 +3,8 @@
 use itertools::Itertools;
 use sqlx::PgExecutor;
 
-use crate::{
-    ids::PartyId,
-    parties::{Profile, reference::PaymentReference},
-    text::Label,
-};
+use super::{Profile, reference::PaymentReference};
+use crate::{ids::PartyId, text::Label};
 
 pub async fn find_all(db: impl PgExecutor<'_>, ids: &[PartyId]) -> sqlx::Result<Vec<Profile>> {
     sqlx::query_as("SELECT * FROM parties WHERE id = ANY($1)").bind(ids).fetch_all(db).await
