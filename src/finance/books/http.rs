@@ -5,9 +5,10 @@ use actix_web::{
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 
-use super::{Day, TrialBalance, WalletAsOf};
+use super::{TrialBalance, WalletAsOf};
 use crate::{
     access::{Caller, Finance},
+    clock::Day,
     ids::PartyId,
     infra::Context,
     web::{Body, Problem, Query, Routes, Why},

@@ -8,10 +8,9 @@ use serde::Serialize;
 use sqlx::PgConnection;
 use utoipa::ToSchema;
 
-pub use crate::clock::Day;
 use crate::{
     access::audit::{self, Actor},
-    clock::DateTime,
+    clock::{DateTime, Day},
     ids::PartyId,
     infra::{Context, postgres::allow_long_transaction},
     money::{Currency, Minor, Money},
