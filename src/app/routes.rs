@@ -28,7 +28,6 @@ fn api(routes: &mut Routes) {
         .configure(webhooks::routes)
         .configure(wallets::routes)
         .configure(finance::routes)
-        .configure(wallets::withdrawal_routes)
         .configure(closing::routes)
         .configure(servicing::routes)
         .configure(investors::routes)

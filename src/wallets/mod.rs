@@ -7,18 +7,22 @@ pub mod payout_accounts;
 pub mod withdrawals;
 mod withdrawals_http;
 
-pub use http::routes;
 use serde::Serialize;
 use sqlx::PgExecutor;
 use utoipa::ToSchema;
-pub use withdrawals_http::{BankPayment, routes as withdrawal_routes};
+pub use withdrawals_http::BankPayment;
 
 use crate::{
     ids::PartyId,
     infra::postgres::column,
     ledger::WalletKey,
     money::{Currency, Minor, Money},
+    web::Routes,
 };
+
+pub fn routes(routes: &mut Routes) {
+    routes.configure(http::routes).configure(withdrawals_http::routes);
+}
 
 #[derive(Clone, Debug, Serialize, ToSchema)]
 pub struct Wallet {
