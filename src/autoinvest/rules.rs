@@ -6,7 +6,7 @@ use utoipa::ToSchema;
 
 use super::terms::{NewRule, RuleChanges, Terms, TermsView};
 use crate::{
-    clock::{DateTime, GivenTime},
+    clock::DateTime,
     ids::{PartyId, long_id},
     infra::Context,
     money::{Minor, Money},
@@ -94,13 +94,13 @@ pub async fn of_investor(
     investor: PartyId,
     paging: Paging,
 ) -> Result<Page<Rule>, Problem> {
-    let after: Option<(GivenTime, RuleId)> = Cursor::key(&paging.cursor)?;
+    let after = Cursor::time_and_id::<RuleId>(&paging.cursor)?;
     let rules = sqlx::query_as(
         "SELECT *, autoinvest_total(r) AS total FROM autoinvest_rules r
          WHERE investor_id = $1 AND ($2 IS NULL OR (created_at, id) > ($2, $3)) ORDER BY created_at, id",
     )
     .bind(investor)
-    .bind(after.map(|(time, _)| time.0))
+    .bind(after.map(|(time, _)| time))
     .bind(after.map(|(_, id)| id))
     .fetch_all(&context.db)
     .await?;

@@ -7,7 +7,6 @@ use utoipa::{IntoParams, ToSchema};
 
 use crate::{
     bids::{Bid, BidView, Status},
-    clock::GivenTime,
     ids::{BidId, ListingId, PartyId},
     infra::{Context, postgres::column},
     listings,
@@ -74,7 +73,7 @@ pub async fn newest(
     investor: PartyId,
     filter: BidFilter,
 ) -> Result<Page<MyBid>, Problem> {
-    let before: Option<(GivenTime, BidId)> = Cursor::key(&filter.cursor)?;
+    let before = Cursor::time_and_id::<BidId>(&filter.cursor)?;
     let listing = match filter.listing_id {
         Some(id) => listings::store::find_all(&context.db, &[id]).await?.pop(),
         None => None,
@@ -93,7 +92,7 @@ pub async fn newest(
     let bids = sqlx::query_as(with_titles(&format!("({bids}) b {NEWEST_FIRST}")))
         .bind(investor)
         .bind(filter.limit.to_fetch())
-        .bind(before.map(|(time, _)| time.0))
+        .bind(before.map(|(time, _)| time))
         .bind(before.map(|(_, id)| id.listing))
         .bind(before.map(|(_, id)| id.suffix))
         .bind(filter.listing_id)

@@ -16,10 +16,9 @@ use crate::{
     clock::DateTime,
     ids::PartyId,
     infra::Context,
-    money::Currency,
     parties::{self, Profile},
     wallets::{self, Wallet},
-    web::{Cursor, Page, Paging, Problem, Query, Routes},
+    web::{Page, Paging, Problem, Query, Routes},
 };
 
 pub fn routes(routes: &mut Routes) {
@@ -79,10 +78,8 @@ async fn show_portfolio(
     Query(paging): Query<Paging>,
 ) -> Result<Json<Page<Portfolio>>, Problem> {
     parties::get_as(&context.db, *id, &caller).await?;
-    let after: Option<Currency> = Cursor::key(&paging.cursor)?;
-    let mut portfolios = portfolio::of_investor(&context, *id).await?;
-    portfolios.retain(|portfolio| Some(portfolio.currency) > after);
-    Ok(Json(Page::of(portfolios, paging.limit, |portfolio| portfolio.currency)))
+    let portfolios = portfolio::of_investor(&context, *id).await?;
+    Ok(Json(paging.cut(portfolios, |portfolio| portfolio.currency)?))
 }
 
 /// List an investor's loans, from the latest payout back

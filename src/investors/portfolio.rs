@@ -7,7 +7,7 @@ use sqlx::{AssertSqlSafe, FromRow, Row};
 use utoipa::ToSchema;
 
 use crate::{
-    clock::{DateTime, GivenTime},
+    clock::DateTime,
     ids::{ListingId, PartyId},
     infra::Context,
     listings::{Grade, Status},
@@ -127,7 +127,7 @@ pub async fn investments(
     investor: PartyId,
     paging: Paging,
 ) -> Result<Page<Investment>, Problem> {
-    let before: Option<(GivenTime, ListingId)> = Cursor::key(&paging.cursor)?;
+    let before = Cursor::time_and_id::<ListingId>(&paging.cursor)?;
     let rows = sqlx::query(AssertSqlSafe(format!(
         "SELECT listing_id, title, status, grade, annual_rate, l.currency, i.paid_out_at, next_due_on,
              i.principal AS invested, principal_received, interest_received, {LOSSES} AS losses
@@ -139,7 +139,7 @@ pub async fn investments(
          ORDER BY i.paid_out_at DESC, listing_id DESC"
     )))
     .bind(investor)
-    .bind(before.map(|(time, _)| time.0))
+    .bind(before.map(|(time, _)| time))
     .bind(before.map(|(_, id)| id))
     .bind(paging.limit.to_fetch())
     .persistent(false)

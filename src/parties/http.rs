@@ -9,7 +9,7 @@ use utoipa::{IntoParams, ToSchema};
 use super::{NewParty, Profile};
 use crate::{
     access::{Caller, Operator, Signer, Signin, Staff},
-    clock::{DateTime, GivenTime},
+    clock::DateTime,
     ids::PartyId,
     infra::Context,
     text::Label,
@@ -61,8 +61,7 @@ async fn list_parties(
     context: Data<Context>,
     Query(filter): Query<PartyFilter>,
 ) -> Result<Json<Page<Profile>>, Problem> {
-    let before =
-        Cursor::key::<(GivenTime, PartyId)>(&filter.cursor)?.map(|(time, id)| (time.0, id));
+    let before = Cursor::time_and_id(&filter.cursor)?;
     let parties =
         super::newest(&context, filter.external_id.as_ref(), before, filter.limit.to_fetch())
             .await?;

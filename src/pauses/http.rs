@@ -7,7 +7,7 @@ use super::{Activity, Pause};
 use crate::{
     access::{Operator, Staff},
     infra::Context,
-    web::{Body, Cursor, Page, Paging, Problem, Query, Routes, Why},
+    web::{Body, Page, Paging, Problem, Query, Routes, Why},
 };
 
 pub fn routes(routes: &mut Routes) {
@@ -22,10 +22,8 @@ async fn list_activities(
     context: Data<Context>,
     Query(paging): Query<Paging>,
 ) -> Result<Json<Page<Pause>>, Problem> {
-    let after: Option<Activity> = Cursor::key(&paging.cursor)?;
-    let mut pauses = super::list(&context).await?;
-    pauses.retain(|pause| Some(pause.activity) > after);
-    Ok(Json(Page::of(pauses, paging.limit, |pause| pause.activity)))
+    let pauses = super::list(&context).await?;
+    Ok(Json(paging.cut(pauses, |pause| pause.activity)?))
 }
 
 /// Pause bids or payouts on every node

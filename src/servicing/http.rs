@@ -8,12 +8,11 @@ use utoipa::IntoParams;
 use super::{
     loans::{self, Loan},
     preview::{self, Preview, PreviewTerms},
-    repayments::{self, NewRepayment, Order, RepaymentId, RepaymentView},
+    repayments::{self, NewRepayment, Order, RepaymentView},
     timetable::{self, PayoffQuote, Schedule},
 };
 use crate::{
     access::{Caller, Finance, Operator, Party, Staff},
-    clock::GivenTime,
     ids::ListingId,
     infra::Context,
     listings::ListingView,
@@ -107,8 +106,7 @@ async fn list_repayments(
     id: Path<ListingId>,
     Query(paging): Query<Paging>,
 ) -> Result<Json<Page<RepaymentView>>, Problem> {
-    let before =
-        Cursor::key::<(GivenTime, RepaymentId)>(&paging.cursor)?.map(|(time, id)| (time.0, id));
+    let before = Cursor::time_and_id(&paging.cursor)?;
     Ok(Json(repayments::newest(&context, &caller, *id, before, paging.limit).await?))
 }
 

@@ -11,9 +11,8 @@ use crate::{
     access::{Caller, Finance},
     ids::PartyId,
     infra::Context,
-    money::Currency,
     parties,
-    web::{Body, Cursor, IdempotencyKey, Page, Paging, Problem, Query, Routes},
+    web::{Body, IdempotencyKey, Page, Paging, Problem, Query, Routes},
 };
 
 pub fn routes(routes: &mut Routes) {
@@ -30,13 +29,11 @@ async fn list_wallets(
     Query(paging): Query<Paging>,
 ) -> Result<Json<Page<Wallet>>, Problem> {
     caller.must_see(*id)?;
-    let after: Option<Currency> = Cursor::key(&paging.cursor)?;
-    let mut wallets = super::of_party(&context.db, *id).await?;
+    let wallets = super::of_party(&context.db, *id).await?;
     if wallets.is_empty() {
         parties::get(&context.db, *id).await?;
     }
-    wallets.retain(|wallet| Some(wallet.currency) > after);
-    Ok(Json(Page::of(wallets, paging.limit, |wallet| wallet.currency)))
+    Ok(Json(paging.cut(wallets, |wallet| wallet.currency)?))
 }
 
 /// Enter money that has arrived at the bank for a party

@@ -11,7 +11,6 @@ use super::{
 };
 use crate::{
     access::{Caller, Finance, Party, Staff},
-    clock::GivenTime,
     ids::PartyId,
     infra::Context,
     parties,
@@ -56,10 +55,8 @@ async fn list_payout_accounts(
     Query(paging): Query<Paging>,
 ) -> Result<Json<Page<PayoutAccount>>, Problem> {
     parties::get_as(&context.db, *id, &caller).await?;
-    let after: Option<PayoutAccountId> = Cursor::key(&paging.cursor)?;
-    let mut accounts = payout_accounts::of_party(&context.db, *id).await?;
-    accounts.retain(|account| Some(account.id) > after);
-    Ok(Json(Page::of(accounts, paging.limit, |account| account.id)))
+    let accounts = payout_accounts::of_party(&context.db, *id).await?;
+    Ok(Json(paging.cut(accounts, |account| account.id)?))
 }
 
 /// Remove a payout account
@@ -110,8 +107,7 @@ impl WithdrawalFilter {
         context: &Context,
         party: Option<PartyId>,
     ) -> Result<Json<Page<Withdrawal>>, Problem> {
-        let before =
-            Cursor::key::<(GivenTime, WithdrawalId)>(&self.cursor)?.map(|(time, id)| (time.0, id));
+        let before = Cursor::time_and_id(&self.cursor)?;
         Ok(Json(withdrawals::newest(&context.db, party, self.status, before, self.limit).await?))
     }
 }

@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use utoipa::{IntoParams, ToSchema};
 
 use super::Problem;
+use crate::clock::{DateTime, GivenTime};
 
 const MAX_LIMIT: u16 = 500;
 
@@ -40,6 +41,19 @@ pub struct Paging {
     pub limit: Limit,
     #[param(inline)]
     pub cursor: Option<Cursor>,
+}
+
+impl Paging {
+    /// Cuts the page out of a short list that was read whole, in rising order of `sort_key`.
+    pub fn cut<T, K>(&self, mut all: Vec<T>, sort_key: impl Fn(&T) -> K) -> Result<Page<T>, Problem>
+    where
+        K: PartialOrd + Serialize + DeserializeOwned,
+    {
+        if let Some(after) = Cursor::key::<K>(&self.cursor)? {
+            all.retain(|row| sort_key(row) > after);
+        }
+        Ok(Page::of(all, self.limit, sort_key))
+    }
 }
 
 /// The most rows on a page.
@@ -79,7 +93,7 @@ impl Cursor {
         Self(BASE64_URL_SAFE_NO_PAD.encode(serde_json::to_vec(key).unwrap_or_default()))
     }
 
-    /// The sort key in a cursor. Read times as `GivenTime`: a caller can forge a cursor.
+    /// The sort key in a cursor. A caller can forge one, so read a time with `time_and_id`.
     pub fn key<K: DeserializeOwned>(cursor: &Option<Self>) -> Result<Option<K>, Problem> {
         let read = |cursor: &Self| {
             (BASE64_URL_SAFE_NO_PAD.decode(&cursor.0).ok())
@@ -87,6 +101,13 @@ impl Cursor {
                 .ok_or_else(|| Problem::invalid("cursor", "must be a `next_cursor` of this list"))
         };
         cursor.as_ref().map(read).transpose()
+    }
+
+    /// The sort key of a list in order of time. The time is one that Postgres can hold.
+    pub fn time_and_id<I: DeserializeOwned>(
+        cursor: &Option<Self>,
+    ) -> Result<Option<(DateTime, I)>, Problem> {
+        Ok(Self::key(cursor)?.map(|(GivenTime(time), id)| (time, id)))
     }
 
     pub fn as_str(&self) -> &str {

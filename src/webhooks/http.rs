@@ -53,10 +53,8 @@ async fn list_webhooks(
     context: Data<Context>,
     Query(paging): Query<Paging>,
 ) -> Result<Json<Page<Endpoint>>, Problem> {
-    let after: Option<EndpointId> = Cursor::key(&paging.cursor)?;
-    let mut endpoints = endpoints::list(&context.db).await?;
-    endpoints.retain(|endpoint| Some(endpoint.id) > after);
-    Ok(Json(Page::of(endpoints, paging.limit, |endpoint| endpoint.id)))
+    let endpoints = endpoints::list(&context.db).await?;
+    Ok(Json(paging.cut(endpoints, |endpoint| endpoint.id)?))
 }
 
 /// Show an endpoint

@@ -6,7 +6,6 @@ use maud::{Markup, html};
 
 use crate::{
     bids::{self, Bid, BidView},
-    clock::GivenTime,
     console::{
         curve::Curve,
         show::{self, Names},
@@ -58,7 +57,7 @@ pub async fn list(
 ) -> Result<Markup, Problem> {
     let (limit, is_all) = (Limit::default(), read.len() <= MOST_BIDS_READ);
     let key = |bid: &Bid| (bid.placement.created_at, bid.placement.id.suffix);
-    let last_seen = Cursor::key::<(GivenTime, i64)>(cursor)?.map(|(time, suffix)| (time.0, suffix));
+    let last_seen = Cursor::time_and_id(cursor)?;
     if is_all {
         read.retain(|bid| last_seen.is_none_or(|seen| key(bid) < seen));
         read.sort_unstable_by_key(|bid| Reverse(key(bid)));

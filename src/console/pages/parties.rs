@@ -5,7 +5,6 @@ use maud::{Markup, html};
 use serde::Deserialize;
 
 use crate::{
-    clock::GivenTime,
     console::{
         layout::Heading,
         show,
@@ -25,7 +24,7 @@ pub fn routes(routes: &mut ServiceConfig) {
 #[get("/parties")]
 async fn newest_parties(visit: Visit) -> Result<Markup, Problem> {
     let Paging { limit, cursor } = visit.fields.parse()?;
-    let before = Cursor::key(&cursor)?.map(|(GivenTime(time), id)| (time, id));
+    let before = Cursor::time_and_id(&cursor)?;
     let newest = parties::newest(&visit.context, None, before, limit.to_fetch()).await?;
     let page = Page::of(newest, limit, |party| (party.created_at, party.id));
     let heading = Heading::new("Parties", "Investors and borrowers, newest first.");

@@ -7,7 +7,6 @@ use serde::Deserialize;
 
 use crate::{
     access::{Finance, keys::Role},
-    clock::GivenTime,
     console::{
         action::{Action, Field, Tone},
         layout::Heading,
@@ -81,7 +80,7 @@ pub async fn list(
     status: Option<WithdrawalStatus>,
     cursor: &Option<Cursor>,
 ) -> Result<Markup, Problem> {
-    let before = Cursor::key(cursor)?.map(|(GivenTime(time), id)| (time, id));
+    let before = Cursor::time_and_id(cursor)?;
     let page =
         withdrawals::newest(&visit.context.db, party, status, before, Limit::default()).await?;
     let names = Names::of(visit, page.data.iter().map(|withdrawal| withdrawal.party_id)).await?;

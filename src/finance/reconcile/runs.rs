@@ -7,7 +7,7 @@ use utoipa::ToSchema;
 use super::Report;
 use crate::{
     access::audit::{self, Actor},
-    clock::{DateTime, Day, GivenTime},
+    clock::{DateTime, Day},
     events::{self, Event},
     ids::long_id,
     infra::{Context, postgres, redis::Redis},
@@ -122,7 +122,7 @@ pub async fn list(context: &Context, paging: &Paging) -> Result<Page<Summary>, P
     let mut query = sqlx::QueryBuilder::new(
         "SELECT id, ran_at, daily_for, clean, break_count FROM reconciliations",
     );
-    if let Some((GivenTime(time), id)) = Cursor::key::<(_, RunId)>(&paging.cursor)? {
+    if let Some((time, id)) = Cursor::time_and_id::<RunId>(&paging.cursor)? {
         query.push(" WHERE (ran_at, id) < (").push_bind(time).push(", ").push_bind(id).push(")");
     }
     query.push(" ORDER BY ran_at DESC, id DESC LIMIT ").push_bind(paging.limit.to_fetch());
