@@ -59,5 +59,30 @@ CREATE INDEX statement_lines_by_bank_ids ON statement_lines (bank_ids_digest) WH
 CREATE INDEX statement_lines_by_parties ON statement_lines (parties_digest) WHERE parties_digest IS NOT NULL;
 CREATE INDEX statement_lines_without_digests ON statement_lines (booked_on) WHERE text_digest IS NULL;
 
+-- A wallet in 64 bits, so that the index which every bid enters tells currencies apart and stays narrow.
+CREATE FUNCTION wallet_key(party_id bigint, currency text) RETURNS bigint IMMUTABLE PARALLEL SAFE
+    RETURN party_id # hashtextextended(currency, 0);
+DROP INDEX transfers_of_party;
+CREATE INDEX transfers_of_wallet ON transfers (wallet_key(party_id, currency), posted_at);
+
+-- The way into that index. Two wallets may share a key.
+-- The planner expects few rows of any wallet, and would read and sort them all to find the first.
+-- So a query that wants them in order turns `enable_sort` off.
+CREATE FUNCTION wallet_transfers(party_id bigint, currency text) RETURNS SETOF transfers
+LANGUAGE sql STABLE PARALLEL SAFE AS $$
+    SELECT * FROM transfers t
+    WHERE wallet_key(t.party_id, t.currency) = wallet_key($1, $2) AND t.party_id = $1 AND t.currency = $2
+$$;
+
+CREATE FUNCTION last_transfer_before(party_id bigint, currency text, moment timestamptz) RETURNS SETOF transfers
+LANGUAGE sql STABLE ROWS 1 SET enable_sort = off AS $$
+    SELECT * FROM wallet_transfers($1, $2) WHERE posted_at < moment ORDER BY posted_at DESC, id DESC LIMIT 1
+$$;
+
+CREATE OR REPLACE FUNCTION balance_before(wallet wallets, moment timestamptz) RETURNS bigint STABLE
+    RETURN CASE WHEN (wallet).moved_at < moment THEN (wallet).available + (wallet).held ELSE coalesce((
+        SELECT available_after + held_after FROM last_transfer_before((wallet).party_id, (wallet).currency, moment)
+    ), 0) END;
+
 -- The planner knows nothing yet of what is new here.
-ANALYZE listings, investments, statement_lines;
+ANALYZE listings, investments, statement_lines, transfers;

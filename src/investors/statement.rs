@@ -8,7 +8,7 @@ use sqlx::{AssertSqlSafe, PgPool};
 use utoipa::{IntoParams, ToSchema};
 
 use crate::{
-    clock::{DateTime, Day, GivenTime},
+    clock::{DateTime, Day},
     ids::{BidId, ListingId, PartyId},
     infra::Context,
     ledger::Kind,
@@ -142,7 +142,7 @@ pub async fn page(
     query: StatementQuery,
 ) -> Result<Statement, Problem> {
     let scope = Scope::of(context, party, &query).await?;
-    let after = Cursor::key(&query.cursor)?.map(|(GivenTime(time), id)| (time, id));
+    let after = Cursor::time_and_id(&query.cursor)?;
     let rows = scope.rows(&context.db, after, query.limit.to_fetch()).await?;
     Ok(Statement {
         balances: scope.balances(&context.db).await?,
@@ -196,16 +196,20 @@ impl Scope {
             Order::Oldest => (">", "ASC"),
             Order::Newest => ("<", "DESC"),
         };
-        // `moved_at` spares a search through other currencies for a wallet that is idle or missing.
-        sqlx::query_as(AssertSqlSafe(format!(
-            "SELECT *, amount * ((credit = 'available')::int - (debit = 'available')::int) AS available_change,
+        // Each wallet's first rows in the order of its index, and then the first of all those.
+        // If it may sort, Postgres takes every wallet for small and reads it whole.
+        let mut tx = db.begin_with("BEGIN READ ONLY; SET LOCAL enable_sort = off").await?;
+        let rows = sqlx::query_as(AssertSqlSafe(format!(
+            "SELECT t.*, amount * ((credit = 'available')::int - (debit = 'available')::int) AS available_change,
                  amount * ((credit = 'held')::int - (debit = 'held')::int) AS held_change
-             FROM transfers
-             WHERE party_id = $1 AND ($2 IS NULL OR currency = $2)
-                 AND posted_at >= $3 AND posted_at < coalesce($4, 'infinity')
-                 AND posted_at <= (SELECT max(moved_at) FROM wallets WHERE party_id = $1 AND ($2 IS NULL OR currency = $2))
-                 AND ($5 IS NULL OR (posted_at, id) {beyond} ($5, $6))
-                 AND (credit IN ('available', 'held') OR debit IN ('available', 'held'))
+             FROM wallets w, LATERAL (
+                 SELECT * FROM wallet_transfers(w.party_id, w.currency)
+                 WHERE posted_at >= $3 AND posted_at < coalesce($4, 'infinity')
+                     AND ($5 IS NULL OR (posted_at, id) {beyond} ($5, $6))
+                     AND (credit IN ('available', 'held') OR debit IN ('available', 'held'))
+                 ORDER BY posted_at {direction}, id {direction} LIMIT $7
+             ) t
+             WHERE w.party_id = $1 AND ($2 IS NULL OR w.currency = $2)
              ORDER BY posted_at {direction}, id {direction} LIMIT $7"
         )))
         .bind(self.party)
@@ -215,10 +219,12 @@ impl Scope {
         .bind(after.map(|(time, _)| time))
         .bind(after.map(|(_, id)| id))
         .bind(limit)
-        // Planned anew each time: one party has ten transfers, and another a hundred thousand.
+        // Planned anew each time, or the cursor could not bound the index scan.
         .persistent(false)
-        .fetch_all(db)
-        .await
+        .fetch_all(&mut *tx)
+        .await?;
+        tx.commit().await?;
+        Ok(rows)
     }
 
     async fn balances(self, db: &PgPool) -> sqlx::Result<Vec<PeriodBalances>> {

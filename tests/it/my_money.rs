@@ -189,7 +189,10 @@ async fn a_statement_has_running_balances_for_the_days_of_the_business_time_zone
     let (header, rows) = spaced.split_once('\n').unwrap();
     let as_json = statement.rows("data", header).join("\n").replace("null", "");
     assert_eq!(rows, as_json + "\n");
-    assert_eq!(paged(&world, &me, "statement?", "id").await.len(), 6);
+    let mut merged = ["EUR 100.00", "EUR 30.00", "JPY 500", "EUR 7.00", "EUR 30.00", "EUR 1.00"];
+    assert_eq!(paged(&world, &me, "statement?", "currency amount").await, merged);
+    merged.reverse();
+    assert_eq!(paged(&world, &me, "statement?sort=newest", "currency amount").await, merged);
     mine(&world, &me, "statement?from=2040-02-02&to=2040-02-01").await.expect_invalid("to");
     mine(&world, &me, "statement.csv?from=yesterday").await.expect_invalid("from");
     world.finish().await;

@@ -6,7 +6,7 @@ use anyhow::Result;
 use chrono::{TimeDelta, Utc};
 use futures_util::{StreamExt, TryStreamExt, stream};
 
-use super::{BORROWER, Bids, add_listings, add_parties};
+use super::{BORROWER, Bids, HEAVY_INVESTOR, add_listings, add_parties};
 use crate::{
     database::Database,
     design::{INVESTORS, LISTINGS},
@@ -80,6 +80,7 @@ impl History {
         let (first, count) = (self.funded.start, self.funded.len());
         database.execute(format!("CALL seed.fill({first}, {count})")).await?;
         database.execute(format!("CALL seed.add_withdrawals({})", self.parties / 10)).await?;
+        database.execute(format!("CALL seed.add_second_currency({HEAVY_INVESTOR})")).await?;
 
         let rebuilt = stream::iter(rebuilds).map(|index| database.execute(index));
         rebuilt.buffer_unordered(2).try_collect::<()>().await?;

@@ -116,6 +116,23 @@ CREATE PROCEDURE seed.add_withdrawals(count int) LANGUAGE sql AS $$
     SELECT moved_at, 1000, party_id, available, held, 'withdrawal', 'available', 'payouts', currency, id FROM wallet
 $$;
 
+-- Two deposits of 10.00 GBP, with all of the party's bids between them. Call it last: the rest of
+-- the seed takes a party to have one wallet.
+CREATE PROCEDURE seed.add_second_currency(number bigint) LANGUAGE sql AS $$
+    INSERT INTO wallets (party_id, currency, available, moved_at)
+    VALUES (seed.party(number), 'GBP', 2000, now() - interval '1 day');
+    WITH deposit AS (
+        INSERT INTO deposits (id, party_id, currency, amount, reference, created_at)
+        SELECT gen_random_uuid(), seed.party(number), 'GBP', 1000, 'seed-gbp-' || days, now() - days * interval '1 day'
+        FROM unnest('{90, 1}'::int[]) AS days
+        RETURNING *
+    )
+    INSERT INTO transfers
+        (posted_at, amount, party_id, available_after, held_after, kind, debit, credit, currency, source_id)
+    SELECT created_at, amount, party_id, sum(amount) OVER (ORDER BY created_at), 0, 'deposit', 'bank', 'available', currency, id
+    FROM deposit ORDER BY created_at
+$$;
+
 -- Drops a table's indexes, and returns the statements that make them again. That is several times
 -- quicker than keeping them up through millions of inserts.
 CREATE FUNCTION seed.drop_indexes(of_table regclass) RETURNS SETOF text LANGUAGE plpgsql AS $$

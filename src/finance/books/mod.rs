@@ -156,14 +156,11 @@ pub async fn wallets_as_of(
         .await?;
     let rows: Vec<(Currency, Minor, Minor, Minor)> = sqlx::query_as(
         "SELECT w.currency, coalesce(available_after, 0), coalesce(held_after, 0), CASE WHEN d.amount IS NULL THEN 0 ELSE (
-                 SELECT coalesce(sum(CASE debit WHEN 'debt' THEN amount ELSE -amount END), 0)::bigint FROM transfers
-                 WHERE party_id = $1 AND currency = w.currency AND posted_at < $2 AND 'debt' IN (debit, credit)
+                 SELECT coalesce(sum(CASE debit WHEN 'debt' THEN amount ELSE -amount END), 0)::bigint
+                 FROM wallet_transfers($1, w.currency) WHERE posted_at < $2 AND 'debt' IN (debit, credit)
              ) END
-         FROM wallets w LEFT JOIN debts d USING (party_id, currency) LEFT JOIN LATERAL (
-             SELECT available_after, held_after FROM transfers
-             WHERE party_id = $1 AND currency = w.currency AND posted_at < $2
-             ORDER BY posted_at DESC, id DESC LIMIT 1
-         ) latest ON true
+         FROM wallets w LEFT JOIN debts d USING (party_id, currency)
+             LEFT JOIN last_transfer_before($1, w.currency, $2) ON true
          WHERE w.party_id = $1 ORDER BY 1",
     )
     .bind(party)

@@ -18,7 +18,11 @@ first_misstated AS (
         SELECT * FROM (
             SELECT id, currency, available_after, held_after,
                 sum(available) OVER (ORDER BY id) AS available, sum(held) OVER (ORDER BY id) AS held
-            FROM changes WHERE party_id = sums.party_id AND currency = sums.currency
+            FROM (
+                -- `OFFSET 0` keeps Postgres from going through all transfers by id for each wallet.
+                SELECT * FROM changes WHERE wallet_key(party_id, currency) = wallet_key(sums.party_id, sums.currency)
+                    AND party_id = sums.party_id AND currency = sums.currency OFFSET 0
+            ) own
         ) running
         WHERE (available_after, held_after) IS DISTINCT FROM (available, held) ORDER BY id LIMIT 1
     ) t
