@@ -3,19 +3,17 @@
 //! A publish that fails is never restocked, because the message may have arrived. The group stays in
 //! the outbox until it has settled, and is published again from there.
 
-use std::{sync::Arc, time::Duration};
+use std::{pin::pin, sync::Arc, time::Duration};
 
 use anyhow::Context;
 use futures_util::future::try_join_all;
 use parking_lot::RwLock;
-use tokio::{
-    sync::OwnedSemaphorePermit,
-    time::{Instant, sleep, timeout, timeout_at},
-};
+use tokio::time::{Instant, sleep, timeout, timeout_at};
 
 use super::{
-    Bids, Lane, Patience, RETRY_PAUSE, WAIT,
-    gate::{Answer, Waiter},
+    Bids, Lane, Patience, Placement, RETRY_PAUSE, WAIT,
+    announcements::Expectation,
+    gate::{Answer, Passage, Waiter},
     group::Group,
     queues::Queues,
 };
@@ -24,6 +22,8 @@ use crate::infra::Outage;
 const CHECK_EVERY: Duration = Duration::from_millis(100);
 const MARKER_EVERY: Duration = Duration::from_secs(2);
 const MARKERS: usize = 15;
+/// A group that takes longer than this to settle holds no later one back.
+const LONGEST_PASSAGE: Duration = Duration::from_millis(20);
 
 #[derive(Default)]
 pub struct Relay {
@@ -69,33 +69,46 @@ async fn connect(bids: &Bids) -> anyhow::Result<Arc<Queues>> {
     Ok(Arc::new(queues))
 }
 
-/// Publishes a group and answers its requests, one for each bid. The `permit` lets the lane make
-/// its next group.
+/// Publishes a group and answers its requests, one for each bid.
 pub async fn carry(
     bids: Bids,
     lane: Lane,
     group: Group,
     message: Vec<u8>,
     waiters: Vec<Waiter>,
-    permit: Option<OwnedSemaphorePermit>,
+    passage: Option<Passage>,
 ) {
     let began = Instant::now();
-    let mut expected = bids.announcements.expect(group.id);
+    let expected = bids.announcements.expect(group.id);
     if bids.relay.publish(lane, &message).await.is_err() {
         return;
     }
-    drop(permit);
+    let passage = passage.map(Passage::confirmed);
     bids.context.metrics.observe_stage("relay", began.elapsed());
 
+    let mut answering = pin!(answer(group.bids, waiters, expected, began + WAIT));
+    if timeout(LONGEST_PASSAGE, &mut answering).await.is_err() {
+        drop(passage);
+        answering.await;
+    }
+}
+
+/// Gives each request of a confirmed group its outcome or, failing that, the confirm.
+async fn answer(
+    placements: Vec<Placement>,
+    waiters: Vec<Waiter>,
+    mut expected: Expectation<'_>,
+    deadline: Instant,
+) {
     let mut waiting = Vec::with_capacity(waiters.len());
-    for (placement, waiter) in group.bids.into_iter().zip(waiters) {
+    for (placement, waiter) in placements.into_iter().zip(waiters) {
         match waiter.patience {
             Patience::UntilSettled => waiting.push((placement, waiter.reply)),
             Patience::UntilConfirmed => drop(waiter.reply.send(Answer::Confirmed(placement))),
         }
     }
     while !waiting.is_empty()
-        && let Ok(Some(mut outcomes)) = timeout_at(began + WAIT, expected.outcomes.recv()).await
+        && let Ok(Some(mut outcomes)) = timeout_at(deadline, expected.outcomes.recv()).await
     {
         outcomes.sort_unstable_by_key(|bid| bid.placement.id);
         for (placement, reply) in std::mem::take(&mut waiting) {

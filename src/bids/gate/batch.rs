@@ -1,16 +1,10 @@
 //! What one `WATCH` transaction takes on, reads and decides.
 
-use std::sync::Arc;
-
-use foldhash::HashMap;
+use foldhash::{HashMap, HashMapExt};
 use redis::Pipeline;
-use tokio::{
-    sync::{OwnedSemaphorePermit, Semaphore},
-    time::Instant,
-};
 
 use super::{
-    Found, Gate, Wanted,
+    Found, Gate, Passage, Wanted,
     jobs::{BidJob, Inbox, MergeJob},
     rules::{Policy, Verdict},
 };
@@ -20,7 +14,6 @@ use crate::{
     infra::redis::ProcessId,
 };
 
-const MAX_GROUP: usize = 256;
 /// Further merges wait for the next transaction once it has this many bids to merge.
 const MERGE_BIDS: usize = 2_048;
 
@@ -29,7 +22,7 @@ const MERGE_BIDS: usize = 2_048;
 pub(super) struct Batch {
     pub bids: Vec<BidJob>,
     pub merges: Vec<MergeJob>,
-    pub permit: Option<OwnedSemaphorePermit>,
+    pub passage: Option<Passage>,
 }
 
 /// What a transaction decided. It is true only once its `EXEC` has succeeded.
@@ -44,30 +37,19 @@ pub(super) struct Decisions {
 }
 
 impl Batch {
-    /// Waits for a merge, or for a bid that could be published. A lone bid waits for nobody.
-    pub async fn begin(inbox: &mut Inbox, unconfirmed: &Semaphore) -> Self {
+    /// Waits for a merge, or until a group is due.
+    pub async fn begin(inbox: &mut Inbox) -> Self {
         let mut batch = Self::default();
-        let publishable_bid = async {
-            drop(unconfirmed.acquire().await);
-            inbox.bids.recv().await
-        };
         tokio::select! {
             merge = inbox.merges.recv() => batch.merges.extend(merge),
-            bid = publishable_bid => batch.bids.extend(bid),
+            () = inbox.lobby.until_due(inbox.lane) => {}
         }
         batch
     }
 
     /// Takes what else is waiting.
-    pub fn top_up(&mut self, inbox: &mut Inbox, unconfirmed: &Arc<Semaphore>) {
-        self.permit = self.permit.take().or_else(|| unconfirmed.clone().try_acquire_owned().ok());
-        let now = Instant::now();
-        while self.permit.is_some()
-            && self.bids.len() < MAX_GROUP
-            && let Ok(bid) = inbox.bids.try_recv()
-        {
-            self.bids.extend((now < bid.deadline).then_some(bid));
-        }
+    pub fn top_up(&mut self, inbox: &mut Inbox) {
+        inbox.lobby.fill(inbox.lane, &mut self.bids, &mut self.passage);
         let mut merging: usize = self.merges.iter().map(|job| job.merge.bids.len() + 1).sum();
         while merging < MERGE_BIDS
             && let Ok(job) = inbox.merges.try_recv()
@@ -103,7 +85,7 @@ impl Batch {
         writes: &mut Pipeline,
     ) -> Decisions {
         let (keys, node) = (&pipeline.keys, pipeline.announcements.node);
-        let mut gates = HashMap::<ListingId, Gate>::default();
+        let mut gates = HashMap::<_, Gate>::with_capacity(found.len());
         for (listing, found) in found {
             match found {
                 Found::Gate(gate) => drop(gates.insert(listing, gate)),

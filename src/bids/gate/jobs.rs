@@ -1,12 +1,14 @@
 //! What the rest of the pipeline asks of a lane's task, and what it gets back.
 
+use std::sync::Arc;
+
 use anyhow::Context;
 use tokio::{
     sync::{mpsc, oneshot},
     time::Instant,
 };
 
-use super::{Refusal, Request, SealToken};
+use super::{Refusal, Request, SealToken, lobby::Lobby};
 use crate::{
     bids::{
         Bid, Lane, Patience, Placement,
@@ -15,8 +17,6 @@ use crate::{
     ids::ListingId,
 };
 
-/// Bids that may wait for one lane. More get `503` at once.
-const WAITING_BIDS: usize = 16_384;
 const WAITING_MERGES: usize = 1_024;
 
 /// What became of a request. If a stage fails, the request gets no answer, which means `503`.
@@ -74,22 +74,26 @@ pub(super) struct MergeJob {
     pub done: oneshot::Sender<bool>,
 }
 
-pub struct Lanes(Vec<(mpsc::Sender<BidJob>, mpsc::Sender<MergeJob>)>);
+pub struct Lanes {
+    lobby: Arc<Lobby>,
+    merges: Vec<mpsc::Sender<MergeJob>>,
+}
 
 pub struct Inbox {
-    pub(super) bids: mpsc::Receiver<BidJob>,
+    pub(super) lane: Lane,
+    pub(super) lobby: Arc<Lobby>,
     pub(super) merges: mpsc::Receiver<MergeJob>,
 }
 
 impl Lanes {
     pub fn new() -> (Self, Vec<Inbox>) {
-        let channels = Lane::all().map(|_| {
-            let (bid_sender, bids) = mpsc::channel(WAITING_BIDS);
-            let (merge_sender, merges) = mpsc::channel(WAITING_MERGES);
-            ((bid_sender, merge_sender), Inbox { bids, merges })
+        let lobby = Arc::<Lobby>::default();
+        let channels = Lane::all().map(|lane| {
+            let (sender, merges) = mpsc::channel(WAITING_MERGES);
+            (sender, Inbox { lane, lobby: lobby.clone(), merges })
         });
-        let (senders, inboxes) = channels.unzip();
-        (Self(senders), inboxes)
+        let (merges, inboxes) = channels.unzip();
+        (Self { lobby, merges }, inboxes)
     }
 
     /// Sends a bid through the gate and, if it is admitted, all the way to Postgres.
@@ -100,15 +104,14 @@ impl Lanes {
         deadline: Instant,
     ) -> Option<Answer> {
         let (reply, answer) = oneshot::channel();
-        let (bids, _) = &self.0[Lane::of(request.placement.id.listing).index()];
-        bids.try_send(BidJob { request, deadline, waiter: Waiter { patience, reply } }).ok()?;
+        self.lobby.enter(BidJob { request, deadline, waiter: Waiter { patience, reply } });
         answer.await.ok()
     }
 
     /// Returns whether the merge ended a seal.
     pub async fn merge(&self, lane: Lane, merge: Merge) -> anyhow::Result<bool> {
         let (done, merged) = oneshot::channel();
-        let (_, merges) = &self.0[lane.index()];
+        let merges = &self.merges[lane.index()];
         merges.send(MergeJob { merge, done }).await.ok().context("the lane has stopped")?;
         merged.await.context("Redis did not take a merge")
     }

@@ -1,12 +1,9 @@
 //! A lane's task: the only writer of open gates on this node, on a Redis connection of its own.
 
-use std::{sync::Arc, time::Duration};
+use std::time::Duration;
 
 use redis::{Pipeline, Value};
-use tokio::{
-    sync::Semaphore,
-    time::{Instant, sleep},
-};
+use tokio::time::{Instant, sleep};
 
 use super::{
     Answer, Record,
@@ -19,8 +16,6 @@ use crate::{
     infra::{NodeSettings, Outage, Tasks, redis::Link},
 };
 
-/// Groups that may wait for a confirm. Bids gather meanwhile, so groups grow with the load.
-const UNCONFIRMED_GROUPS: usize = 1;
 const TURN_MILLISECONDS: u32 = 50;
 const TURN_PAUSE: Duration = Duration::from_millis(1);
 
@@ -31,7 +26,6 @@ pub fn spawn_lanes(tasks: &Tasks, bids: &Bids, inboxes: Vec<Inbox>, settings: &N
             lane,
             inbox,
             link: bids.redis.link(),
-            unconfirmed: Arc::new(Semaphore::new(UNCONFIRMED_GROUPS)),
             max_cancellations: settings.max_cancellations.get(),
             outbox_limit: settings.outbox_limit.get().into(),
         };
@@ -44,7 +38,6 @@ struct LaneTask {
     lane: Lane,
     inbox: Inbox,
     link: Link,
-    unconfirmed: Arc<Semaphore>,
     max_cancellations: u32,
     outbox_limit: i64,
 }
@@ -53,7 +46,7 @@ impl LaneTask {
     async fn run(mut self) {
         let mut outage = Outage::new("gate");
         loop {
-            let mut batch = Batch::begin(&mut self.inbox, &self.unconfirmed).await;
+            let mut batch = Batch::begin(&mut self.inbox).await;
             let began = Instant::now();
             let committed = self.commit(&mut batch, began + WAIT).await;
             outage.note(&committed);
@@ -70,7 +63,7 @@ impl LaneTask {
     async fn commit(&mut self, batch: &mut Batch, deadline: Instant) -> anyhow::Result<Decisions> {
         loop {
             // Also after waiting for another node, so that contention makes groups larger.
-            batch.top_up(&mut self.inbox, &self.unconfirmed);
+            batch.top_up(&mut self.inbox);
             if let Some(decisions) = self.attempt(batch).await? {
                 return Ok(decisions);
             }
@@ -148,7 +141,7 @@ impl LaneTask {
                 decisions.group,
                 decisions.message,
                 admitted,
-                batch.permit,
+                batch.passage,
             ));
         }
         // Their first publish may have failed, and a `202` needs a confirm.

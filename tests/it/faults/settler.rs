@@ -72,6 +72,24 @@ async fn a_cancelled_bid_stays_cancelled_when_its_message_comes_again() {
 }
 
 #[tokio::test(flavor = "multi_thread")]
+async fn bids_that_do_not_settle_hold_no_later_bid_back() {
+    let mut world = World::start_with(&["--role=api"]).await;
+    let offer = Offer::open(&world).await;
+    let mut waiting = Vec::new();
+    for count in 1..=6 {
+        waiting.push(tokio::spawn(offer.bid(&world, &count.to_string(), "10").try_send()));
+        let has_left = async || (offer.outbox(&world).await.len() == count).then_some(());
+        eventually("the bid has passed the gate", has_left).await;
+    }
+    assert!(waiting.iter().all(|request| !request.is_finished()));
+
+    world.add_node(&["--role=worker"]).await;
+    stored(&world, "accepted", 6).await;
+    offer.sells_out_with(&world, "40.00").await;
+    world.finish().await;
+}
+
+#[tokio::test(flavor = "multi_thread")]
 async fn a_bid_whose_sql_always_fails_is_rejected_and_restocked_and_its_neighbours_settle() {
     let mut world = World::start_with(&["--role=api"]).await;
     let offer = Offer::open(&world).await;
