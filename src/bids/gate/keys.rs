@@ -6,8 +6,8 @@
 
 use std::sync::Arc;
 
-use foldhash::HashMap;
-use redis::{Pipeline, Value};
+use foldhash::{HashMap, HashMapExt};
+use redis::{Cmd, Pipeline, Value};
 use serde::{Serialize, de::DeserializeOwned};
 
 use super::{Gate, Head};
@@ -18,6 +18,11 @@ use crate::{
 };
 
 const HEAD: &str = "head";
+/// Redis keeps a hash of short values as a list, which it searches from the start for each field.
+/// A head of this length, padded with zeros, makes it a real table.
+const HEAD_BYTES: usize = 65;
+/// Room for a key, or for a field and its value.
+const ARGUMENT_BYTES: usize = 80;
 
 /// The names of a namespace's keys.
 #[derive(Clone)]
@@ -99,18 +104,21 @@ impl Keys {
     ) -> anyhow::Result<(Vec<Value>, HashMap<ListingId, Found>)> {
         let before = commands.len();
         for (listing, fields) in wanted {
-            commands.cmd("HMGET").arg(self.gate(*listing)).arg(HEAD);
+            let count = fields.records.len() + fields.stakes.len();
+            let mut read = Cmd::with_capacity(count + 3, count * 9 + ARGUMENT_BYTES);
+            read.arg("HMGET").arg(self.gate(*listing)).arg(HEAD);
             for suffix in &fields.records {
-                commands.arg(&field(b'b', *suffix)[..]);
+                read.arg(&field(b'b', *suffix)[..]);
             }
             for investor in &fields.stakes {
-                commands.arg(&field(b'i', investor.number())[..]);
+                read.arg(&field(b'i', investor.number())[..]);
             }
+            commands.add_command(read);
         }
         // One gate's error must not fail its neighbours.
         let mut replies: Vec<Value> = connection.run(commands.ignore_errors()).await?;
         anyhow::ensure!(replies.len() == before + wanted.len(), "Redis left out a reply");
-        let mut gates = HashMap::default();
+        let mut gates = HashMap::with_capacity(wanted.len());
         for ((listing, fields), reply) in wanted.iter().zip(replies.split_off(before)) {
             let found = match reply {
                 Value::Array(values) if values.first() == Some(&Value::Nil) => Found::Missing,
@@ -162,16 +170,19 @@ impl Keys {
 
     /// Adds the command that writes the gate's head and what else has changed.
     pub fn write(&self, commands: &mut Pipeline, listing: ListingId, gate: &Gate) {
-        let buffer = &mut [0; 96];
-        commands.cmd("HSET").arg(self.gate(listing)).arg(HEAD).arg(encode(&gate.head, buffer));
+        let count = gate.changed_records.len() + gate.changed_stakes.len() + 2;
+        let mut write = Cmd::with_capacity(count * 2, count * ARGUMENT_BYTES);
+        let buffer = &mut [0; HEAD_BYTES];
+        encode(&gate.head, buffer);
+        write.arg("HSET").arg(self.gate(listing)).arg(HEAD).arg(&buffer[..]);
         for suffix in &gate.changed_records {
-            commands.arg(&field(b'b', *suffix)[..]).arg(encode(&gate.records[suffix], buffer));
+            write.arg(&field(b'b', *suffix)[..]).arg(encode(&gate.records[suffix], buffer));
         }
         for investor in &gate.changed_stakes {
-            commands
-                .arg(&field(b'i', investor.number())[..])
-                .arg(encode(&gate.stakes[investor], buffer));
+            let stake = encode(&gate.stakes[investor], buffer);
+            write.arg(&field(b'i', investor.number())[..]).arg(stake);
         }
+        commands.add_command(write);
     }
 }
 
@@ -181,7 +192,7 @@ fn field(kind: u8, number: i64) -> [u8; 9] {
     field
 }
 
-fn encode<'a>(value: &impl Serialize, buffer: &'a mut [u8; 96]) -> &'a [u8] {
+fn encode<'a>(value: &impl Serialize, buffer: &'a mut [u8; HEAD_BYTES]) -> &'a [u8] {
     postcard::to_slice(value, buffer).expect("the largest field, a pending record, is 60 bytes")
 }
 
@@ -199,7 +210,7 @@ fn parse_fields<K: Copy + Eq + std::hash::Hash, V: DeserializeOwned>(
     keys: &[K],
     values: &[Value],
 ) -> Option<HashMap<K, V>> {
-    let mut fields = HashMap::with_capacity_and_hasher(keys.len(), <_>::default());
+    let mut fields = HashMap::with_capacity(keys.len());
     for (key, value) in keys.iter().zip(values).filter(|(_, value)| **value != Value::Nil) {
         fields.insert(*key, parse(value)?);
     }
