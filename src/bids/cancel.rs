@@ -7,7 +7,7 @@ use crate::{
     events::{self, Event},
     ids::{BidId, PartyId},
     infra::{Context, Writes},
-    ledger::{self, Account, Kind, Locking},
+    ledger::{Account, Kind, Locking, Posting},
     listings::Funding,
     web::{Code, Problem},
 };
@@ -39,18 +39,16 @@ impl Bids {
             return Ok(bid);
         }
         let (bid, now) = (Bid { status: Status::Cancelled, ..bid }, context.clock.now());
-        store::cancel_and_order_restock(&mut tx, id).await?;
-        ledger::post(
-            &mut tx,
-            &[bid.placement.transfer(Kind::Release, Account::Held, Account::Available)],
-            now,
-        )
-        .await?;
+        let mut posting =
+            Posting::lock(&mut tx, vec![bid.placement.wallet()], Locking::Wait).await?;
+        posting.add(bid.placement.transfer(Kind::Release, Account::Held, Account::Available))?;
         for listing in &mut funding {
             listing.raised -= bid.placement.amount;
         }
         let mut writes = Writes::default();
         Funding::save_in(&mut writes, &funding);
+        posting.write_in(&mut writes, now);
+        store::cancel_and_order_restock_in(&mut writes, id);
         writes.execute(&mut tx).await?;
         let mut news = vec![
             Event::new("bid.cancelled", &BidView::from(bid))

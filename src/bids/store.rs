@@ -97,16 +97,15 @@ pub(super) async fn accepted_totals(
     .await
 }
 
-pub(super) async fn cancel_and_order_restock(tx: &mut PgConnection, id: BidId) -> sqlx::Result<()> {
-    sqlx::query(
-        "WITH cancelled AS (UPDATE bids SET status = 'cancelled' WHERE listing_id = $1 AND suffix = $2)
-         INSERT INTO restock_orders VALUES ($1, $2)",
-    )
-    .bind(id.listing)
-    .bind(id.suffix)
-    .execute(tx)
-    .await?;
-    Ok(())
+pub(super) fn cancel_and_order_restock_in(writes: &mut Writes, id: BidId) {
+    writes
+        .step(
+            "cancelled",
+            "UPDATE bids SET status = 'cancelled' WHERE listing_id = ? AND suffix = ? RETURNING listing_id, suffix",
+        )
+        .bind(id.listing)
+        .bind(id.suffix)
+        .step("ordered", "INSERT INTO restock_orders SELECT * FROM cancelled");
 }
 
 pub(super) async fn ordered_for_restock(db: &PgPool, limit: i64) -> sqlx::Result<Vec<Bid>> {

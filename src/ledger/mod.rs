@@ -1,7 +1,8 @@
 //! The one way that money moves. Each movement is an append-only transfer between two accounts,
 //! written together with the balances that it changes. Nothing else writes `wallets`.
 //!
-//! To stay clear of deadlocks, a transaction locks listings, then bids, then wallets, each sorted.
+//! To stay clear of deadlocks, a transaction locks listings, bids, large investors and wallets in
+//! that order, each sorted.
 
 mod posting;
 mod transfer;

@@ -43,10 +43,9 @@ pub async fn settle(
     let mut care = Care { expects_repeats: false, locking: Locking::Wait };
     match transaction::settle_on_assumption(db, placements, remembered, clock).await {
         Ok(Some(settled)) => return Ok(Outcomes { settled, ..outcomes }),
-        Err(error) if has_state(&error, &[UNIQUE_VIOLATION]) => care.expects_repeats = true,
-        Err(error) if has_state(&error, &LOCKED) => care.locking = Locking::Skip,
+        Ok(None) => {}
         // Whatever else was wrong shows when the books are read.
-        Ok(None) | Err(_) => {}
+        Err(error) => care = more_care(care, &error).unwrap_or(care),
     }
     let mut work = vec![(placements, care)];
     while let Some((placements, care)) = work.pop() {
@@ -57,13 +56,10 @@ pub async fn settle(
             }
             Err(error) => error,
         };
-        if has_state(&error, &[UNIQUE_VIOLATION]) && !care.expects_repeats {
-            work.push((placements, Care { expects_repeats: true, ..care }));
+        if let Some(care) = more_care(care, &error) {
+            work.push((placements, care));
         } else if has_state(&error, &LOCKED) {
-            work.extend(
-                (care.locking == Locking::Wait)
-                    .then_some((placements, Care { locking: Locking::Skip, ..care })),
-            );
+            continue;
         } else if !has_state(&error, &CAUSED_BY_A_BID) {
             return Err(error);
         } else if let [placement] = placements {
@@ -75,6 +71,17 @@ pub async fn settle(
         }
     }
     Ok(outcomes)
+}
+
+/// The care that would have avoided this error, if it was not taken yet.
+fn more_care(care: Care, error: &sqlx::Error) -> Option<Care> {
+    if has_state(error, &[UNIQUE_VIOLATION]) && !care.expects_repeats {
+        Some(Care { expects_repeats: true, ..care })
+    } else if has_state(error, &LOCKED) && care.locking == Locking::Wait {
+        Some(Care { locking: Locking::Skip, ..care })
+    } else {
+        None
+    }
 }
 
 async fn reject(
