@@ -66,6 +66,7 @@ impl Node {
         let for_handlers =
             Services { context: services.context.with_own_pool(), ..services.clone() };
         let bound = HttpServer::new(move || routes::app(&for_handlers))
+            .workers(http_threads())
             .keep_alive(KEEP_ALIVE)
             // The default of 5 s ends connections that were opened ahead of a rush with a bare 408.
             .client_request_timeout(KEEP_ALIVE)
@@ -149,6 +150,11 @@ impl Services {
             health,
         })
     }
+}
+
+/// Leaves a core to the pipeline's tasks, which every bid waits for.
+fn http_threads() -> usize {
+    std::thread::available_parallelism().map_or(1, |cores| cores.get() - 1).max(1)
 }
 
 /// The usual soft limit of 1,024 open files would not hold a crowd's streams.

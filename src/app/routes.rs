@@ -3,7 +3,7 @@
 use actix_web::{
     App, Error,
     body::MessageBody,
-    dev::{ServiceFactory, ServiceRequest, ServiceResponse},
+    dev::{Service, ServiceFactory, ServiceRequest, ServiceResponse},
     middleware::from_fn,
     web::{Data, PathConfig, to},
 };
@@ -66,5 +66,5 @@ pub fn app(
         .default_service(to(openapi::no_route))
         .wrap(from_fn(access::look_up_key))
         .wrap(web::cors(&services.settings.cors_origins))
-        .wrap(from_fn(web::serve_request))
+        .wrap_fn(|request, service| web::serve_request(service.call(request)))
 }

@@ -1,6 +1,9 @@
 use actix_web::{
     HttpRequest, HttpResponse, get,
-    http::header::{self, HeaderName},
+    http::{
+        StatusCode,
+        header::{self, HeaderName},
+    },
     post,
     web::{Data, Json, Path},
 };
@@ -16,7 +19,7 @@ use crate::{
     ids::{BidId, ListingId},
     infra::Context,
     money::Amount,
-    web::{Body, Code, Empty, IdempotencyKey, Problem, Routes},
+    web::{Body, Code, Empty, IdempotencyKey, Problem, Routes, json},
 };
 
 const PREFER: HeaderName = HeaderName::from_static("prefer");
@@ -94,7 +97,7 @@ async fn place_bid(
         Status::Pending => HttpResponse::Accepted()
             .insert_header((header::LOCATION, format!("/v1/bids/{}", bid.id)))
             .json(bid),
-        _ => HttpResponse::Created().json(bid),
+        _ => json(StatusCode::CREATED, "application/json", &bid),
     })
 }
 

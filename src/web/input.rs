@@ -63,11 +63,16 @@ impl<T: DeserializeOwned> FromRequest for Body<T> {
 }
 
 pub(super) fn parse_json<T: DeserializeOwned>(body: &[u8]) -> Result<T, Problem> {
+    // Serde would also fill a struct from an array, by position.
+    let is_object = body.trim_ascii_start().starts_with(b"{");
+    if is_object && let Ok(value) = serde_json::from_slice(body) {
+        return Ok(value);
+    }
+    // Only a body that is wrong pays for finding out where.
     let malformed =
         |error| Problem::new(Code::MalformedRequest, format!("The body is not JSON: {error}."));
     serde_json::from_slice::<serde::de::IgnoredAny>(body).map_err(malformed)?;
-    // Serde would also fill a struct from an array, by position.
-    if !body.trim_ascii_start().starts_with(b"{") {
+    if !is_object {
         return Err(Problem::invalid("body", "must be a JSON object"));
     }
     serde_path_to_error::deserialize(&mut serde_json::Deserializer::from_slice(body)).map_err(

@@ -3,13 +3,12 @@ use std::time::Duration;
 use actix_web::{
     Error, HttpResponse,
     body::{BoxBody, MessageBody},
-    dev::{ServiceRequest, ServiceResponse},
+    dev::ServiceResponse,
     error::InternalError,
     http::{
         StatusCode,
         header::{CONTENT_TYPE, HeaderName, HeaderValue},
     },
-    middleware::Next,
 };
 
 use super::{Code, Problem};
@@ -20,11 +19,11 @@ const REQUEST_TIME_LIMIT: Duration = Duration::from_secs(60);
 
 /// Gives each request an id and a time limit, logs it, and turns any error into a problem document.
 pub async fn serve_request(
-    request: ServiceRequest,
-    next: Next<impl MessageBody + 'static>,
+    serving: impl Future<Output = Result<ServiceResponse<impl MessageBody + 'static>, Error>>,
 ) -> Result<ServiceResponse<BoxBody>, Error> {
+    let served = tokio::time::timeout(REQUEST_TIME_LIMIT, serving).await;
     let id = format!("req_{:016x}", rand::random::<u64>());
-    let Ok(served) = tokio::time::timeout(REQUEST_TIME_LIMIT, next.call(request)).await else {
+    let Ok(served) = served else {
         tracing::warn!(request_id = id, "request timed out");
         let response = with_id(Problem::from(Code::Unavailable).respond(&id), id);
         return Err(InternalError::from_response("timed out", response).into());

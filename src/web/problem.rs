@@ -2,12 +2,15 @@ use std::{borrow::Cow, fmt};
 
 use actix_web::{
     HttpResponse, ResponseError,
-    http::{StatusCode, header},
+    http::{
+        StatusCode,
+        header::{self, HeaderValue},
+    },
 };
 use serde::Serialize;
 use utoipa::ToSchema;
 
-use super::Code;
+use super::{Code, json};
 use crate::{
     ids::BidId,
     infra::{LookupFailed, postgres},
@@ -84,15 +87,16 @@ impl Problem {
     }
 
     pub(super) fn respond(&self, request_id: &str) -> HttpResponse {
-        let mut response = HttpResponse::build(self.code.status());
-        response.content_type(header::HeaderValue::from_static("application/problem+json"));
+        let document = self.document(request_id);
+        let mut response = json(self.code.status(), "application/problem+json", &document);
         if self.code.retryable() {
-            response.insert_header((header::RETRY_AFTER, "1"));
+            response.headers_mut().insert(header::RETRY_AFTER, HeaderValue::from_static("1"));
         }
         if self.code == Code::Unauthenticated {
-            response.insert_header((header::WWW_AUTHENTICATE, "Bearer"));
+            let challenge = HeaderValue::from_static("Bearer");
+            response.headers_mut().insert(header::WWW_AUTHENTICATE, challenge);
         }
-        response.json(self.document(request_id))
+        response
     }
 
     pub fn document<'a>(&'a self, request_id: &'a str) -> ProblemDocument<'a> {
