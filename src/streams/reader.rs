@@ -17,9 +17,9 @@ use crate::{
 };
 
 /// Rounds grow further apart with the number of streams that they wake, so that a crowd costs a
-/// rush little. The longest round still shows a change within a second.
+/// rush little. The longest round, with its waves, still shows a change within a second.
 const SHORTEST_ROUND: Duration = Duration::from_millis(100);
-const LONGEST_ROUND: Duration = Duration::from_millis(750);
+const LONGEST_ROUND: Duration = Duration::from_millis(650);
 const TIME_FOR_EACH_STREAM: Duration = Duration::from_micros(200);
 const TIME_LIMIT: Duration = Duration::from_secs(10);
 /// With more than this to catch up on, every stream starts afresh.
@@ -101,7 +101,7 @@ impl Changes {
         if !self.listings.is_empty() {
             for listing in listings::store::find_all(db, &Vec::from_iter(self.listings)).await? {
                 let message = messages::progress(&listing);
-                woken += hub.listings.publish(listing.id, Some(message), read_at);
+                hub.listings.publish(listing.id, Some(message), read_at, &mut woken).await;
             }
         }
         if !self.parties.is_empty() {
@@ -110,7 +110,7 @@ impl Changes {
             let bids = self.parties.values().flatten().flatten().copied().unique().collect_vec();
             let mut messages = messages::changes(db, &known, &bids).await?;
             for party in self.parties.keys() {
-                woken += hub.parties.publish(*party, messages.remove(party), read_at);
+                hub.parties.publish(*party, messages.remove(party), read_at, &mut woken).await;
             }
         }
         Ok(woken)

@@ -1,9 +1,17 @@
-use std::hash::Hash;
+use std::{hash::Hash, time::Duration};
 
 use bytes::Bytes;
 use foldhash::{HashMap, HashSet};
 use parking_lot::Mutex;
-use tokio::{sync::watch, time::Instant};
+use tokio::{
+    sync::watch,
+    time::{Instant, sleep},
+};
+
+/// Streams that are woken together. They share their threads with bids, which must not queue up
+/// behind thousands of them.
+const WAVE: usize = 256;
+const BETWEEN_WAVES: Duration = Duration::from_millis(3);
 
 /// A topic's latest message.
 #[derive(Clone)]
@@ -16,8 +24,8 @@ pub struct News {
     pub message: Option<Bytes>,
 }
 
-/// The listings, or the parties, that this node has streams of.
-pub struct Topics<K>(Mutex<HashMap<K, watch::Sender<News>>>);
+/// The listings, or the parties, that this node has streams of. Each has a channel for each wave.
+pub struct Topics<K>(Mutex<HashMap<K, Vec<watch::Sender<News>>>>);
 
 impl<K> Default for Topics<K> {
     fn default() -> Self {
@@ -27,8 +35,13 @@ impl<K> Default for Topics<K> {
 
 impl<K: Copy + Eq + Hash> Topics<K> {
     pub fn subscribe(&self, key: K) -> watch::Receiver<News> {
-        let new = || watch::Sender::new(News { number: 0, read_at: Instant::now(), message: None });
-        self.0.lock().entry(key).or_insert_with(new).subscribe()
+        let mut topics = self.0.lock();
+        let channels = topics.entry(key).or_default();
+        if let Some(channel) = channels.iter().find(|channel| channel.receiver_count() < WAVE) {
+            return channel.subscribe();
+        }
+        let nothing_yet = News { number: 0, read_at: Instant::now(), message: None };
+        channels.push_mut(watch::Sender::new(nothing_yet)).subscribe()
     }
 
     pub fn watched(&self) -> HashSet<K> {
@@ -38,14 +51,52 @@ impl<K: Copy + Eq + Hash> Topics<K> {
     /// Forgets the topics whose streams have all ended. Returns how many are left.
     pub fn tidy(&self) -> usize {
         let mut topics = self.0.lock();
-        topics.retain(|_, topic| !topic.is_closed());
+        topics.retain(|_, channels| {
+            channels.retain(|channel| !channel.is_closed());
+            !channels.is_empty()
+        });
         topics.len()
     }
 
-    /// Returns how many streams it woke.
-    pub fn publish(&self, key: K, message: Option<Bytes>, read_at: Instant) -> usize {
-        let Some(topic) = self.0.lock().get(&key).cloned() else { return 0 };
-        topic.send_modify(|news| *news = News { number: news.number + 1, read_at, message });
-        topic.receiver_count()
+    /// Adds to `woken`, the streams that this round has woken, and pauses after each wave of them.
+    pub async fn publish(
+        &self,
+        key: K,
+        message: Option<Bytes>,
+        read_at: Instant,
+        woken: &mut usize,
+    ) {
+        let channels = self.0.lock().get(&key).cloned().unwrap_or_default();
+        for channel in channels {
+            let message = message.clone();
+            channel.send_modify(|news| *news = News { number: news.number + 1, read_at, message });
+            let waves = *woken / WAVE;
+            *woken += channel.receiver_count();
+            if *woken / WAVE > waves {
+                sleep(BETWEEN_WAVES).await;
+            }
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[tokio::test]
+    async fn every_stream_of_a_crowded_topic_gets_its_message_and_the_last_to_leave_ends_it() {
+        let topics = Topics::default();
+        let mut streams: Vec<_> = (0..WAVE * 2 + 1).map(|_| topics.subscribe('a')).collect();
+        let (other, message, mut woken) = (topics.subscribe('b'), Bytes::from("news"), 0);
+
+        topics.publish('a', Some(message.clone()), Instant::now(), &mut woken).await;
+        assert_eq!(woken, streams.len());
+        assert!(streams.iter().all(|stream| stream.borrow().message.as_ref() == Some(&message)));
+        assert_eq!(other.borrow().number, 0);
+
+        streams.truncate(1);
+        assert_eq!(topics.tidy(), 2);
+        streams.clear();
+        assert_eq!(topics.tidy(), 1);
     }
 }
