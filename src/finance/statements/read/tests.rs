@@ -243,6 +243,8 @@ fn the_files_sums_show_whether_a_row_called_a_balance_is_a_payment() {
         ("-5,a,0;7,Closing balance,7", &[-5, 7], (5, 7)),
         ("7,Closing balance,22;5,a,15", &[7, 5], (10, 22)),
         // Both.
+        (",0,Opening balance,0;7,Opening balance,7;,7,Closing balance,7", &[7], (0, 7)),
+        (",10,Opening balance,10;-10,a,0;7,Opening balance,7", &[-10, 7], (10, 7)),
         (",0,Opening balance,0;7,Opening balance,7;5,a,12", &[7, 5], (0, 12)),
         (
             "10,Opening balance,;7,Opening balance,;3,Closing balance,;20,Closing balance,",
@@ -270,6 +272,7 @@ fn a_row_that_could_be_a_balance_or_a_payment_is_refused_until_a_flag_says_which
     ] {
         assert_refused(&of_one_day(rows), &[cause, "--balance-rows"]);
     }
+    assert_refused(&of_one_day(",10,Opening balance,;,15,Closing balance,"), &["of 5.00 EUR"]);
     assert_refused(&of_one_day("10,Opening balance,10;5,a,15;,15,Total,"), &["the total is 15.00"]);
     for (balance_rows, count) in [(BalanceRows::Balances, 1), (BalanceRows::Payments, 2)] {
         let options = ReadOptions { balance_rows: Some(balance_rows), ..ReadOptions::default() };

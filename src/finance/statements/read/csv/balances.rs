@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use super::columns::{Columns, Row, plain};
 use crate::finance::statements::read::{Balances, Refusal, Statement};
-use crate::money::Minor;
+use crate::money::{Currency, Minor};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Summary {
@@ -66,6 +66,22 @@ pub fn of(
     };
     let closed_on = statement.lines.iter().map(|line| line.booked_on).max();
     Ok(closed_on.map(|closed_on| Balances { opening, closing, closed_on, is_interim: false }))
+}
+
+/// Rows of these `kinds` have no payment between them, so they must state one balance.
+pub fn must_agree(
+    stated: &[(Summary, usize, Minor)],
+    kinds: &[Summary],
+    currency: Currency,
+) -> Result<(), Refusal> {
+    let mut balances = stated.iter().filter(|(kind, ..)| kinds.contains(kind));
+    let Some((_, first_line, first)) = balances.next() else { return Ok(()) };
+    let Some((_, line, other)) = balances.find(|(.., other)| other != first) else { return Ok(()) };
+    let difference = (currency.to_major(*other) - currency.to_major(*first)).abs();
+    let cause = format!(
+        "this balance is not that of line {first_line}, a difference of {difference} {currency}, and no payment lies between them"
+    );
+    Err(Refusal::at(*line, cause))
 }
 
 /// `None` if no total is stated.

@@ -17,6 +17,7 @@ pub use self::doubts::BalanceRows;
 use self::doubts::{Doubt, Reading};
 use self::figures::{Figures, Reader};
 use super::{Format, Line, ReadOptions, Refusal, Statement, StatementFile, bank_references, words};
+use crate::money::{Currency, Minor};
 
 type Payment = (Figures, Line);
 
@@ -81,6 +82,14 @@ fn statements(
     reader: &Reader,
 ) -> Result<Reading, Refusal> {
     let by_currency = payments.into_iter().into_group_map_by(|(figures, _)| figures.currency);
+    let currencies =
+        summaries.iter().filter_map(|(_, row)| Some(reader.payment(row).ok()?.currency));
+    if by_currency.is_empty()
+        && let Ok(currency) = currencies.unique().exactly_one()
+    {
+        let stated = stated(summaries, reader, currency)?;
+        balances::must_agree(&stated, &[Summary::Opening, Summary::Closing], currency)?;
+    }
     // A summary of several currencies together says nothing that could be checked.
     let summaries = if by_currency.len() == 1 { summaries } else { &[] };
     let mut reading = Reading { statements: Vec::new(), is_checked: true, total: None };
@@ -88,12 +97,9 @@ fn statements(
     {
         let (running, lines): (Vec<_>, _) =
             payments.into_iter().map(|(figures, line)| (figures.balance, line)).unzip();
-        let mut stated = Vec::new();
-        for (summary, row) in summaries {
-            let figure = reader.summary(*summary, row, currency);
-            let figure = figure.map_err(|cause| Refusal::at(row.line, cause))?;
-            stated.extend(figure.map(|figure| (*summary, row.line, figure)));
-        }
+        let stated = stated(summaries, reader, currency)?;
+        balances::must_agree(&stated, &[Summary::Opening], currency)?;
+        balances::must_agree(&stated, &[Summary::Closing], currency)?;
         let states = |wanted| stated.iter().any(|(summary, ..)| *summary == wanted);
         reading.is_checked &= running.iter().all(Option::is_some)
             || states(Summary::Opening) && states(Summary::Closing);
@@ -106,6 +112,21 @@ fn statements(
         reading.statements.push(statement);
     }
     Ok(reading)
+}
+
+/// The kind, line and figure of each summary that has a figure.
+fn stated(
+    summaries: &[(Summary, Row)],
+    reader: &Reader,
+    currency: Currency,
+) -> Result<Vec<(Summary, usize, Minor)>, Refusal> {
+    let mut stated = Vec::new();
+    for (summary, row) in summaries {
+        let figure = reader.summary(*summary, row, currency);
+        let figure = figure.map_err(|cause| Refusal::at(row.line, cause))?;
+        stated.extend(figure.map(|figure| (*summary, row.line, figure)));
+    }
+    Ok(stated)
 }
 
 fn is_booked(status: &str) -> bool {
