@@ -28,6 +28,8 @@ use crate::{
 /// Longer than a load balancer usually keeps a connection, so that it is the one to close it.
 const KEEP_ALIVE: Duration = Duration::from_secs(75);
 const DRAIN_SECONDS: u64 = 15;
+/// Further connections wait unanswered until one closes.
+const CONNECTIONS_BESIDE_STREAMS: usize = 100_000;
 const OPEN_FILES: u64 = 1 << 17;
 
 /// All that handlers can ask for, each as `Data<…>`.
@@ -65,8 +67,11 @@ impl Node {
         // Sockets die with the HTTP worker that opened them, so background tasks share none with it.
         let for_handlers =
             Services { context: services.context.with_own_pool(), ..services.clone() };
+        let threads = http_threads();
+        let connections = services.settings.max_streams as usize + CONNECTIONS_BESIDE_STREAMS;
         let bound = HttpServer::new(move || routes::app(&for_handlers))
-            .workers(http_threads())
+            .workers(threads)
+            .max_connections(connections.div_ceil(threads))
             .keep_alive(KEEP_ALIVE)
             // The default of 5 s ends connections that were opened ahead of a rush with a bare 408.
             .client_request_timeout(KEEP_ALIVE)
