@@ -15,13 +15,18 @@ pub use tally::{Holding, Key, Owed, Sums, Tally};
 
 use crate::{
     ids::{ListingId, PartyId},
-    infra::{Context, Tasks, postgres::allow_long_transaction},
+    infra::{
+        Context, Tasks,
+        postgres::{allow_long_transaction, has_state},
+    },
     money::Currency,
 };
 
 /// Fewer loans are added up in a few milliseconds, and their repayments need write no sums.
 const LARGE_FROM: i64 = 1_000;
 const LOOK_EVERY: Duration = Duration::from_secs(3_600);
+const TRY_EVERY: Duration = Duration::from_millis(200);
+const LOCK_NOT_AVAILABLE: &str = "55P03";
 
 pub type Tallies = BTreeMap<Key, Tally>;
 
@@ -80,12 +85,21 @@ pub async fn keep_sums_from(context: &Context, loans: i64) -> sqlx::Result<()> {
     search.commit().await?;
 
     for investor in investors {
-        let mut tx = context.db.begin().await?;
-        if store::add_large_investor(&mut tx, investor).await? {
-            let tallies = counted(&mut tx, investor).await?;
-            store::save(&mut tx, &tallies).await?;
+        while let Err(error) = keep_sums_of(context, investor).await {
+            if !has_state(&error, &[LOCK_NOT_AVAILABLE]) {
+                return Err(error);
+            }
+            tokio::time::sleep(TRY_EVERY).await;
         }
-        tx.commit().await?;
     }
     Ok(())
+}
+
+async fn keep_sums_of(context: &Context, investor: PartyId) -> sqlx::Result<()> {
+    let mut tx = context.db.begin().await?;
+    if store::add_large_investor(&mut tx, investor).await? {
+        let tallies = counted(&mut tx, investor).await?;
+        store::save(&mut tx, &tallies).await?;
+    }
+    tx.commit().await
 }

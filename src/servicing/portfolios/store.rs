@@ -55,9 +55,11 @@ pub async fn lock_large_holdings(
     .await
 }
 
-/// False if they are one already. No change of a loan commits until the transaction ends.
+/// False if they are one already. Fails while a loan is being changed, and no change of a loan
+/// commits until the transaction ends.
 pub async fn add_large_investor(tx: &mut PgConnection, investor: PartyId) -> sqlx::Result<bool> {
-    sqlx::query("LOCK large_investors IN EXCLUSIVE MODE").execute(&mut *tx).await?;
+    // A waiting lock would hold every other loan up behind one long payout.
+    sqlx::query("LOCK large_investors IN EXCLUSIVE MODE NOWAIT").execute(&mut *tx).await?;
     let added = sqlx::query("INSERT INTO large_investors VALUES ($1) ON CONFLICT DO NOTHING");
     Ok(added.bind(investor).execute(tx).await?.rows_affected() > 0)
 }
