@@ -13,6 +13,7 @@ use super::{
     Offer,
     rig::{BINARY, NodeProcess, outage, world_on},
 };
+use crate::harness::random_text;
 
 const PASSWORD: &str = "p@ss:w/rd,%?";
 const ESCAPED: &str = "p%40ss%3Aw%2Frd%2C%25%3F";
@@ -46,8 +47,7 @@ async fn a_node_reaches_all_three_servers_over_tls_and_checks_their_certificates
         "tls-port {redis_port}\ntls-cert-file {certificate}\ntls-key-file {key}\ntls-auth-clients no\n\
          user books on >{PASSWORD} ~* &* +@all\n"
     );
-    let redis =
-        Redis::start_with(&format!("{:032x}", rand::random::<u128>()), &settings, &[]).unwrap();
+    let redis = Redis::start_with(&random_text(), &settings, &[]).unwrap();
     let settings = format!(
         "listeners.ssl.1 = 127.0.0.1:{amqp_port}\nssl_options.certfile = {certificate}\n\
          ssl_options.keyfile = {key}\nssl_options.verify = verify_none\n"

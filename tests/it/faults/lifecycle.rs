@@ -10,7 +10,7 @@ use super::{
     rig::{BINARY, Checkpoint, NodeProcess, Proxy, outage},
     stored,
 };
-use crate::harness::{Request, World, eventually, tally};
+use crate::harness::{Request, World, eventually, random_text, tally};
 
 #[tokio::test(flavor = "multi_thread")]
 #[ignore = "waits for the node to stop trying"]
@@ -95,7 +95,7 @@ async fn a_redis_that_evicts_or_is_a_cluster_is_refused_with_the_reason() {
     let unfit =
         [("maxmemory-policy allkeys-lru\n", "set it to noeviction"), (&cluster, "is a Cluster")];
     for (settings, reason) in unfit {
-        let password = format!("{:032x}", rand::random::<u128>());
+        let password = random_text();
         let redis = Redis::start_with(&password, settings, &[]).unwrap();
         let mut serve = world.command(&["serve", "--listen=127.0.0.1:0"]);
         let ended = timeout(Duration::from_secs(30), serve.env("REDIS_URL", redis.url()).output());

@@ -9,7 +9,7 @@ mod world;
 use std::time::{Duration, Instant};
 
 pub use browser::Browser;
-pub use client::{Client, Keys, Party, Reply, Request};
+pub use client::{Client, Keys, Party, Reply, Request, random_text};
 pub use loans::Loan;
 pub use receiver::Receiver;
 pub use world::{TOKEN_SECRET, World, servers};

@@ -6,7 +6,7 @@ use fullbook::sandbox::Redis;
 use tokio::time::sleep;
 
 use super::outage::ask;
-use crate::harness::World;
+use crate::harness::{World, random_text};
 
 const NAME: &str = "books";
 /// A Sentinel that the machine has starved for two seconds does nothing for thirty.
@@ -20,7 +20,7 @@ pub struct Replicated {
 
 impl Replicated {
     pub async fn start() -> Self {
-        let password = format!("{:032x}", rand::random::<u128>());
+        let password = random_text();
         let common = format!("masterauth {password}\nrepl-diskless-sync-delay 0\n");
         let primary = Redis::start_with(&password, &common, &[]).unwrap();
         let follow = format!("{common}replicaof 127.0.0.1 {}\n", primary.port());
