@@ -64,8 +64,10 @@ CREATE FUNCTION wallet_key(party_id bigint, currency text) RETURNS bigint IMMUTA
     RETURN party_id # hashtextextended(currency, 0);
 DROP INDEX transfers_of_party;
 CREATE INDEX transfers_of_wallet ON transfers (wallet_key(party_id, currency), posted_at);
+-- So that a past debt is added up from its own few transfers. No bid enters it.
+CREATE INDEX transfers_of_debt ON transfers (party_id) WHERE 'debt' IN (debit, credit);
 
--- The way into that index. Two wallets may share a key.
+-- The way into `transfers_of_wallet`. Two wallets may share a key.
 -- The planner expects few rows of any wallet, and would read and sort them all to find the first.
 -- So a query that wants them in order turns `enable_sort` off.
 CREATE FUNCTION wallet_transfers(party_id bigint, currency text) RETURNS SETOF transfers

@@ -157,7 +157,7 @@ pub async fn wallets_as_of(
     let rows: Vec<(Currency, Minor, Minor, Minor)> = sqlx::query_as(
         "SELECT w.currency, coalesce(available_after, 0), coalesce(held_after, 0), CASE WHEN d.amount IS NULL THEN 0 ELSE (
                  SELECT coalesce(sum(CASE debit WHEN 'debt' THEN amount ELSE -amount END), 0)::bigint
-                 FROM wallet_transfers($1, w.currency) WHERE posted_at < $2 AND 'debt' IN (debit, credit)
+                 FROM transfers WHERE party_id = $1 AND currency = w.currency AND posted_at < $2 AND 'debt' IN (debit, credit)
              ) END
          FROM wallets w LEFT JOIN debts d USING (party_id, currency)
              LEFT JOIN last_transfer_before($1, w.currency, $2) ON true
