@@ -15,9 +15,9 @@ plant() {
   cp "$scratch/debug/fullbook" "$scratch/$1"
 }
 
-# expect_break NAME KINDS_OF_FAULT COUNT
+# expect_break NAME KINDS_OF_FAULT COUNT [OPTIONS]
 expect_break() {
-  FULLBOOK_CHAOS="--node $scratch/$1 --kinds $2 --faults $3" \
+  FULLBOOK_CHAOS="--node $scratch/$1 --kinds $2 --faults $3 ${4:-}" \
     cargo test --locked --test it -- chaos::the_promises --ignored --nocapture >"$scratch/$1.log" 2>&1 || true
   echo "$1:"
   grep '^BREAK' "$scratch/$1.log" || { echo "NOT CAUGHT: see $scratch/$1.log" && missed=1; }
@@ -37,7 +37,8 @@ fi
 
 missed=0
 if [[ ${1:-} != build ]]; then
-  expect_break no-watch freeze-node,cut-off-node,cut-one-link 12
+  # A fault must strike between a read and its EXEC, so this takes many, on busy lanes.
+  expect_break no-watch freeze-node,cut-off-node,cut-one-link 36 "--rate 800"
   expect_break ack-before-commit flush-redis-and-kill-postgres 3
   expect_break restock-on-timeout freeze-rabbitmq,kill-rabbitmq 4
   expect_break no-republishing kill-node,wipe-rabbitmq 4
