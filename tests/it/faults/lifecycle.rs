@@ -101,7 +101,9 @@ async fn a_redis_that_evicts_or_is_a_cluster_is_refused_with_the_reason() {
         let ended = timeout(Duration::from_secs(30), serve.env("REDIS_URL", redis.url()).output());
         let ended = ended.await.unwrap().unwrap();
         let said = String::from_utf8(ended.stderr).unwrap();
-        assert!(!ended.status.success() && said.lines().last().unwrap().contains(reason), "{said}");
+        // A task that was stopped may still log after the error.
+        let error = said.lines().find(|line| line.starts_with("error: ")).expect(&said);
+        assert!(!ended.status.success() && error.contains(reason), "{said}");
         assert!(!said.contains(&password));
     }
     world.finish().await;
