@@ -6,7 +6,7 @@ use fullbook::sandbox::Postgres;
 use tokio::time::sleep;
 
 use super::{
-    Offer, answered,
+    Offer, answered, holds,
     rig::{BINARY, Broker, Checkpoint, NodeProcess, Way, outage, world_on},
     stored,
 };
@@ -51,22 +51,44 @@ async fn no_outage_of_postgres_and_no_number_of_deliveries_drops_or_rejects_a_bi
     world.finish().await;
 }
 
+/// Lets the settler commit a bid of 60, and cuts its connection before `reply` reaches it.
+async fn lose_the_settlers_reply(world: &World, node: &NodeProcess, offer: &Offer, reply: &[u8]) {
+    let checkpoint = Checkpoint::after(world, "INSERT ON bids").await;
+    offer.pending(world, "a", "60").await;
+    let settler = checkpoint.reached(world).await;
+
+    node.postgres.hold_from_reply_to(settler, reply);
+    // Other connections get the same replies at any time, and must not spring the trap.
+    node.investor("1").await;
+    checkpoint.release().await;
+    node.postgres.caught().await;
+    let committed = "SELECT count(*) FROM bids WHERE amount = 6000 AND status = 'accepted'";
+    eventually("the commit", async || (world.select(committed).await == "1").then_some(())).await;
+    node.postgres.cut();
+    node.postgres.heal();
+}
+
 #[tokio::test(flavor = "multi_thread")]
 async fn a_commit_whose_reply_is_lost_makes_one_bid() {
     let world = World::start_with(&["--role=api"]).await;
     let offer = Offer::open(&world).await;
-    let worker = NodeProcess::start(&world, "worker").await;
-    let checkpoint = Checkpoint::after(&world, "INSERT ON bids").await;
-    offer.pending(&world, "a", "60").await;
-    checkpoint.reached(&world).await;
-
-    worker.postgres.hold_from(Way::Replies, b"COMMIT");
-    checkpoint.release().await;
-    worker.postgres.caught().await;
-    stored(&world, "accepted", 1).await;
-    worker.postgres.cut();
-    worker.postgres.heal();
+    let node = NodeProcess::start(&world, "all").await;
+    lose_the_settlers_reply(&world, &node, &offer, b"COMMIT").await;
     offer.sells_out_with(&world, "40.00").await;
+    assert_eq!(holds(&world).await, "2");
+    world.finish().await;
+}
+
+/// Once the settler knows a listing, it writes with one statement, which commits by itself.
+#[tokio::test(flavor = "multi_thread")]
+async fn a_single_statement_whose_reply_is_lost_makes_one_bid() {
+    let world = World::start_with(&["--role=api"]).await;
+    let offer = Offer::open(&world).await;
+    let node = NodeProcess::start(&world, "all").await;
+    offer.accepted(&world, "first", "10").await;
+    lose_the_settlers_reply(&world, &node, &offer, b"SELECT 1").await;
+    offer.sells_out_with(&world, "30.00").await;
+    assert_eq!(holds(&world).await, "3");
     world.finish().await;
 }
 

@@ -25,13 +25,14 @@ impl Checkpoint {
         Self(holder)
     }
 
-    pub async fn reached(&self, world: &World) {
-        let waiting = "SELECT count(*) FROM pg_stat_activity
+    /// Returns the port from which the waiting connection comes.
+    pub async fn reached(&self, world: &World) -> u16 {
+        let waiting = "SELECT min(client_port) FROM pg_stat_activity
                        WHERE datname = current_database() AND wait_event = 'PgSleep'";
         eventually("a transaction reaches the checkpoint", async || {
-            (world.select(waiting).await != "0").then_some(())
+            world.select(waiting).await.parse().ok()
         })
-        .await;
+        .await
     }
 
     pub async fn release(self) {

@@ -28,7 +28,11 @@ enum Flow {
     #[default]
     Free,
     /// Free until a packet has these bytes; that packet is the first to be held.
-    FreeUntil(Vec<u8>),
+    FreeUntil {
+        bytes: Vec<u8>,
+        /// The one connection to watch, by the port that the server sees it come from.
+        only_on: Option<u16>,
+    },
     Held,
 }
 
@@ -102,12 +106,18 @@ impl Proxy {
         self.set(way, Flow::Free);
     }
 
-    /// Begins to hold with the first packet that contains `bytes`.
+    /// Begins to hold with the first packet that contains `bytes`, on whichever connection: a node's
+    /// background tasks must never send them.
     pub fn hold_from(&self, way: Way, bytes: &[u8]) {
-        self.set(way, Flow::FreeUntil(bytes.to_vec()));
+        self.set(way, Flow::FreeUntil { bytes: bytes.to_vec(), only_on: None });
     }
 
-    /// Waits until `hold_from` has caught its packet.
+    /// The same for a reply on the connection that reaches the server from `port`.
+    pub fn hold_from_reply_to(&self, port: u16, bytes: &[u8]) {
+        self.set(Way::Replies, Flow::FreeUntil { bytes: bytes.to_vec(), only_on: Some(port) });
+    }
+
+    /// Waits until the packet to hold from has come.
     pub async fn caught(&self) {
         let mut state = self.state.subscribe();
         let held = state.wait_for(|state| state.flows.iter().any(|it| matches!(it, Flow::Held)));
@@ -152,13 +162,14 @@ impl Route {
         let mut server = TcpStream::connect((Ipv4Addr::LOCALHOST, self.target)).await?;
         client.set_nodelay(true)?;
         server.set_nodelay(true)?;
+        let port = server.local_addr()?.port();
         let (from_client, to_client) = client.split();
         let (from_server, to_server) = server.split();
         tokio::select! {
             biased;
             () = self.until(|state| (state.cuts, state.losses) != (cuts, losses)) => {}
-            ended = self.pump(from_client, to_server, Way::Requests) => return ended,
-            ended = self.pump(from_server, to_client, Way::Replies) => return ended,
+            ended = self.pump(from_client, to_server, Way::Requests, port) => return ended,
+            ended = self.pump(from_server, to_client, Way::Replies, port) => return ended,
         }
         if self.state.borrow().cuts == cuts {
             // The server's end goes after a while, as TCP keepalive would see to.
@@ -174,6 +185,7 @@ impl Route {
         mut from: ReadHalf<'_>,
         mut to: WriteHalf<'_>,
         way: Way,
+        port: u16,
     ) -> io::Result<()> {
         let mut buffer = vec![0; 64 * 1024];
         loop {
@@ -184,8 +196,8 @@ impl Route {
                     swap_ports(packet, &state.routes);
                 }
                 let flow = &mut state.flows[way as usize];
-                let caught =
-                    matches!(flow, Flow::FreeUntil(bytes) if find(packet, bytes).is_some());
+                let caught = matches!(flow, Flow::FreeUntil { bytes, only_on }
+                    if only_on.is_none_or(|only| only == port) && find(packet, bytes).is_some());
                 if caught {
                     *flow = Flow::Held;
                 }
