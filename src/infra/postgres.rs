@@ -15,6 +15,8 @@ use crate::money::Currency;
 
 pub const NOT_MIGRATED: &str = "the database lacks this release's tables: run `fullbook migrate`";
 pub const CONNECT_TIME_LIMIT: Duration = Duration::from_secs(3);
+/// The SQLSTATE of a lock that was not to be had in time.
+pub const LOCK_NOT_AVAILABLE: &str = "55P03";
 const PING_TIME_LIMIT: Duration = Duration::from_secs(1);
 /// A connection that has been idle for longer is pinged before it is used.
 const TRUSTED_FOR: Duration = Duration::from_millis(500);

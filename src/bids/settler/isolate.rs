@@ -8,14 +8,17 @@ use crate::{
     bids::{Bid, Placement, store},
     clock::Clock,
     ids::BidId,
-    infra::{Writes, postgres::has_state},
+    infra::{
+        Writes,
+        postgres::{LOCK_NOT_AVAILABLE, has_state},
+    },
     ledger::Locking,
     web::Code,
 };
 
 const UNIQUE_VIOLATION: &str = "23505";
-/// A lock was not to be had in time, or was part of a deadlock.
-const LOCKED: [&str; 2] = ["55P03", "40P01"];
+const DEADLOCK: &str = "40P01";
+const LOCKED: [&str; 2] = [LOCK_NOT_AVAILABLE, DEADLOCK];
 /// Bad data, a broken constraint or a trigger's exception. Any other error says nothing about a
 /// bid, and must not reject one.
 const CAUSED_BY_A_BID: [&str; 3] = ["22", "23", "P0"];

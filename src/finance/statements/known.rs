@@ -7,6 +7,7 @@ use chrono::NaiveDate;
 use foldhash::HashMap;
 use itertools::Itertools;
 use sqlx::PgConnection;
+use strum::VariantArray;
 use uuid::Uuid;
 
 use super::{
@@ -75,8 +76,7 @@ async fn alike(
     lines: &[Line],
 ) -> sqlx::Result<Vec<Stored>> {
     let keys = |likeness: Likeness| lines.iter().filter_map(move |line| likeness.key(line));
-    let other_formats =
-        [Format::Csv, Format::Mt940, Format::Camt053].into_iter().filter(|other| *other != format);
+    let other_formats = Format::VARIANTS.iter().copied().filter(|other| *other != format);
     let parties = keys(Likeness::PartyAcrossFormats)
         .flat_map(|key| other_formats.clone().map(move |other| digest(&key, Some(other))));
     let [texts, bank_ids] = [Likeness::Text, Likeness::BankIds]

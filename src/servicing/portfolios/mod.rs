@@ -17,7 +17,7 @@ use crate::{
     ids::{ListingId, PartyId},
     infra::{
         Context, Tasks,
-        postgres::{allow_long_transaction, has_state},
+        postgres::{LOCK_NOT_AVAILABLE, allow_long_transaction, has_state},
     },
     money::Currency,
 };
@@ -26,7 +26,6 @@ use crate::{
 const LARGE_FROM: i64 = 1_000;
 const LOOK_EVERY: Duration = Duration::from_secs(3_600);
 const TRY_EVERY: Duration = Duration::from_millis(200);
-const LOCK_NOT_AVAILABLE: &str = "55P03";
 
 pub type Tallies = BTreeMap<Key, Tally>;
 
