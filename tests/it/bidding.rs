@@ -1,6 +1,6 @@
 //! Many bids at once: the cap holds, and nothing happens twice.
 
-use futures_util::future::join_all;
+use futures_util::{StreamExt, future::join_all, stream};
 use itertools::Itertools;
 use serde_json::json;
 
@@ -144,7 +144,7 @@ async fn a_refusal_does_not_use_up_its_key() {
 async fn empty_wallets_do_not_crowd_out_funded_ones() {
     let world = World::start().await;
     let listing = world.listing(json!({"amount": "100"})).await;
-    let mut investors = join_all((0..200).map(|_| world.party())).await;
+    let mut investors = stream::iter(0..200).then(|_| world.party()).collect::<Vec<_>>().await;
     investors.extend(world.investors(10, "10").await);
 
     let replies =

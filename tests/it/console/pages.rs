@@ -21,7 +21,7 @@ async fn a_listing_shows_each_bid_once_and_a_curve_that_ends_at_what_it_raised()
     let world = World::start().await;
     let desk = Desk::sign_in(&world, &world.keys.operator).await;
     let (listing, investor) =
-        (world.listing(json!({"amount": "4200"})).await, world.investor("2100").await);
+        (world.listing(json!({"amount": "4200"})).await, world.investor("4200").await);
     // The curve is 240 high.
     let curve = async || {
         let page = desk.get(&format!("/listings/{listing}")).await.expect(200);

@@ -7,7 +7,7 @@ use tokio::time::sleep;
 
 use super::{
     Offer, answered, holds,
-    rig::{BINARY, Broker, Checkpoint, NodeProcess, Way, outage, world_on},
+    rig::{BINARY, Broker, Checkpoint, NodeProcess, Proxy, Way, outage, world_on},
     stored,
 };
 use crate::harness::{World, eventually, servers};
@@ -107,12 +107,10 @@ async fn a_node_recovers_when_its_connections_silently_die_in_mid_query() {
     let shown =
         tokio::spawn(node.get(&format!("/v1/bids/{id}"), &offer.investor.token).into_future());
     sleep(Duration::from_secs(1)).await;
-    for proxy in node.proxies() {
-        proxy.lose_connections();
-        proxy.heal();
-    }
-
+    node.proxies().into_iter().for_each(Proxy::lose_connections);
     shown.await.unwrap().expect_problem(503, "unavailable");
+
+    node.postgres.heal();
     answered(|| node.cancel_bid(&offer.investor, &id)).await.expect(200);
     let orders = "SELECT count(*) FROM restock_orders";
     eventually("the restock", async || (world.select(orders).await == "0").then_some(())).await;

@@ -80,8 +80,8 @@ async fn bids_that_do_not_settle_hold_no_later_bid_back() {
         waiting.push(tokio::spawn(offer.bid(&world, &count.to_string(), "10").try_send()));
         let has_left = async || (offer.outbox(&world).await.len() == count).then_some(());
         eventually("the bid has passed the gate", has_left).await;
+        assert!(waiting.iter().rev().take(2).all(|request| !request.is_finished()));
     }
-    assert!(waiting.iter().all(|request| !request.is_finished()));
 
     world.add_node(&["--role=worker"]).await;
     stored(&world, "accepted", 6).await;

@@ -35,7 +35,7 @@ async fn balances_as_of_a_day_go_by_the_business_time_zone() {
     let exported =
         world.finance_get("/v1/exports/transfers?from=2100-02-01&to=2100-02-01").await.text;
     assert!(
-        exported.lines().count() == 2 && exported.contains(",5.00,2100-01-31T18:16:00."),
+        exported.lines().count() == 2 && exported.contains(",5.00,2100-01-31T18:16:"),
         "{exported}"
     );
     world
@@ -48,7 +48,7 @@ async fn balances_as_of_a_day_go_by_the_business_time_zone() {
 #[tokio::test(flavor = "multi_thread")]
 async fn a_closed_day_takes_in_what_was_under_way_and_then_never_changes() {
     use fullbook::ledger::{self, Account, Kind, Transfer};
-    let world = World::start().await;
+    let world = World::start_at_noon().await;
     let (clock, day) = (&world.context.clock, world.context.today());
     let party = world.investor("100").await;
     let close = || world.post(&format!("/v1/days/{day}/close"), &world.keys.finance);

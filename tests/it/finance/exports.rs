@@ -3,7 +3,7 @@ use std::{collections::BTreeSet, process::Command};
 use chrono::TimeDelta;
 use sqlx::AssertSqlSafe;
 
-use crate::harness::World;
+use crate::harness::{World, eventually};
 
 async fn views(world: &World) -> Vec<String> {
     sqlx::query_scalar("SELECT viewname::text FROM pg_views WHERE schemaname = 'finance'")
@@ -15,6 +15,9 @@ async fn views(world: &World) -> Vec<String> {
 #[tokio::test(flavor = "multi_thread")]
 async fn every_view_is_exported_whole_and_no_text_is_a_formula() {
     let world = World::start().await;
+    // It adds a row to a view, which must not happen between an export and its count.
+    let runs = "SELECT count(*) FROM reconciliations";
+    eventually("the daily run", async || (world.select(runs).await != "0").then_some(())).await;
     world.busy_books().await;
     let mut cells = BTreeSet::new();
     for view in views(&world).await {

@@ -51,8 +51,8 @@ async fn still_books() -> World {
     let mut world = World::start().await;
     world.busy_books().await;
     portfolios::keep_sums_from(&world.context, 1).await.unwrap();
-    totals::bring_up_to_date(world.context.clone()).await.unwrap();
     world.nodes.remove(0).stop().await.unwrap();
+    totals::bring_up_to_date(world.context.clone()).await.unwrap();
     world.flush_redis().await;
     world
 }
@@ -242,7 +242,7 @@ async fn a_rush_raises_no_false_break() {
 
 #[tokio::test(flavor = "multi_thread")]
 async fn it_runs_by_itself_once_a_day() {
-    let world = World::start().await;
+    let world = World::start_at_noon().await;
     let count =
         async || world.finance_get("/v1/reconciliations").await["data"].as_array().unwrap().len();
     eventually("the first daily run", async || (count().await == 1).then_some(())).await;

@@ -1,5 +1,6 @@
 //! Books that were written under an earlier schema.
 
+use fullbook::finance::books::totals;
 use sqlx::{AssertSqlSafe, Connection, PgConnection};
 
 use super::csv;
@@ -37,6 +38,8 @@ async fn upgraded_copy(world: &World, version: i64) -> World {
 async fn investments_and_statement_lines_from_before_their_indexes_are_still_found() {
     let world = World::start().await;
     world.busy_books().await;
+    // So that the node has nothing left to write while the tables are copied one by one.
+    totals::bring_up_to_date(world.context.clone()).await.unwrap();
     let upgraded = upgraded_copy(&world, 8).await;
 
     let investor = world.select("SELECT min(investor_id) FROM finance.investments").await;

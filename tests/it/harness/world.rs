@@ -40,6 +40,14 @@ impl World {
         Self::start_with(&[]).await
     }
 
+    /// On a fixed day, for a test that the date or a midnight could change.
+    pub async fn start_at_noon() -> Self {
+        let mut world = Self::without_nodes().await;
+        world.move_to("2099-01-15T12:00:00Z");
+        world.add_node(&[]).await;
+        world
+    }
+
     /// With one node, which gets these flags of `fullbook serve`.
     pub async fn start_with(flags: &[&str]) -> Self {
         let mut world = Self::without_nodes().await;

@@ -127,7 +127,7 @@ impl History<'_> {
 }
 
 async fn live_through(seeds: std::ops::Range<u64>) {
-    let world = World::start().await;
+    let world = World::start_at_noon().await;
     let mut at_the_bank = [0; 3];
     for seed in seeds {
         let index = seed as usize % 3;

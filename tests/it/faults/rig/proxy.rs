@@ -1,6 +1,6 @@
 //! A loopback TCP proxy that can be cut, or made to hold traffic from a chosen byte onwards.
 
-use std::{io, net::Ipv4Addr, time::Duration};
+use std::{io, iter, net::Ipv4Addr, time::Duration};
 
 use fullbook::sandbox::free_port;
 use tokio::{
@@ -68,9 +68,11 @@ impl Proxy {
 
     fn listen(&mut self, url: &str, swaps_ports: bool) -> String {
         let mut url = Url::parse(url).unwrap();
-        let (target, port) = (url.port().unwrap(), free_port().unwrap());
-        let socket = TcpSocket::new_v4().unwrap();
-        socket.bind((Ipv4Addr::LOCALHOST, port).into()).unwrap();
+        let (target, socket) = (url.port().unwrap(), TcpSocket::new_v4().unwrap());
+        // A port that was free may linger from an earlier connection, or in a child about to start.
+        let port = iter::repeat_with(|| free_port().unwrap())
+            .find(|port| socket.bind((Ipv4Addr::LOCALHOST, *port).into()).is_ok())
+            .unwrap();
         self.state.send_modify(|state| state.routes.push((target, port)));
         let route = Route { target, swaps_ports, state: self.state.clone() };
         self.listeners.spawn(route.accept(socket.listen(1_024).unwrap()));
