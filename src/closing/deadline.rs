@@ -67,11 +67,11 @@ async fn close_due(Closer { context, bids, waiting_since }: Closer) -> Result<()
     .await?;
 
     let gated: Vec<_> = due.iter().filter_map(|&(id, has_gate)| has_gate.then_some(id)).collect();
-    // Without Redis, nobody can say what is pending, and the listing closes on what Postgres has.
+    // Without Redis nobody can say what is pending, so all wait, and then close on what Postgres has.
     let pending = if gated.is_empty() {
         gated
     } else {
-        bids.with_pending_bids(&gated).await.unwrap_or_default()
+        bids.with_pending_bids(&gated).await.unwrap_or(gated)
     };
     let since = |id| (id, waited.get(&id).copied().unwrap_or_else(Instant::now));
     let waiting: HashMap<_, _> = pending.into_iter().map(since).collect();

@@ -8,7 +8,7 @@ use tokio::time::sleep;
 
 use crate::{
     faults::rig::Proxy,
-    harness::{Request, World, eventually},
+    harness::{Request, World, eventually, servers},
 };
 
 #[tokio::test]
@@ -74,24 +74,37 @@ async fn a_funded_listing_expires_when_cancellations_undercut_it_or_nobody_pays_
     world.finish().await;
 }
 
-#[tokio::test]
-async fn a_bid_placed_in_time_counts_although_no_worker_ran_and_redis_was_flushed() {
+/// The listing's time ends while its only bid is in the queue, and after `harm` to the worker's Redis.
+async fn a_bid_placed_in_time_counts(harm: impl AsyncFn(&World, &Proxy)) {
     let mut world = World::start_with(&["--role=api"]).await;
+    let [mut redis, mut rabbitmq] = <[Proxy; 2]>::default();
+    world.set("REDIS_URL", redis.reroute(&servers().redis.url()));
+    world.set("AMQP_URL", rabbitmq.reroute(&servers().rabbitmq.url()));
+    world.add_node(&["--role=worker"]).await;
     let listing = world.listing(json!({"min_funding": "600"})).await;
     let investor = world.investor("600").await;
+    rabbitmq.stall();
     world.bid(&investor, &listing, "600").respond_async().await.expect(202);
-    // Keeps the bid pending while the closer looks a few times.
-    let mut tx = world.db().begin().await.unwrap();
-    sqlx::query("SELECT FROM wallets FOR UPDATE").execute(&mut *tx).await.unwrap();
-    world.flush_redis().await;
-    world.context.clock.advance(TimeDelta::days(15));
 
-    world.add_node(&["--role=worker"]).await;
+    harm(&world, &redis).await;
+    world.context.clock.advance(TimeDelta::days(15));
+    // The closer looks a few times.
     sleep(Duration::from_millis(600)).await;
-    tx.commit().await.unwrap();
+    redis.heal();
+    rabbitmq.heal();
 
     assert_eq!(world.await_status(&listing, "funded").await["raised"], "600.00");
     world.finish().await;
+}
+
+#[tokio::test]
+async fn a_bid_placed_in_time_counts_although_redis_was_flushed() {
+    a_bid_placed_in_time_counts(async |world, _| world.flush_redis().await).await;
+}
+
+#[tokio::test]
+async fn a_bid_placed_in_time_counts_although_redis_is_away_for_a_moment() {
+    a_bid_placed_in_time_counts(async |_, redis| redis.cut()).await;
 }
 
 #[tokio::test]
@@ -176,7 +189,7 @@ async fn a_bid_that_races_the_end_of_its_listing_is_wholly_in_or_wholly_out() {
 #[tokio::test(flavor = "multi_thread")]
 async fn listings_close_and_are_paid_out_while_redis_is_down() {
     let (mut world, mut redis) = (World::without_nodes().await, Proxy::default());
-    world.set("REDIS_URL", redis.reroute(&crate::harness::servers().redis.url()));
+    world.set("REDIS_URL", redis.reroute(&servers().redis.url()));
     world.add_node(&[]).await;
     let terms = json!({"min_funding": "600"});
     let enough = world.with_bids(terms.clone(), json!({}), &["600"]).await;
