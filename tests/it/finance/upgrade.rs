@@ -1,13 +1,14 @@
 //! Books that were written under an earlier schema.
 
 use fullbook::finance::books::totals;
+use serde_json::json;
 use sqlx::{AssertSqlSafe, Connection, PgConnection};
 
 use super::csv;
-use crate::harness::{World, servers};
+use crate::harness::{World, eventually, servers};
 
 /// The same books in a database that had only the migrations up to `version` when they were
-/// written, and has been migrated since.
+/// written, and has been migrated since. It has no node yet.
 async fn upgraded_copy(world: &World, version: i64) -> World {
     let (servers, name) = (servers(), format!("test_{:08x}", rand::random::<u32>()));
     world.execute(&format!("CREATE DATABASE {name}")).await;
@@ -29,9 +30,7 @@ async fn upgraded_copy(world: &World, version: i64) -> World {
     sqlx::raw_sql(AssertSqlSafe(script)).execute(&mut old).await.unwrap();
     sqlx::migrate!().run(&mut old).await.unwrap();
 
-    let mut copy = World::on(url, servers.redis.url(), servers.rabbitmq.url()).await;
-    copy.add_node(&[]).await;
-    copy
+    World::on(url, servers.redis.url(), servers.rabbitmq.url()).await
 }
 
 #[tokio::test(flavor = "multi_thread")]
@@ -40,7 +39,8 @@ async fn investments_and_statement_lines_from_before_their_indexes_are_still_fou
     world.busy_books().await;
     // So that the node has nothing left to write while the tables are copied one by one.
     totals::bring_up_to_date(world.context.clone()).await.unwrap();
-    let upgraded = upgraded_copy(&world, 8).await;
+    let mut upgraded = upgraded_copy(&world, 8).await;
+    upgraded.add_node(&[]).await;
 
     let investor = world.select("SELECT min(investor_id) FROM finance.investments").await;
     for list in ["investments", "portfolio", "bids"] {
@@ -54,4 +54,20 @@ async fn investments_and_statement_lines_from_before_their_indexes_are_still_fou
     assert_eq!(upgraded.import(csv(&[line; 3])).await, ["known", "known", "unmatched"]);
     upgraded.finish().await;
     world.finish().await;
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_bid_that_waits_in_the_queue_during_the_migration_settles_after_it() {
+    let world = World::start_with(&["--role=api"]).await;
+    let (listing, investor) = (world.listing(json!({})).await, world.investor("100").await);
+    let id = world.bid(&investor, &listing, "60").respond_async().await.expect(202).id();
+    let mut upgraded = upgraded_copy(&world, 8).await;
+    upgraded.set("FULLBOOK_NAMESPACE", world.context.settings.namespace.to_string());
+    world.finish().await;
+
+    upgraded.add_node(&[]).await;
+    let show = || upgraded.get(&format!("/v1/bids/{id}"), &investor.token);
+    eventually("it settles", async || (show().await["status"] == "accepted").then_some(())).await;
+    assert_eq!(upgraded.wallet(&investor).await, ["40.00", "60.00"]);
+    upgraded.finish().await;
 }
