@@ -171,6 +171,8 @@ async fn schemathesis_config(world: &World) -> String {
             ("reconciliations", _) => &run,
             ("deposits", _) => &deposit,
             ("statement-lines", _) => lines["data"][0]["id"].as_str().unwrap(),
+            // Another would take the line above with it.
+            (_, "discard_statement") => "0",
             (_, "remove_webhook") => "whk_00000000000000000000000000000000",
             ("webhooks", _) => &format!("whk_{webhook}"),
             _ => "",

@@ -209,6 +209,7 @@ impl Walker {
             let (name, pointer) = keep.split_once('=').unwrap_or((keep, "/id"));
             match serde_json::from_slice::<Value>(&body)?.pointer(pointer) {
                 Some(Value::String(text)) => self.set(name, text),
+                Some(Value::Number(number)) => self.set(name, number),
                 _ => bail!("no {pointer} in {:.1000}", String::from_utf8_lossy(&body)),
             }
         }

@@ -1,6 +1,7 @@
 //! The bank accounts that statements are about, and what each held before its first statement.
 
 use chrono::NaiveDate;
+use itertools::Itertools;
 use sqlx::PgConnection;
 
 use super::{
@@ -9,7 +10,10 @@ use super::{
     read::Line,
     references::squeezed,
 };
-use crate::money::{Currency, Minor};
+use crate::{
+    money::{Currency, Minor},
+    web::{Code, Problem},
+};
 
 /// Fewer characters than this could end two accounts' numbers by chance.
 const SHORTEST_NUMBER: usize = 6;
@@ -19,7 +23,7 @@ pub async fn resolve(
     tx: &mut PgConnection,
     currency: Currency,
     name: Option<&str>,
-) -> sqlx::Result<i64> {
+) -> Result<i64, Problem> {
     let name = name.unwrap_or_default();
     let known: Vec<(i64, String)> =
         sqlx::query_as("SELECT id, name FROM bank_accounts WHERE currency = $1 ORDER BY id")
@@ -31,12 +35,31 @@ pub async fn resolve(
     }
     let query = match known.as_slice() {
         [(id, _)] if name.is_empty() => return Ok(*id),
+        [_, _, ..] if name.is_empty() => {
+            let names = known.iter().map(|(_, name)| name).join(", ");
+            let detail = format!(
+                "the file names no account, and there are several in {currency}: pass --account with one of {names}"
+            );
+            return Err(Problem::invalid("body", detail));
+        }
         [(_, only)] if only.is_empty() => {
             "UPDATE bank_accounts SET name = $2 WHERE currency = $1 RETURNING id"
         }
         _ => "INSERT INTO bank_accounts (currency, name) VALUES ($1, $2) RETURNING id",
     };
-    sqlx::query_scalar(query).bind(currency).bind(name).fetch_one(tx).await
+    Ok(sqlx::query_scalar(query).bind(currency).bind(name).fetch_one(tx).await?)
+}
+
+/// So that a mistyped name does not stay a second account.
+pub async fn close_if_unused(tx: &mut PgConnection, account: i64) -> sqlx::Result<()> {
+    sqlx::query(
+        "DELETE FROM bank_accounts WHERE id = $1 AND NOT EXISTS (SELECT FROM statements WHERE account_id = $1)
+             AND NOT EXISTS (SELECT FROM statement_lines WHERE account_id = $1 AND statement_id IS NULL)",
+    )
+    .bind(account)
+    .execute(tx)
+    .await
+    .map(drop)
 }
 
 /// MT940 often writes `bank code/number` or `IBAN EUR` where camt.053 writes the IBAN.
@@ -49,14 +72,36 @@ fn is_same(one: &str, other: &str, currency: Currency) -> bool {
     bare(one) == bare(other) || ends_with_number_of(one, other) || ends_with_number_of(other, one)
 }
 
+/// An opening line that is matched has brought parties the money of all days up to its own. Lines
+/// of those days would bring it again. Without a `day`, any such opening line is refused.
+pub async fn refuse_if_opening_is_matched(
+    tx: &mut PgConnection,
+    account: i64,
+    day: Option<NaiveDate>,
+) -> Result<(), Problem> {
+    let opening: Option<LineId> = sqlx::query_scalar(
+        "SELECT id FROM statement_lines WHERE account_id = $1 AND statement_id IS NULL AND status = 'matched'
+             AND (booked_on < $2) IS NOT TRUE LIMIT 1",
+    )
+    .bind(account)
+    .bind(day)
+    .fetch_optional(tx)
+    .await?;
+    let Some(opening) = opening else { return Ok(()) };
+    let detail = format!(
+        "The balance before the account's first statement holds this money, and is assigned. Unassign {opening} first."
+    );
+    Err(Problem::new(Code::InvalidState, detail))
+}
+
 /// Keeps one unmatched line for the money that the account held before all its imported lines.
-/// It changes when an earlier period is imported.
+/// It changes when an earlier period is imported, or the first statement is discarded.
 pub async fn bring_forward(
     tx: &mut PgConnection,
     account: i64,
     currency: Currency,
     booking: &mut Booking,
-) -> sqlx::Result<()> {
+) -> Result<(), Problem> {
     let missing: Option<(NaiveDate, Minor)> = sqlx::query_as(
         "WITH successors AS (
              SELECT s.id FROM statements s
@@ -65,15 +110,19 @@ pub async fn bring_forward(
                  ON before.closing = s.opening AND before.last_day <= s.last_day
              WHERE s.account_id = $1
          )
-         SELECT first_day - 1, (opening - coalesce((
+         SELECT coalesce(first_day - 1, brought.day), (coalesce(opening, 0) - coalesce((
                  SELECT sum(amount) FROM statement_lines
                  WHERE account_id = $1 AND booked_on < earliest.first_day AND status <> 'void'
                      AND statement_id IS NOT NULL AND statement_id NOT IN (TABLE successors)
-             ), 0) - coalesce((SELECT sum(amount) FROM statement_lines WHERE account_id = $1 AND statement_id IS NULL), 0))::bigint
+             ), 0) - brought.total)::bigint
          FROM (
+             SELECT min(booked_on) AS day, coalesce(sum(amount), 0) AS total FROM statement_lines
+             WHERE account_id = $1 AND statement_id IS NULL
+         ) brought LEFT JOIN (
              SELECT * FROM statements WHERE account_id = $1 AND opening IS NOT NULL
              ORDER BY last_day, id IN (TABLE successors), id LIMIT 1
-         ) earliest",
+         ) earliest ON true
+         WHERE coalesce(first_day, brought.day) IS NOT NULL",
     )
     .bind(account)
     .fetch_optional(&mut *tx)
@@ -81,6 +130,7 @@ pub async fn bring_forward(
     let Some((booked_on, mut amount)) = missing.filter(|(_, amount)| *amount != 0) else {
         return Ok(());
     };
+    refuse_if_opening_is_matched(tx, account, None).await?;
 
     let replaced: Vec<(LineId, Minor)> = sqlx::query_as(
         "DELETE FROM statement_lines WHERE account_id = $1 AND statement_id IS NULL AND status = 'unmatched' RETURNING id, amount",

@@ -1,5 +1,5 @@
 use actix_web::{
-    get, post,
+    HttpResponse, get, post,
     web::{Data, Json, Path, Payload},
 };
 use serde::Deserialize;
@@ -7,6 +7,7 @@ use utoipa::IntoParams;
 
 use super::{
     assign::{self, Assignment},
+    discard,
     import::{self, Report},
     lines::{self, LineId, LineStatus, StatementLine},
     read::{self, MAX_FILE_BYTES, ReadOptions, StatementFile},
@@ -21,6 +22,7 @@ pub fn routes(routes: &mut Routes) {
     routes
         .service(import_statement)
         .service(preview_statement)
+        .service(discard_statement)
         .service(list_lines)
         .service(show_line)
         .service(assign_line)
@@ -73,6 +75,21 @@ async fn preview_statement(
     payload: Payload,
 ) -> Result<Json<Report>, Problem> {
     Ok(Json(Report::dry_run(&uploaded(payload, options).await?)))
+}
+
+/// Discard a statement that was imported by mistake
+///
+/// Its balances and lines are forgotten. Unassign those that are matched first.
+#[utoipa::path(tag = "Finance", security(("finance" = [])), request_body = Because, responses((status = 204, description = "It is gone.")))]
+#[post("/v1/statements/{id}/discard")]
+async fn discard_statement(
+    Finance(staff): Finance,
+    context: Data<Context>,
+    id: Path<i64>,
+    Body(why): Body<Because>,
+) -> Result<HttpResponse, Problem> {
+    discard::discard(&context, &staff, *id, &why.reason).await?;
+    Ok(HttpResponse::NoContent().finish())
 }
 
 #[derive(Deserialize, IntoParams)]

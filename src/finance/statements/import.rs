@@ -30,6 +30,8 @@ pub struct Report {
     pub dry_run: bool,
     /// Pending or declined entries, which were left out.
     pub not_booked: usize,
+    /// The ids of the file's statements, apart from those that were stored before.
+    pub statement_ids: Vec<i64>,
     /// In the file's order.
     pub lines: Vec<ReportedLine>,
 }
@@ -80,6 +82,7 @@ impl Report {
             format: file.format,
             dry_run: true,
             not_booked: file.not_booked,
+            statement_ids: Vec::new(),
             lines: lines.collect(),
         }
     }
@@ -117,9 +120,8 @@ pub async fn import(
             .filter(|line| line.amount != 0)
             .map(|line| NewLine::new(account, Some((id, file.format)), currency, line))
             .collect_vec();
-        if new.is_empty() {
-            continue;
-        }
+        let Some(first_day) = new.iter().map(|new| new.line.booked_on).min() else { continue };
+        accounts::refuse_if_opening_is_matched(&mut tx, account, Some(first_day)).await?;
         matching::decide(&mut tx, &mut new, &mut booking).await?;
         lines::insert(&mut tx, &new).await?;
         outcomes.extend(new.iter().map(|new| (new.line.position, (new.id, new.party))));
@@ -154,5 +156,5 @@ pub async fn import(
     }
     booking.write(&mut tx, actor).await?;
     tx.commit().await?;
-    Ok(report)
+    Ok(Report { statement_ids: stored, ..report })
 }

@@ -41,7 +41,7 @@ pub enum LineStatus {
     Matched,
     /// The platform's own money: swept fees, bank charges, interest, a top-up.
     OwnFunds,
-    /// It was imported by mistake, and counts for nothing.
+    /// It counts for nothing.
     Void,
 }
 

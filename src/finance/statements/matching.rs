@@ -1,8 +1,8 @@
 //! Decides what each line stands for. Where there is doubt, it stays unmatched and says why.
 
-use std::collections::VecDeque;
+use std::{collections::VecDeque, ops::RangeInclusive};
 
-use chrono::NaiveDate;
+use chrono::{NaiveDate, TimeDelta};
 use foldhash::HashMap;
 use itertools::Itertools;
 use sqlx::PgConnection;
@@ -16,6 +16,9 @@ use crate::{
     parties::reference::PaymentReference,
     wallets::deposits::LONGEST_TRANSIT,
 };
+
+/// How far a bank's booking day, in its own time zone, can be behind the day in UTC.
+const BANK_DAY_BEHIND: TimeDelta = TimeDelta::days(1);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, strum::IntoStaticStr, sqlx::Type)]
 #[strum(serialize_all = "snake_case")]
@@ -42,10 +45,36 @@ pub struct Item {
 }
 
 impl Item {
-    /// A deposit is entered by hand once the money has come. A line booked much later may be other money.
+    /// A deposit is entered by hand once the money has come, so a line booked much later may be other
+    /// money. A withdrawal is sent only after its request.
     pub fn could_be_booked_on(&self, day: NaiveDate) -> bool {
-        self.kind != ItemKind::Deposit || day <= self.created_at.date_naive() + LONGEST_TRANSIT
+        let created_on = self.created_at.date_naive();
+        match self.kind {
+            ItemKind::Deposit => day <= created_on + LONGEST_TRANSIT,
+            ItemKind::Withdrawal => day >= created_on - BANK_DAY_BEHIND,
+            ItemKind::Reversal => true,
+        }
     }
+}
+
+/// The days on which the bank may have booked a failed withdrawal, on its way out or back. By party,
+/// currency and amount.
+type Failures = HashMap<(PartyId, Currency, Minor), Vec<RangeInclusive<NaiveDate>>>;
+
+async fn failures(tx: &mut PgConnection, parties: &[PartyId]) -> sqlx::Result<Failures> {
+    let failed: Vec<(PartyId, Currency, Minor, DateTime, DateTime)> = sqlx::query_as(
+        "SELECT party_id, currency, amount, created_at, settled_at FROM withdrawals
+         WHERE party_id = ANY($1) AND status = 'failed'",
+    )
+    .bind(parties)
+    .fetch_all(tx)
+    .await?;
+    let mut failures = Failures::default();
+    for (party, currency, amount, requested, failed) in failed {
+        let days = requested.date_naive() - BANK_DAY_BEHIND..=failed.date_naive() + LONGEST_TRANSIT;
+        failures.entry((party, currency, amount)).or_default().push(days);
+    }
+    Ok(failures)
 }
 
 /// The awaited items that belong to one of `parties`, or have one of `ids` or `names`. Oldest first.
@@ -112,14 +141,15 @@ pub async fn decide(
             .fetch_all(&mut *tx)
             .await?;
     let parties: HashMap<_, _> = parties.into_iter().collect();
+    let party_ids = parties.values().copied().collect_vec();
     let items = awaited(
         tx,
-        &parties.values().copied().collect_vec(),
+        &party_ids,
         &clues.iter().flat_map(|clues| &clues.withdrawals).copied().collect_vec(),
         &clues.iter().flat_map(|clues| &clues.names).copied().unique().collect_vec(),
     )
     .await?;
-    let mut awaited = Awaited::new(&items);
+    let mut awaited = Awaited::new(&items, failures(tx, &party_ids).await?);
     let party_of = |clues: &Clues| {
         clues
             .parties
@@ -165,14 +195,16 @@ struct Awaited<'a> {
     by_id: HashMap<Uuid, &'a Item>,
     by_name: HashMap<&'a str, Vec<&'a Item>>,
     by_amount: HashMap<(PartyId, Currency, Minor), VecDeque<&'a Item>>,
+    failures: Failures,
 }
 
 impl<'a> Awaited<'a> {
-    fn new(items: &'a [Item]) -> Self {
+    fn new(items: &'a [Item], failures: Failures) -> Self {
         let mut awaited = Self {
             by_id: HashMap::default(),
             by_name: HashMap::default(),
             by_amount: HashMap::default(),
+            failures,
         };
         for item in items {
             awaited.by_id.insert(item.id, item);
@@ -201,21 +233,32 @@ impl<'a> Awaited<'a> {
         party: Option<PartyId>,
         booking: &mut Booking,
     ) -> Result<PartyId, &'static str> {
-        let Line { amount, booked_on, is_batch, .. } = *new.line;
+        let Line { amount, booked_on, is_batch, is_reversal, .. } = *new.line;
         if is_batch {
             return Err("It is a batch of payments whose amounts the bank does not give.");
+        }
+        if amount > 0 && (is_reversal || !clues.withdrawals.is_empty()) {
+            return Err(
+                "It may be a payout that came back. If its withdrawal is paid, assign it to the party. If that has failed, void this line and the payout's.",
+            );
         }
         let is_contradicted = self.named(clues).any(|item| {
             !booking.has_shown(item)
                 && item.amount.signum() == amount.signum()
                 && (party.is_none_or(|party| party == item.party_id) || item.amount == amount)
         });
-        if is_contradicted || (amount < 0 && !clues.withdrawals.is_empty()) {
+        if is_contradicted || !clues.withdrawals.is_empty() {
             return Err(
                 "It names a deposit or withdrawal that it does not fit: the amount, the party or the state differs.",
             );
         }
         let party = party.ok_or("It carries no party's payment reference.")?;
+        let failures = self.failures.get(&(party, new.currency, amount.abs()));
+        if failures.is_some_and(|failures| failures.iter().any(|days| days.contains(&booked_on))) {
+            return Err(
+                "A withdrawal of this amount has failed, and the wallet has it back. If this is that payout or its return, void both lines.",
+            );
+        }
         let same_amount = self.by_amount.entry((party, new.currency, amount)).or_default();
         while same_amount.pop_front_if(|item| booking.has_shown(item)).is_some() {}
         let mut open = same_amount
@@ -225,7 +268,7 @@ impl<'a> Awaited<'a> {
         let is_any_open = open.peek().is_some();
         match open.find(|item| item.could_be_booked_on(booked_on)) {
             Some(item) => Ok(booking.show(new.id, new.line, item)),
-            None if is_any_open => Err(
+            None if is_any_open && amount > 0 => Err(
                 "A deposit of this amount was entered by hand weeks earlier. Assign the line to it, or to the party if it is new money.",
             ),
             None if amount > 0 => {
@@ -233,7 +276,7 @@ impl<'a> Awaited<'a> {
                 Ok(party)
             }
             None => Err(
-                "It is money out, and the party has no open withdrawal or reversal of this amount.",
+                "It is money out, and the party has no withdrawal or reversal of this amount that was open on that day.",
             ),
         }
     }

@@ -1,9 +1,11 @@
 //! Bank statements. A file is [`read`] whole, its lines that are not `known` yet go through
-//! `matching`, and `booking` writes the outcome. What stays unmatched, finance can [`assign`].
+//! `matching`, and `booking` writes the outcome. What stays unmatched, finance can [`assign`],
+//! and a statement that was imported by mistake it can `discard`.
 
 mod accounts;
 pub mod assign;
 mod booking;
+mod discard;
 mod http;
 pub mod import;
 mod known;

@@ -1,5 +1,6 @@
 mod books;
 mod exports;
+mod mistaken_imports;
 mod reconcile;
 mod statements;
 mod upgrade;
@@ -37,6 +38,27 @@ impl World {
 
     fn finance_post(&self, path: &str, body: Value) -> Request {
         self.post(path, &self.keys.finance).json(body)
+    }
+
+    async fn unmatched(&self) -> Vec<Value> {
+        self.finance_get("/v1/statement-lines?status=unmatched").await["data"]
+            .as_array()
+            .unwrap()
+            .clone()
+    }
+
+    async fn assign(&self, line: &Value, to: Value) -> Reply {
+        let path = format!("/v1/statement-lines/{}/assign", line["id"].as_str().unwrap());
+        self.finance_post(&path, json!({"to": to, "reason": "Asked the bank"})).await
+    }
+
+    async fn in_transit(&self) -> String {
+        self.select("SELECT sum(amount) FROM finance.in_transit").await
+    }
+
+    async fn unassign(&self, line: &Value) -> Reply {
+        let path = format!("/v1/statement-lines/{}/unassign", line["id"].as_str().unwrap());
+        self.finance_post(&path, json!({"reason": "A mistake"})).await
     }
 
     /// The id of a requested withdrawal.
@@ -113,4 +135,17 @@ fn csv(lines: &[(&str, &str)]) -> String {
     let rows =
         lines.iter().map(|(amount, reference)| format!("2026-03-13,{amount},EUR,{reference}\n"));
     format!("date,amount,currency,reference\n{}", rows.collect::<String>())
+}
+
+/// A statement of whole euros that balances, from signed amounts and texts.
+fn mt940(number: u32, day: &str, opening: i64, lines: &[(i64, &str)]) -> String {
+    let mark = |amount: i64| if amount < 0 { 'D' } else { 'C' };
+    let entries = lines.iter().map(|(amount, text)| {
+        format!(":61:{day}{}{},NTRFNONREF\n:86:{text}\n", mark(*amount), amount.abs())
+    });
+    let closing = opening + lines.iter().map(|(amount, _)| amount).sum::<i64>();
+    format!(
+        ":20:S\n:25:10020030/1234567\n:28C:{number}\n:60F:C{day}EUR{opening},\n{}:62F:C{day}EUR{closing},\n-\n",
+        entries.collect::<String>()
+    )
 }

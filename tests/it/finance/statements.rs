@@ -1,39 +1,8 @@
 use fullbook::finance::reconcile::{self, BreakKind};
 use serde_json::{Value, json};
 
-use super::csv;
-use crate::harness::{Reply, Request, World};
-
-/// A statement of whole euros that balances, from signed amounts and texts.
-fn mt940(number: u32, day: &str, opening: i64, lines: &[(i64, &str)]) -> String {
-    let mark = |amount: i64| if amount < 0 { 'D' } else { 'C' };
-    let entries = lines.iter().map(|(amount, text)| {
-        format!(":61:{day}{}{},NTRFNONREF\n:86:{text}\n", mark(*amount), amount.abs())
-    });
-    let closing = opening + lines.iter().map(|(amount, _)| amount).sum::<i64>();
-    format!(
-        ":20:S\n:25:10020030/1234567\n:28C:{number}\n:60F:C{day}EUR{opening},\n{}:62F:C{day}EUR{closing},\n-\n",
-        entries.collect::<String>()
-    )
-}
-
-impl World {
-    async fn unmatched(&self) -> Vec<Value> {
-        self.finance_get("/v1/statement-lines?status=unmatched").await["data"]
-            .as_array()
-            .unwrap()
-            .clone()
-    }
-
-    async fn assign(&self, line: &Value, to: Value) -> Reply {
-        let path = format!("/v1/statement-lines/{}/assign", line["id"].as_str().unwrap());
-        self.finance_post(&path, json!({"to": to, "reason": "Asked the bank"})).await
-    }
-
-    async fn in_transit(&self) -> String {
-        self.select("SELECT sum(amount) FROM finance.in_transit").await
-    }
-}
+use super::{csv, mt940};
+use crate::harness::{Request, World};
 
 #[tokio::test(flavor = "multi_thread")]
 async fn identical_payments_both_count_and_no_file_counts_them_again() {
@@ -148,6 +117,7 @@ async fn a_deposit_that_was_entered_by_hand_is_in_transit_and_then_not_credited_
 #[tokio::test(flavor = "multi_thread")]
 async fn an_outgoing_line_settles_its_withdrawal_once() {
     let world = World::start().await;
+    world.move_to("2026-03-13T09:00:00Z");
     let party = world.party().await;
     let reference = world.reference_of(&party).await;
     world.import(mt940(1, "260312", 0, &[(100, &reference)])).await;
@@ -179,6 +149,76 @@ async fn an_outgoing_line_settles_its_withdrawal_once() {
 }
 
 #[tokio::test(flavor = "multi_thread")]
+async fn a_payout_that_comes_back_reaches_its_wallet_once() {
+    let world = World::start().await;
+    world.move_to("2026-03-13T09:00:00Z");
+    let party = world.party().await;
+    let reference = world.reference_of(&party).await;
+    world.import(mt940(1, "260312", 0, &[(100, &reference)])).await;
+    let failed = world.withdrawal(&party, "60").await;
+    let fail = format!("/v1/withdrawals/{failed}/fail");
+    world.finance_post(&fail, json!({"reason": "Account closed"})).await.expect(200);
+    // The second try has not been sent yet.
+    world.withdrawal(&party, "60").await;
+    let paid = format!("{} {reference}", world.withdrawal(&party, "10").await);
+
+    let lines = [(-60, &*reference), (60, &reference), (-10, &paid), (10, &paid), (7, &reference)];
+    let file = mt940(2, "260313", 100, &lines).replace("C7,", "RD7,");
+    assert_eq!(
+        world.import(file).await,
+        ["unmatched", "unmatched", "matched", "unmatched", "unmatched"]
+    );
+    let lines = world.unmatched().await;
+    for (line, to) in lines.iter().zip([json!("void"), json!("void"), json!({"party": party.id})]) {
+        world.assign(line, to).await.expect(200);
+    }
+    assert_eq!(world.wallet(&party).await[0], "40.00");
+    assert_eq!(world.import(mt940(3, "260328", 107, &[(60, &reference)])).await, ["credited"]);
+    world.finish().await;
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_line_from_before_a_withdrawal_was_requested_does_not_pay_it() {
+    let world = World::start().await;
+    world.move_to("2026-03-13T01:00:00Z");
+    let party = world.investor("100").await;
+    let reference = world.reference_of(&party).await;
+    world.withdrawal(&party, "30").await;
+    assert_eq!(world.import(mt940(1, "260311", 60, &[(-30, &reference)])).await, ["unmatched"]);
+    // In America it is still the 12th.
+    assert_eq!(world.import(mt940(2, "260312", 30, &[(-30, &reference)])).await, ["matched"]);
+    world.finish().await;
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn an_earlier_period_does_not_credit_what_the_opening_balance_was_assigned_to() {
+    let world = World::start().await;
+    let party = world.party().await;
+    let reference = world.reference_of(&party).await;
+    let deposit = world.deposit(&party, "100", "EUR").await.expect(201).id();
+    world.import(mt940(3, "260303", 100, &[(5, &reference)])).await;
+    let opening = world.unmatched().await.remove(0);
+    world.assign(&opening, json!({"deposits": [deposit]})).await.expect(200);
+
+    let without_balances =
+        format!("date,amount,currency,reference\n2026-03-02,100,EUR,{reference}");
+    let earlier = |day| mt940(2, day, 0, &[(100, &reference)]);
+    for file in [without_balances, earlier("260302"), earlier("260303")] {
+        let refusal = world.upload(file).await.expect_problem(409, "invalid_state");
+        assert!(refusal.string("detail").contains(opening["id"].as_str().unwrap()));
+    }
+    assert_eq!(world.import(mt940(4, "260304", 105, &[(1, &reference)])).await, ["credited"]);
+
+    world.unassign(&opening).await.expect(200);
+    assert_eq!(world.import(earlier("260302")).await, ["matched"]);
+    assert_eq!(
+        (world.wallet(&party).await[0].as_str(), world.unmatched().await.len()),
+        ("106.00", 0)
+    );
+    world.finish().await;
+}
+
+#[tokio::test(flavor = "multi_thread")]
 async fn finance_assigns_what_is_unmatched_and_can_take_it_back() {
     let world = World::start().await;
     let (wrong, right) = (world.party().await, world.party().await);
@@ -197,8 +237,7 @@ async fn finance_assigns_what_is_unmatched_and_can_take_it_back() {
     }
     world.assign(&lines[0], json!({"party": right.id})).await.expect_problem(409, "invalid_state");
     assert_eq!(world.wallet(&wrong).await[0], "50.00");
-    let unassign = format!("/v1/statement-lines/{}/unassign", lines[0]["id"].as_str().unwrap());
-    world.finance_post(&unassign, json!({"reason": "Another payer"})).await.expect(200);
+    world.unassign(&lines[0]).await.expect(200);
     world.assign(&lines[0], json!({"party": right.id})).await.expect(200);
     assert_eq!([&world.wallet(&wrong).await[0], &world.wallet(&right).await[0]], ["0.00", "50.00"]);
 
@@ -213,10 +252,7 @@ async fn finance_assigns_what_is_unmatched_and_can_take_it_back() {
         .select(&format!("SELECT id FROM finance.deposits WHERE party_id = '{}'", right.id))
         .await;
     world.assign(&lines[3], json!({"reversal_of": deposit})).await.expect(200);
-    world
-        .finance_post(&unassign, json!({"reason": "Too late"}))
-        .await
-        .expect_problem(409, "invalid_state");
+    world.unassign(&lines[0]).await.expect_problem(409, "invalid_state");
 
     assert_eq!(world.wallet(&right).await[0], "0.00");
     let figures = "SELECT (bank_balance, deposits_in_transit, wallets, unmatched, fees) FROM finance.client_money";

@@ -1,0 +1,89 @@
+//! Files that were imported with a wrong flag, or would be.
+
+use fullbook::finance::reconcile;
+use serde_json::json;
+
+use super::{csv, mt940};
+use crate::harness::{Reply, World};
+
+impl World {
+    async fn import_with(&self, query: &str, file: &str) -> Reply {
+        let path = format!("/v1/statements/import?{query}");
+        self.post(&path, &self.keys.finance).body(file.to_owned()).await.expect(200)
+    }
+
+    async fn discard(&self, import: &Reply) -> Reply {
+        let path = format!("/v1/statements/{}/discard", import["statement_ids"][0]);
+        self.finance_post(&path, json!({"reason": "A wrong flag"})).await
+    }
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_statement_under_a_mistyped_account_leaves_nothing_once_it_is_discarded() {
+    let world = World::start().await;
+    let party = world.party().await;
+    let reference = world.reference_of(&party).await;
+    world.import(mt940(1, "260311", 0, &[(10, &reference)])).await;
+    let file = mt940(2, "260312", 10, &[(20, &reference), (3, "Interest")]);
+    let mistake = world.import_with("account=mistyped", &file).await;
+
+    let matched = world.finance_get("/v1/statement-lines?status=matched").await;
+    let credited = &matched["data"][1];
+    let refusal = world.discard(&mistake).await.expect_problem(409, "invalid_state");
+    assert!(refusal.string("detail").contains(credited["id"].as_str().unwrap()));
+    world.unassign(credited).await.expect(200);
+    world.discard(&mistake).await.expect(204);
+    world.discard(&mistake).await.expect_problem(404, "not_found");
+
+    let figures = "SELECT (bank_balance, wallets, unmatched) FROM finance.client_money";
+    assert_eq!(world.select(figures).await, "(10.00,10.00,0.00)");
+    assert_eq!(world.import(file).await, ["credited", "unmatched"]);
+    // The currency has one account again.
+    assert_eq!(world.import(csv(&[("5", &reference)])).await, ["credited"]);
+    assert_eq!(world.select(figures).await, "(38.00,35.00,3.00)");
+    world.finish().await;
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_file_that_was_known_only_from_a_discarded_one_can_be_imported_again() {
+    let world = World::start().await;
+    let party = world.party().await;
+    let file = |text: &str| {
+        format!("date,amount,currency,reference,bank reference\n2026-03-13,40,EUR,{text},B-1")
+    };
+    let mistake = world.import_with("", &file("An export without the payers' texts")).await;
+    let file = file(&world.reference_of(&party).await);
+    assert_eq!(world.import(&file).await, ["known"]);
+
+    world.discard(&mistake).await.expect(204);
+    for outcome in ["credited", "known"] {
+        assert_eq!(world.import(&file).await, [outcome]);
+    }
+    assert_eq!(world.wallet(&party).await[0], "40.00");
+    world.finish().await;
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn the_opening_balance_follows_when_the_first_statement_is_discarded() {
+    let world = World::start().await;
+    world.import(mt940(2, "260302", 110, &[(20, "b")])).await;
+    let mistake = world.import_with("", &mt940(1, "260301", 7, &[(1, "Another bank's")])).await;
+    assert!(!reconcile::run(&world.context, &world.redis()).await.unwrap().clean);
+
+    world.discard(&mistake).await.expect(204);
+    let open = world.finance_get("/v1/statement-lines?status=unmatched").await;
+    assert_eq!(open.rows("data", "booked_on amount"), ["2026-03-01 110.00", "2026-03-02 20.00"]);
+    world.finish().await;
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_file_must_name_its_account_if_the_currency_has_several() {
+    let world = World::start().await;
+    let file = csv(&[("5", "a")]);
+    world.import_with("account=first", &file).await;
+    world.import_with("account=second", &file).await;
+    let refusal = world.upload(csv(&[("6", "b")])).await.expect_invalid("body");
+    assert!(refusal.text.contains("--account with one of first, second"));
+    assert_eq!(world.unmatched().await.len(), 2);
+    world.finish().await;
+}
