@@ -25,9 +25,12 @@ use crate::{
 
 /// How long after `closes_at` and the reflection period a funded listing waits for its payout.
 const TIME_TO_PAY_OUT: TimeDelta = TimeDelta::days(14);
-/// How long bids that were placed in time get to reach Postgres. It counts from when a worker first
-/// sees them, not from `closes_at`, so that an outage of Postgres or of the workers uses none of it.
-const WAIT_FOR_PENDING: Duration = Duration::from_secs(5);
+/// How long bids that were placed in time get to reach Postgres: as long as the recovery from a
+/// fault may take. It counts from when a worker first sees them, not from `closes_at`, so that an
+/// outage of Postgres or of all workers uses none of it.
+const WAIT_FOR_PENDING: Duration = Duration::from_secs(30);
+/// The same while Redis cannot say whether there are any.
+const WAIT_WITHOUT_REDIS: Duration = Duration::from_secs(5);
 const LOOK_EVERY: Duration = Duration::from_millis(250);
 /// So that one large listing does not hold up the others, and many share a disk flush.
 const LISTINGS_AT_ONCE: usize = 3;
@@ -67,16 +70,15 @@ async fn close_due(Closer { context, bids, waiting_since }: Closer) -> Result<()
     .await?;
 
     let gated: Vec<_> = due.iter().filter_map(|&(id, has_gate)| has_gate.then_some(id)).collect();
-    // Without Redis nobody can say what is pending, so all wait, and then close on what Postgres has.
-    let pending = if gated.is_empty() {
-        gated
-    } else {
-        bids.with_pending_bids(&gated).await.unwrap_or(gated)
+    let asked =
+        if gated.is_empty() { Ok(Vec::new()) } else { bids.with_pending_bids(&gated).await };
+    let (pending, wait) = match asked {
+        Ok(pending) => (pending, WAIT_FOR_PENDING),
+        Err(_) => (gated, WAIT_WITHOUT_REDIS),
     };
     let since = |id| (id, waited.get(&id).copied().unwrap_or_else(Instant::now));
     let waiting: HashMap<_, _> = pending.into_iter().map(since).collect();
-    let is_ready =
-        |id: &ListingId| waiting.get(id).is_none_or(|since| since.elapsed() > WAIT_FOR_PENDING);
+    let is_ready = |id: &ListingId| waiting.get(id).is_none_or(|since| since.elapsed() > wait);
     let ready: Vec<_> = due.into_iter().map(|(id, _)| id).filter(is_ready).collect();
     *waiting_since.lock() = waiting;
 

@@ -11,6 +11,9 @@ use crate::{
     harness::{Request, World, eventually, servers},
 };
 
+/// Of the worker that closes listings.
+const A_FEW_LOOKS: Duration = Duration::from_millis(600);
+
 #[tokio::test]
 async fn at_its_closing_time_a_listing_is_funded_or_expires_by_its_minimum() {
     let mut world = World::start_with(&["--role=api"]).await;
@@ -74,8 +77,9 @@ async fn a_funded_listing_expires_when_cancellations_undercut_it_or_nobody_pays_
     world.finish().await;
 }
 
-/// The listing's time ends while its only bid is in the queue, and after `harm` to the worker's Redis.
-async fn a_bid_placed_in_time_counts(harm: impl AsyncFn(&World, &Proxy)) {
+/// The listing's time ends after `harm` to the worker's Redis, and its only bid is in the queue for
+/// `delay` more.
+async fn a_bid_placed_in_time_counts(delay: Duration, harm: impl AsyncFn(&World, &Proxy)) {
     let mut world = World::start_with(&["--role=api"]).await;
     let [mut redis, mut rabbitmq] = <[Proxy; 2]>::default();
     world.set("REDIS_URL", redis.reroute(&servers().redis.url()));
@@ -88,8 +92,7 @@ async fn a_bid_placed_in_time_counts(harm: impl AsyncFn(&World, &Proxy)) {
 
     harm(&world, &redis).await;
     world.context.clock.advance(TimeDelta::days(15));
-    // The closer looks a few times.
-    sleep(Duration::from_millis(600)).await;
+    sleep(delay).await;
     redis.heal();
     rabbitmq.heal();
 
@@ -99,12 +102,18 @@ async fn a_bid_placed_in_time_counts(harm: impl AsyncFn(&World, &Proxy)) {
 
 #[tokio::test]
 async fn a_bid_placed_in_time_counts_although_redis_was_flushed() {
-    a_bid_placed_in_time_counts(async |world, _| world.flush_redis().await).await;
+    a_bid_placed_in_time_counts(A_FEW_LOOKS, async |world, _| world.flush_redis().await).await;
 }
 
 #[tokio::test]
 async fn a_bid_placed_in_time_counts_although_redis_is_away_for_a_moment() {
-    a_bid_placed_in_time_counts(async |_, redis| redis.cut()).await;
+    a_bid_placed_in_time_counts(A_FEW_LOOKS, async |_, redis| redis.cut()).await;
+}
+
+#[tokio::test]
+#[ignore = "waits as long as a lane takes to leave a frozen worker"]
+async fn a_bid_placed_in_time_counts_although_its_lane_stands_still() {
+    a_bid_placed_in_time_counts(Duration::from_secs(12), async |_, _| {}).await;
 }
 
 #[tokio::test]
