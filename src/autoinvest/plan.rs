@@ -16,12 +16,13 @@ pub const KEY: &str = "auto\ninvest";
 /// The most orders that are placed at once. A lane lets several times as many bids wait.
 const WAVE: i64 = 5_000;
 
-/// SQL for whether the rule `r` wants the listing `l`, leaving aside all that bids change.
+/// SQL for whether the rule `r` wants the listing `l`, leaving aside whether it can pay.
 macro_rules! rule_matches {
     () => {
         "r.currency = l.currency AND active_since <= opens_at
          AND (annual_rate < min_rate OR annual_rate > max_rate
-             OR term_months < min_term_months OR term_months > max_term_months) IS NOT TRUE
+             OR term_months < min_term_months OR term_months > max_term_months
+             OR l.amount - l.raised < min_remaining OR l.amount - l.raised > max_remaining) IS NOT TRUE
          AND (grades = '{}' OR grade = ANY(grades))"
     };
 }
@@ -86,7 +87,6 @@ async fn wishes(tx: &mut PgConnection, listing: &Listing) -> sqlx::Result<Vec<Or
              WHERE ",
         rule_matches!(),
         " AND investor_id <> borrower_id
-                 AND (remaining < min_remaining OR remaining > max_remaining) IS NOT TRUE
                  AND bid.amount >= least(min_bid, remaining)
                  AND (SELECT true FROM autoinvest_orders WHERE listing_id = $1 AND investor_id = r.investor_id) IS NULL
                  AND bid.amount + cash_reserve

@@ -44,6 +44,10 @@ async fn step(context: &Context, bids: &Bids) -> anyhow::Result<bool> {
         tx.commit().await?;
         return Ok(true);
     }
+    // Planned by a worker whose clock is ahead. By this one's, they would all be refused for good.
+    if orders.iter().any(|order| order.opens_at > now) {
+        return Ok(false);
+    }
     let outcomes = join_all(orders.iter().map(|order| order.place(bids))).await;
     let ended = orders.iter().zip(outcomes).filter_map(|(order, won)| Some((order, won?)));
     let ended = ended.collect_vec();
@@ -108,21 +112,22 @@ struct Order {
     currency: Currency,
     amount: Minor,
     turn: i64,
+    opens_at: DateTime,
     /// An order can wait through an outage or a pause, while its rule, listing or wallet changes.
     still_wanted: bool,
 }
 
 async fn unplaced(tx: &mut PgConnection) -> sqlx::Result<Vec<Order>> {
     sqlx::query_as(concat!(
-        "SELECT o.*, bid_suffix AS suffix, (SELECT currency FROM listings WHERE id = o.listing_id), (
+        "SELECT o.*, bid_suffix AS suffix, l.currency, l.opens_at, (
              SELECT ",
         plan::rule_matches!(),
         " AND o.amount <= amount_per_listing AND o.amount + cash_reserve
                      <= (SELECT available FROM wallets WHERE party_id = r.investor_id AND currency = r.currency)
                  AND (max_total IS NULL OR autoinvest_total(r) + o.amount <= max_total)
-             FROM autoinvest_rules r, listings l WHERE r.id = o.rule_id AND l.id = o.listing_id
+             FROM autoinvest_rules r WHERE r.id = o.rule_id
          ) IS TRUE AS still_wanted
-         FROM autoinvest_orders o WHERE NOT done ORDER BY turn",
+         FROM autoinvest_orders o JOIN listings l ON l.id = o.listing_id WHERE NOT done ORDER BY turn",
     ))
     .persistent(false)
     .fetch_all(tx)

@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use chrono::TimeDelta;
 use fullbook::{
     ids::PartyId,
     ledger::{self, Account, Kind, Transfer},
@@ -154,12 +155,13 @@ async fn orders_wait_out_a_pause_and_a_restart_unless_their_rule_no_longer_wants
     let (gone, rule) = with_rule(&world, json!({})).await;
     let (choosy, stricter) = with_rule(&world, json!({})).await;
     let (cautious, _) = with_rule(&world, json!({"grades": ["A"]})).await;
+    let (grand, larger) = with_rule(&world, json!({})).await;
     world.post("/v1/activities/bids/pause", &world.keys.operator).await.expect(200);
     world.nodes.pop().unwrap().stop().await.unwrap();
     let listing = world.listing_of(&world.party().await, json!({}), json!({"grade": "A"})).await;
     world.add_node(&["--role=worker"]).await;
     eventually("the orders are planned", async || {
-        (world.select("SELECT count(*) FROM autoinvest_orders").await == "4").then_some(())
+        (world.select("SELECT count(*) FROM autoinvest_orders").await == "5").then_some(())
     })
     .await;
 
@@ -167,13 +169,37 @@ async fn orders_wait_out_a_pause_and_a_restart_unless_their_rule_no_longer_wants
     world.post(&format!("{rule}/pause"), &gone.token).await.expect(200);
     let change = world.request(Method::PATCH, &stricter, &choosy.token);
     change.json(json!({"min_rate": "12.01"})).await.expect(200);
+    let change = world.request(Method::PATCH, &larger, &grand.token);
+    change.json(json!({"min_remaining": "5000"})).await.expect(200);
     world.operate(&listing, "grade").json(json!({"grade": "D"})).await.expect(200);
     world.post("/v1/activities/bids/resume", &world.keys.operator).await.expect(200);
     world.add_node(&["--role=worker"]).await;
     await_turns(&world).await;
     let holds =
-        join_all([&patient, &gone, &choosy, &cautious].map(|each| held(&world, each))).await;
-    assert_eq!(holds, ["100.00", "0.00", "0.00", "0.00"]);
+        join_all([&patient, &gone, &choosy, &cautious, &grand].map(|each| held(&world, each)))
+            .await;
+    assert_eq!(holds, ["100.00", "0.00", "0.00", "0.00", "0.00"]);
+    world.finish().await;
+}
+
+#[tokio::test]
+async fn a_worker_whose_clock_is_behind_waits_for_the_opening_with_the_orders() {
+    let world = World::start().await;
+    let (investor, _) = with_rule(&world, json!({})).await;
+    world.post("/v1/activities/bids/pause", &world.keys.operator).await.expect(200);
+    world.listing(json!({})).await;
+    eventually("the order is planned", async || {
+        (world.select("SELECT count(*) FROM autoinvest_orders").await == "1").then_some(())
+    })
+    .await;
+
+    world.context.clock.advance(TimeDelta::minutes(-1));
+    world.post("/v1/activities/bids/resume", &world.keys.operator).await.expect(200);
+    // The worker looks a few times.
+    tokio::time::sleep(Duration::from_millis(600)).await;
+    world.context.clock.advance(TimeDelta::minutes(1));
+    await_turns(&world).await;
+    assert_eq!(held(&world, &investor).await, "100.00");
     world.finish().await;
 }
 
