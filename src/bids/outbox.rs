@@ -86,19 +86,24 @@ pub async fn republish_lost(
     Ok(republished)
 }
 
-/// Every node reports the outboxes, so that they are seen also when no worker is left.
+/// Every node reports the outboxes, so that they are seen also when no worker is left. While Redis
+/// cannot be read, the gauges keep their values: a backlog has not gone for that.
 pub async fn measure(bids: Bids) {
-    let mut link = bids.redis.link();
+    let (mut link, metrics) = (bids.redis.link(), &bids.context.metrics);
     loop {
-        let mut waiting = Vec::new();
-        for lane in Lane::all() {
-            waiting.extend(groups(&bids, lane, &mut link).await.unwrap_or_default());
+        if let Ok(waiting) = groups_of_all_lanes(&bids, &mut link).await {
+            metrics.outbox_groups.set(waiting.len() as i64);
+            let oldest = waiting.iter().min();
+            metrics.outbox_age_seconds.set(oldest.map_or(0, |group| group.age().as_secs() as i64));
         }
-        let metrics = &bids.context.metrics;
-        metrics.outbox_groups.set(waiting.len() as i64);
-        metrics
-            .outbox_age_seconds
-            .set(waiting.iter().min().map_or(0, |oldest| oldest.age().as_secs() as i64));
         sleep(LOOK_EVERY).await;
     }
+}
+
+async fn groups_of_all_lanes(bids: &Bids, link: &mut Link) -> anyhow::Result<Vec<GroupId>> {
+    let mut waiting = Vec::new();
+    for lane in Lane::all() {
+        waiting.extend(groups(bids, lane, link).await?);
+    }
+    Ok(waiting)
 }

@@ -3,14 +3,14 @@
 use std::time::Duration;
 
 use fullbook::sandbox::Redis;
-use tokio::time::timeout;
+use tokio::time::{sleep, timeout};
 
 use super::{
     Offer,
     rig::{BINARY, Checkpoint, NodeProcess, Proxy, outage},
     stored,
 };
-use crate::harness::{Request, World, eventually, random_text, tally};
+use crate::harness::{Request, World, eventually, random_text, servers, tally};
 
 #[tokio::test(flavor = "multi_thread")]
 #[ignore = "waits for the node to stop trying"]
@@ -84,6 +84,23 @@ async fn a_full_outbox_turns_new_bids_away_before_they_reserve_anything() {
     world.add_node(&["--role=worker"]).await;
     stored(&world, "accepted", 3).await;
     offer.sells_out_with(&world, "70.00").await;
+    world.finish().await;
+}
+
+#[tokio::test]
+#[ignore = "waits for the gauges"]
+async fn a_backlog_stays_in_the_gauges_while_redis_is_away() {
+    let (mut world, mut redis) = (World::without_nodes().await, Proxy::default());
+    world.set("REDIS_URL", redis.reroute(&servers().redis.url()));
+    world.add_node(&["--role=api"]).await;
+    Offer::open(&world).await.pending(&world, "a", "10").await;
+    let groups = &world.nodes[0].services.context.metrics.outbox_groups;
+    eventually("the backlog shows", async || (groups.get() == 1).then_some(())).await;
+
+    redis.cut();
+    sleep(Duration::from_secs(3)).await;
+    assert_eq!(groups.get(), 1);
+    redis.heal();
     world.finish().await;
 }
 
