@@ -10,6 +10,7 @@ const KINDS: &[&str] = &[
     "bid.cancelled",
     "bids.settled",
     "correction.posted",
+    "debt.collected",
     "deposit.received",
     "deposit.reversed",
     "listing.approved",

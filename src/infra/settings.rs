@@ -167,6 +167,13 @@ fn origin(text: &str) -> Result<String, &'static str> {
 }
 
 fn time_zone(name: &str) -> Result<Tz, &'static str> {
+    // Postgres reads these as abbreviations, without summer time. IANA links each to this place.
+    let name = match name {
+        "CET" | "MET" => "Europe/Brussels",
+        "EET" => "Europe/Athens",
+        "WET" => "Europe/Lisbon",
+        other => other,
+    };
     name.parse().map_err(|_| "use an IANA name, such as Europe/Berlin or UTC")
 }
 

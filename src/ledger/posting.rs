@@ -210,15 +210,16 @@ impl Posting {
             })
         };
         writes
+            .step("open_time", "SELECT greatest(?, max(ends_at)) FROM closed_days")
+            .bind(posted_at)
             .step(
                 "moved",
-                "UPDATE wallets w SET available = w.available + c.available, held = w.held + c.held, moved_at = ?
+                "UPDATE wallets w SET available = w.available + c.available, held = w.held + c.held, moved_at = (TABLE open_time)
                  FROM unnest(?::bigint[], ?::text[], ?::bigint[], ?::bigint[]) WITH ORDINALITY
                      AS c (party_id, currency, available, held, position)
                  WHERE w.party_id = c.party_id AND w.currency = c.currency AND w.moved_at <= ?
                  RETURNING position, w.available - c.available AS available, w.held - c.held AS held",
             )
-            .bind(posted_at)
             .bind(column(&wallets, |wallet| wallet.party_id))
             .bind(column(&wallets, |wallet| wallet.currency))
             .bind(column(&wallets, |wallet| wallet.after.available - wallet.before.available))
@@ -230,7 +231,7 @@ impl Posting {
                 "posted",
                 "INSERT INTO transfers (posted_at, available_after, held_after, kind, debit, credit, currency,
                      amount, party_id, listing_id, bid_suffix, source_id)
-                 SELECT (SELECT greatest(?, max(ends_at)) FROM closed_days),
+                 SELECT (TABLE open_time),
                      (ARRAY(SELECT available FROM moved ORDER BY position))[wallet] + available,
                      (ARRAY(SELECT held FROM moved ORDER BY position))[wallet] + held,
                      kind, debit, credit, currency, amount, party, listing, bid, source
@@ -242,7 +243,6 @@ impl Posting {
                          unnest(?::uuid[]) AS source
                  ) t",
             )
-            .bind(posted_at)
             .bind(column(&transfers, |(_, moved)| moved.map(|(position, _)| position as i32 + 1)))
             .bind(so_far(|balances| balances.available))
             .bind(so_far(|balances| balances.held))

@@ -1,12 +1,15 @@
 //! What a party owes because a deposit that it had spent was reversed. A debt changes only while
 //! its wallet is locked.
 
+use serde::Serialize;
 use sqlx::PgConnection;
 
 use crate::{
+    events::{self, Event},
+    ids::PartyId,
     infra::Context,
     ledger::{Account, Kind, Locking, Posting, Transfer, WalletKey},
-    money::Minor,
+    money::{Currency, Minor, Money},
     web::Problem,
 };
 
@@ -38,6 +41,14 @@ pub async fn increase(
     Ok(())
 }
 
+#[derive(Serialize)]
+struct Collection {
+    party_id: PartyId,
+    currency: Currency,
+    amount: Money,
+    still_owed: Money,
+}
+
 /// Pays debts out of whatever has become available in their wallets.
 pub async fn collect(context: Context) -> Result<(), Problem> {
     let debtors: Vec<WalletKey> = sqlx::query_as(
@@ -51,19 +62,24 @@ pub async fn collect(context: Context) -> Result<(), Problem> {
     }
     let mut tx = context.db.begin().await?;
     let mut posting = Posting::lock(&mut tx, debtors.clone(), Locking::Wait).await?;
-    for key @ (party, currency) in debtors {
-        let paid = owed(&mut tx, key).await?.min(posting.available(key).unwrap_or(0));
-        posting.add(
-            Transfer::new(
-                Kind::DebtCollected,
-                Account::Available,
-                Account::Debt,
-                currency.money(paid),
-            )
-            .of_party(party),
-        )?;
+    let mut news = Vec::new();
+    for key @ (party_id, currency) in debtors {
+        let owed = owed(&mut tx, key).await?;
+        let paid = owed.min(posting.available(key).unwrap_or(0));
+        // Another worker came first.
+        if paid == 0 {
+            continue;
+        }
+        let (amount, still_owed) = (currency.money(paid), currency.money(owed - paid));
+        let transfer =
+            Transfer::new(Kind::DebtCollected, Account::Available, Account::Debt, amount);
+        posting.add(transfer.of_party(party_id))?;
         increase(&mut tx, key, -paid).await?;
+        let collection = Collection { party_id, currency, amount, still_owed };
+        news.push(Event::new("debt.collected", &collection).for_parties([party_id]));
     }
-    posting.write(&mut tx, context.clock.now()).await?;
+    let now = context.clock.now();
+    posting.write(&mut tx, now).await?;
+    events::record(&mut tx, &news, now).await?;
     Ok(tx.commit().await?)
 }

@@ -52,7 +52,7 @@ pub struct Withdrawal {
     pub payout_account_id: PayoutAccountId,
     pub holder: String,
     pub account_number: String,
-    /// Do not send it: payouts are paused, its party is suspended, or its account was removed.
+    /// Do not send it: payouts are paused, its party is suspended or in debt, or its account was removed.
     pub on_hold: bool,
     /// The bank's, once paid.
     #[schema(required)]
@@ -70,6 +70,7 @@ macro_rules! select_withdrawals {
         concat!(
             "SELECT w.*, a.holder, a.account_number, status = 'requested' AND
                  (a.removed_at IS NOT NULL OR (SELECT suspended FROM parties WHERE id = w.party_id)
+                     OR EXISTS (SELECT FROM debts d WHERE (d.party_id, d.currency) = (w.party_id, w.currency) AND d.amount > 0)
                      OR EXISTS (SELECT FROM pauses WHERE activity = 'payouts')) AS on_hold
              FROM withdrawals w JOIN payout_accounts a ON a.id = w.payout_account_id ",
             $rest

@@ -106,7 +106,7 @@ fn next_step(visit: &Visit, withdrawal: &Withdrawal) -> Markup {
         @if withdrawal.status == WithdrawalStatus::Requested {
             div.actions { @for action in [&FAIL, &PAY] { (visit.button(action, withdrawal.id, &about)) } }
         }
-        @if withdrawal.on_hold { small.bad { "Do not send: payouts are paused, the party is suspended or the account was removed" } }
+        @if withdrawal.on_hold { small.bad { "Do not send: payouts are paused, the party is suspended or in debt, or the account was removed" } }
         @if let Some(text) = withdrawal.reference.as_ref().or(withdrawal.reason.as_ref()) { bdi { (text) } }
     }
 }

@@ -83,6 +83,9 @@ async fn a_closed_day_takes_in_what_was_under_way_and_then_never_changes() {
         let balances =
             world.finance_get(&format!("/v1/parties/{}/balances?as_of={day}", party.id)).await;
         assert_eq!(balances["wallets"][0]["available"], available);
+        let statement =
+            world.finance_get(&format!("/v1/parties/{}/statement?to={day}", party.id)).await;
+        assert_eq!(statement["balances"][0]["closing"], available);
     }
     world.finish().await;
 }
@@ -121,6 +124,9 @@ async fn a_reversed_deposit_that_was_spent_becomes_a_debt_and_is_collected() {
     })
     .await;
     assert_eq!(world.finance_get(&balances).await["wallets"][0]["debt"], "0.00");
+    let news = "SELECT data->>'amount' || ' ' || (data->>'still_owed') FROM events
+                WHERE kind = 'debt.collected' AND cardinality(party_ids) = 1";
+    assert_eq!(world.select(news).await, "50.00 0.00");
 
     let log = world.finance_get(&format!("/v1/audit-log?subject={deposit}")).await;
     assert_eq!(
@@ -129,6 +135,36 @@ async fn a_reversed_deposit_that_was_spent_becomes_a_debt_and_is_collected() {
     );
     assert_eq!(log["data"].as_array().unwrap().len(), 2);
     world.finish().await;
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_withdrawal_is_on_hold_once_its_money_has_bounced() {
+    let world = World::start().await;
+    let party = world.party().await;
+    let deposit = world.deposit(&party, "100", "EUR").await.expect(201).id();
+    let withdrawal = format!("/v1/withdrawals/{}", world.withdrawal(&party, "100").await);
+    assert_eq!(world.finance_get(&withdrawal).await["on_hold"], false);
+
+    let reason = || json!({"reason": "Recalled"});
+    world.finance_post(&format!("/v1/deposits/{deposit}/reverse"), reason()).await.expect(200);
+    assert_eq!(world.finance_get(&withdrawal).await["on_hold"], true);
+
+    world.finance_post(&format!("{withdrawal}/fail"), reason()).await.expect(200);
+    let owed = "SELECT sum(amount) FROM debts";
+    eventually("the debt is paid", async || (world.select(owed).await == "0").then_some(())).await;
+    assert_eq!(world.wallet(&party).await[0], "0.00");
+    world.finish().await;
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_day_in_a_zone_with_a_short_name_follows_its_summer_time() {
+    for (zone, midnight) in [("CET", "22"), ("MET", "22"), ("EET", "21"), ("WET", "23")] {
+        let world = World::start_with(&[&format!("--time-zone={zone}")]).await;
+        world.finance_post("/v1/days/2026-07-01/close", json!({})).await.expect(200);
+        let end = "SELECT extract(hour FROM ends_at AT TIME ZONE 'UTC') FROM closed_days";
+        assert_eq!(world.select(end).await, midnight, "{zone}");
+        world.finish().await;
+    }
 }
 
 #[tokio::test(flavor = "multi_thread")]
