@@ -39,12 +39,17 @@ const LISTINGS_AT_ONCE: usize = 3;
 struct Closer {
     context: Context,
     bids: Bids,
-    waiting_since: Arc<Mutex<HashMap<ListingId, Instant>>>,
+    waits: Arc<Mutex<HashMap<ListingId, Wait>>>,
+}
+
+#[derive(Clone, Copy)]
+struct Wait {
+    since: Instant,
+    limit: Duration,
 }
 
 pub fn spawn_closer(tasks: &Tasks, context: &Context, bids: &Bids) {
-    let closer =
-        Closer { context: context.clone(), bids: bids.clone(), waiting_since: Arc::default() };
+    let closer = Closer { context: context.clone(), bids: bids.clone(), waits: Arc::default() };
     tasks.every("close listings", LOOK_EVERY, &closer, close_due);
 }
 
@@ -55,8 +60,8 @@ pub(super) fn has_lapsed(listing: &Listing, now: DateTime) -> bool {
         || listing.terms.closes_at.is_some_and(|closes_at| closes_at + wait <= now)
 }
 
-async fn close_due(Closer { context, bids, waiting_since }: Closer) -> Result<(), Problem> {
-    let waited = mem::take(&mut *waiting_since.lock());
+async fn close_due(Closer { context, bids, waits }: Closer) -> Result<(), Problem> {
+    let waited = mem::take(&mut *waits.lock());
     let due: Vec<(ListingId, bool)> = sqlx::query_as(
         "SELECT id, closed_at IS NULL AND EXISTS (SELECT FROM gates WHERE listing_id = id) FROM listings
          WHERE status IN ('scheduled', 'open', 'funded') AND closes_at <= $1 AND (
@@ -72,15 +77,19 @@ async fn close_due(Closer { context, bids, waiting_since }: Closer) -> Result<()
     let gated: Vec<_> = due.iter().filter_map(|&(id, has_gate)| has_gate.then_some(id)).collect();
     let asked =
         if gated.is_empty() { Ok(Vec::new()) } else { bids.with_pending_bids(&gated).await };
-    let (pending, wait) = match asked {
+    let (pending, limit) = match asked {
         Ok(pending) => (pending, WAIT_FOR_PENDING),
         Err(_) => (gated, WAIT_WITHOUT_REDIS),
     };
-    let since = |id| (id, waited.get(&id).copied().unwrap_or_else(Instant::now));
-    let waiting: HashMap<_, _> = pending.into_iter().map(since).collect();
-    let is_ready = |id: &ListingId| waiting.get(id).is_none_or(|since| since.elapsed() > wait);
+    let wait_of = |id| match waited.get(&id) {
+        Some(&wait) => (id, Wait { limit: limit.max(wait.limit), ..wait }),
+        None => (id, Wait { since: Instant::now(), limit }),
+    };
+    let waiting: HashMap<_, _> = pending.into_iter().map(wait_of).collect();
+    let is_ready =
+        |id: &ListingId| waiting.get(id).is_none_or(|wait| wait.since.elapsed() > wait.limit);
     let ready: Vec<_> = due.into_iter().map(|(id, _)| id).filter(is_ready).collect();
-    *waiting_since.lock() = waiting;
+    *waits.lock() = waiting;
 
     let decisions =
         stream::iter(ready).map(|id| decide(&context, id)).buffer_unordered(LISTINGS_AT_ONCE);

@@ -50,16 +50,18 @@ pub async fn resolve(
     Ok(sqlx::query_scalar(query).bind(currency).bind(name).fetch_one(tx).await?)
 }
 
-/// So that a mistyped name does not stay a second account.
-pub async fn close_if_unused(tx: &mut PgConnection, account: i64) -> sqlx::Result<()> {
-    sqlx::query(
-        "DELETE FROM bank_accounts WHERE id = $1 AND NOT EXISTS (SELECT FROM statements WHERE account_id = $1)
-             AND NOT EXISTS (SELECT FROM statement_lines WHERE account_id = $1 AND statement_id IS NULL)",
-    )
-    .bind(account)
-    .execute(tx)
-    .await
-    .map(drop)
+/// After a discard. A mistyped name that stayed would make the right one a second account, whose
+/// lines would all count again.
+pub async fn forget_unless_named(tx: &mut PgConnection, account: i64) -> sqlx::Result<()> {
+    for query in [
+        "DELETE FROM bank_accounts WHERE id = $1 AND NOT EXISTS (SELECT FROM statements WHERE account_id = $1)",
+        "UPDATE bank_accounts a SET name = '' WHERE id = $1
+             AND NOT EXISTS (SELECT FROM statements WHERE account_id = $1 AND names_account)
+             AND NOT EXISTS (SELECT FROM bank_accounts WHERE currency = a.currency AND name = '')",
+    ] {
+        sqlx::query(query).bind(account).execute(&mut *tx).await?;
+    }
+    Ok(())
 }
 
 /// MT940 often writes `bank code/number` or `IBAN EUR` where camt.053 writes the IBAN.
@@ -110,19 +112,15 @@ pub async fn bring_forward(
                  ON before.closing = s.opening AND before.last_day <= s.last_day
              WHERE s.account_id = $1
          )
-         SELECT coalesce(first_day - 1, brought.day), (coalesce(opening, 0) - coalesce((
+         SELECT first_day - 1, (opening - coalesce((
                  SELECT sum(amount) FROM statement_lines
                  WHERE account_id = $1 AND booked_on < earliest.first_day AND status <> 'void'
                      AND statement_id IS NOT NULL AND statement_id NOT IN (TABLE successors)
-             ), 0) - brought.total)::bigint
+             ), 0) - coalesce((SELECT sum(amount) FROM statement_lines WHERE account_id = $1 AND statement_id IS NULL), 0))::bigint
          FROM (
-             SELECT min(booked_on) AS day, coalesce(sum(amount), 0) AS total FROM statement_lines
-             WHERE account_id = $1 AND statement_id IS NULL
-         ) brought LEFT JOIN (
              SELECT * FROM statements WHERE account_id = $1 AND opening IS NOT NULL
              ORDER BY last_day, id IN (TABLE successors), id LIMIT 1
-         ) earliest ON true
-         WHERE coalesce(first_day, brought.day) IS NOT NULL",
+         ) earliest",
     )
     .bind(account)
     .fetch_optional(&mut *tx)

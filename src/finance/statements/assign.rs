@@ -41,7 +41,7 @@ pub enum Target {
     ReversalOf(DepositId),
     /// The platform's own money: swept fees, a bank charge, interest, a top-up.
     OwnFunds,
-    /// Nothing: the line was counted twice, or it is a failed payout or its return.
+    /// Nothing: the line was counted twice.
     Void,
 }
 

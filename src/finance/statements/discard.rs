@@ -47,8 +47,8 @@ pub async fn discard(
     delete_lines(&mut tx, &statement, &mut booking).await?;
     accounts::bring_forward(&mut tx, statement.account_id, statement.currency, &mut booking)
         .await?;
-    accounts::close_if_unused(&mut tx, statement.account_id).await?;
-    let_later_statements_come_again(&mut tx, &statement).await?;
+    accounts::forget_unless_named(&mut tx, statement.account_id).await?;
+    mark_overlapping(&mut tx, &statement).await?;
     audit::record(
         &mut tx,
         staff,
@@ -62,7 +62,7 @@ pub async fn discard(
     Ok(tx.commit().await?)
 }
 
-/// With them goes the account's opening line, which may have come from this statement.
+/// With them goes the account's opening line, if it is to be worked out anew or no balance is left.
 async fn delete_lines(
     tx: &mut PgConnection,
     statement: &Discarded,
@@ -70,7 +70,8 @@ async fn delete_lines(
 ) -> Result<(), Problem> {
     let lines: Vec<(LineId, Minor, LineStatus)> = sqlx::query_as(
         "DELETE FROM statement_lines WHERE statement_id = $1 AND booked_on >= $2
-             OR statement_id IS NULL AND account_id = $3 AND status IN ('unmatched', 'void')
+             OR statement_id IS NULL AND account_id = $3
+                 AND (status = 'unmatched' OR NOT EXISTS (SELECT FROM statements WHERE account_id = $3 AND opening IS NOT NULL))
          RETURNING id, amount, status",
     )
     .bind(statement.id)
@@ -91,21 +92,12 @@ async fn delete_lines(
     Ok(())
 }
 
-/// Some of their lines may have been known only from this one. Under its fingerprint, such a
-/// statement would be passed over whole if it were imported again.
-async fn let_later_statements_come_again(
-    tx: &mut PgConnection,
-    statement: &Discarded,
-) -> sqlx::Result<()> {
+/// Otherwise they would be passed over whole if they were imported again.
+async fn mark_overlapping(tx: &mut PgConnection, statement: &Discarded) -> sqlx::Result<()> {
     sqlx::query(
-        "UPDATE statements s SET fingerprint = gen_random_uuid()
-         WHERE id > $1 AND last_day >= $2 AND first_day <= $3
-             AND account_id IN (SELECT id FROM bank_accounts WHERE currency = $4)
-             AND (closing - opening = (
-                 SELECT sum(amount) FROM statement_lines WHERE statement_id = s.id AND booked_on >= s.first_day
-             )) IS NOT TRUE",
+        "UPDATE statements SET may_lack_lines = true WHERE last_day >= $1 AND first_day <= $2
+             AND account_id IN (SELECT id FROM bank_accounts WHERE currency = $3)",
     )
-    .bind(statement.id)
     .bind(statement.first_day)
     .bind(statement.last_day)
     .bind(statement.currency)

@@ -79,7 +79,7 @@ async fn preview_statement(
 
 /// Discard a statement that was imported by mistake
 ///
-/// Its balances and lines are forgotten. Unassign those that are matched first.
+/// Its balances and lines are forgotten. Unassign those that are assigned first.
 #[utoipa::path(tag = "Finance", security(("finance" = [])), request_body = Because, responses((status = 204, description = "It is gone.")))]
 #[post("/v1/statements/{id}/discard")]
 async fn discard_statement(

@@ -30,7 +30,7 @@ pub struct Report {
     pub dry_run: bool,
     /// Pending or declined entries, which were left out.
     pub not_booked: usize,
-    /// The ids of the file's statements, apart from those that were stored before.
+    /// The ids of the file's statements, apart from those that were passed over as imported before.
     pub statement_ids: Vec<i64>,
     /// In the file's order.
     pub lines: Vec<ReportedLine>,
@@ -121,7 +121,9 @@ pub async fn import(
             .map(|line| NewLine::new(account, Some((id, file.format)), currency, line))
             .collect_vec();
         let Some(first_day) = new.iter().map(|new| new.line.booked_on).min() else { continue };
-        accounts::refuse_if_opening_is_matched(&mut tx, account, Some(first_day)).await?;
+        // A line of a later statement may be dated back. The balances tell, in `bring_forward`.
+        let day = statement.balances.map_or(first_day, |balances| balances.closed_on);
+        accounts::refuse_if_opening_is_matched(&mut tx, account, Some(day)).await?;
         matching::decide(&mut tx, &mut new, &mut booking).await?;
         lines::insert(&mut tx, &new).await?;
         outcomes.extend(new.iter().map(|new| (new.line.position, (new.id, new.party))));

@@ -24,7 +24,7 @@ struct Stored {
     is_within_balances: bool,
 }
 
-/// Stores the statement and returns its id and its new lines, unless the very same is stored already.
+/// Stores the statement and returns its id and its new lines, unless the very same is stored whole.
 pub async fn new_lines<'a>(
     tx: &mut PgConnection,
     account: i64,
@@ -38,13 +38,14 @@ pub async fn new_lines<'a>(
     else {
         return Ok(None);
     };
-    let stored_as: Option<(i64, bool)> = sqlx::query_as(
-        "INSERT INTO statements (account_id, fingerprint, format, number, first_day, last_day, opening, closing, imported_at)
-         VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9) ON CONFLICT DO NOTHING
+    let fingerprint = fingerprint(statement);
+    let mut stored_as: Option<(i64, bool)> = sqlx::query_as(
+        "INSERT INTO statements (account_id, fingerprint, format, number, first_day, last_day, opening, closing, imported_at, names_account)
+         VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10) ON CONFLICT DO NOTHING
          RETURNING id, EXISTS (SELECT FROM latest_statements l WHERE l.account_id = $1 AND l.closing = $7 AND l.last_day <= $6)",
     )
     .bind(account)
-    .bind(fingerprint(statement))
+    .bind(fingerprint)
     .bind(<&str>::from(format))
     .bind(&statement.number)
     .bind(days.iter().copied().fold(last_day, NaiveDate::min))
@@ -52,8 +53,19 @@ pub async fn new_lines<'a>(
     .bind(balances.map(|balances| balances.opening))
     .bind(balances.map(|balances| balances.closing))
     .bind(now)
+    .bind(statement.account.as_ref().is_some_and(|name| !name.is_empty()))
     .fetch_optional(&mut *tx)
     .await?;
+    if stored_as.is_none() {
+        stored_as = sqlx::query_as(
+            "UPDATE statements SET may_lack_lines = false
+             WHERE account_id = $1 AND fingerprint = $2 AND may_lack_lines RETURNING id, false",
+        )
+        .bind(account)
+        .bind(fingerprint)
+        .fetch_optional(&mut *tx)
+        .await?;
+    }
     let Some((id, opens_at_latest_balance)) = stored_as else { return Ok(None) };
 
     let mut stored = alike(tx, account, format, &statement.lines).await?;

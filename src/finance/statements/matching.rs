@@ -239,7 +239,7 @@ impl<'a> Awaited<'a> {
         }
         if amount > 0 && (is_reversal || !clues.withdrawals.is_empty()) {
             return Err(
-                "It may be a payout that came back. If its withdrawal is paid, assign it to the party. If that has failed, void this line and the payout's.",
+                "It may be a payout that came back. If its withdrawal is paid, assign it to the party. If that has failed, assign this line and the payout's to own funds.",
             );
         }
         let is_contradicted = self.named(clues).any(|item| {
@@ -256,7 +256,7 @@ impl<'a> Awaited<'a> {
         let failures = self.failures.get(&(party, new.currency, amount.abs()));
         if failures.is_some_and(|failures| failures.iter().any(|days| days.contains(&booked_on))) {
             return Err(
-                "A withdrawal of this amount has failed, and the wallet has it back. If this is that payout or its return, void both lines.",
+                "A withdrawal of this amount has failed, and the wallet has it back. If this is that payout or its return, assign both to own funds, where they cancel out.",
             );
         }
         let same_amount = self.by_amount.entry((party, new.currency, amount)).or_default();

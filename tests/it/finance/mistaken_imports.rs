@@ -31,7 +31,11 @@ async fn a_statement_under_a_mistyped_account_leaves_nothing_once_it_is_discarde
     let credited = &matched["data"][1];
     let refusal = world.discard(&mistake).await.expect_problem(409, "invalid_state");
     assert!(refusal.string("detail").contains(credited["id"].as_str().unwrap()));
+    let opening = world.unmatched().await.remove(0);
+    world.assign(&opening, json!("own_funds")).await.expect(200);
     world.unassign(credited).await.expect(200);
+    world.discard(&mistake).await.expect_problem(409, "invalid_state");
+    world.unassign(&opening).await.expect(200);
     world.discard(&mistake).await.expect(204);
     world.discard(&mistake).await.expect_problem(404, "not_found");
 
@@ -60,6 +64,34 @@ async fn a_file_that_was_known_only_from_a_discarded_one_can_be_imported_again()
         assert_eq!(world.import(&file).await, [outcome]);
     }
     assert_eq!(world.wallet(&party).await[0], "40.00");
+    world.finish().await;
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_statement_whose_lines_cancel_out_regains_only_what_was_discarded() {
+    let world = World::start().await;
+    let party = world.party().await;
+    let reference = world.reference_of(&party).await;
+    let mistake = world.import_with("", &csv(&[("-50", "Charge")])).await;
+    let file = mt940(1, "260313", 0, &[(50, &reference), (-50, "Charge")]);
+    assert_eq!(world.import(&file).await, ["credited", "known"]);
+
+    world.discard(&mistake).await.expect(204);
+    assert_eq!(world.import(&file).await, ["known", "unmatched"]);
+    assert_eq!(world.wallet(&party).await[0], "50.00");
+    world.finish().await;
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn an_account_loses_the_name_that_only_a_discarded_statement_gave_it() {
+    let world = World::start().await;
+    let party = world.party().await;
+    let reference = world.reference_of(&party).await;
+    world.import(csv(&[("100", &reference)])).await;
+    let mistake = world.import_with("account=mistyped", &mt940(2, "260314", 100, &[])).await;
+
+    world.discard(&mistake).await.expect(204);
+    assert_eq!(world.import(mt940(1, "260313", 0, &[(100, &reference)])).await, ["known"]);
     world.finish().await;
 }
 

@@ -169,7 +169,9 @@ async fn a_payout_that_comes_back_reaches_its_wallet_once() {
         ["unmatched", "unmatched", "matched", "unmatched", "unmatched"]
     );
     let lines = world.unmatched().await;
-    for (line, to) in lines.iter().zip([json!("void"), json!("void"), json!({"party": party.id})]) {
+    for (line, to) in
+        lines.iter().zip([json!("own_funds"), json!("own_funds"), json!({"party": party.id})])
+    {
         world.assign(line, to).await.expect(200);
     }
     assert_eq!(world.wallet(&party).await[0], "40.00");
@@ -207,7 +209,9 @@ async fn an_earlier_period_does_not_credit_what_the_opening_balance_was_assigned
         let refusal = world.upload(file).await.expect_problem(409, "invalid_state");
         assert!(refusal.string("detail").contains(opening["id"].as_str().unwrap()));
     }
-    assert_eq!(world.import(mt940(4, "260304", 105, &[(1, &reference)])).await, ["credited"]);
+    let dated_back =
+        mt940(4, "260304", 105, &[(1, &reference)]).replace(":61:260304", ":61:260302");
+    assert_eq!(world.import(dated_back).await, ["credited"]);
 
     world.unassign(&opening).await.expect(200);
     assert_eq!(world.import(earlier("260302")).await, ["matched"]);

@@ -77,9 +77,9 @@ async fn a_funded_listing_expires_when_cancellations_undercut_it_or_nobody_pays_
     world.finish().await;
 }
 
-/// The listing's time ends after `harm` to the worker's Redis, and its only bid is in the queue for
-/// `delay` more.
-async fn a_bid_placed_in_time_counts(delay: Duration, harm: impl AsyncFn(&World, &Proxy)) {
+/// The listing's time ends while its only bid is in the queue. `fault` gets the worker's way to Redis,
+/// and ends the listing's time itself.
+async fn a_bid_placed_in_time_counts(fault: impl AsyncFnOnce(&World, &Proxy)) {
     let mut world = World::start_with(&["--role=api"]).await;
     let [mut redis, mut rabbitmq] = <[Proxy; 2]>::default();
     world.set("REDIS_URL", redis.reroute(&servers().redis.url()));
@@ -90,9 +90,8 @@ async fn a_bid_placed_in_time_counts(delay: Duration, harm: impl AsyncFn(&World,
     rabbitmq.stall();
     world.bid(&investor, &listing, "600").respond_async().await.expect(202);
 
-    harm(&world, &redis).await;
-    world.context.clock.advance(TimeDelta::days(15));
-    sleep(delay).await;
+    fault(&world, &redis).await;
+    sleep(A_FEW_LOOKS).await;
     redis.heal();
     rabbitmq.heal();
 
@@ -100,20 +99,37 @@ async fn a_bid_placed_in_time_counts(delay: Duration, harm: impl AsyncFn(&World,
     world.finish().await;
 }
 
+fn end_the_time(world: &World) {
+    world.context.clock.advance(TimeDelta::days(15));
+}
+
 #[tokio::test]
 async fn a_bid_placed_in_time_counts_although_redis_was_flushed() {
-    a_bid_placed_in_time_counts(A_FEW_LOOKS, async |world, _| world.flush_redis().await).await;
+    a_bid_placed_in_time_counts(async |world, _| {
+        world.flush_redis().await;
+        end_the_time(world);
+    })
+    .await;
 }
 
 #[tokio::test]
 async fn a_bid_placed_in_time_counts_although_redis_is_away_for_a_moment() {
-    a_bid_placed_in_time_counts(A_FEW_LOOKS, async |_, redis| redis.cut()).await;
+    a_bid_placed_in_time_counts(async |world, redis| {
+        redis.cut();
+        end_the_time(world);
+    })
+    .await;
 }
 
 #[tokio::test]
 #[ignore = "waits as long as a lane takes to leave a frozen worker"]
-async fn a_bid_placed_in_time_counts_although_its_lane_stands_still() {
-    a_bid_placed_in_time_counts(Duration::from_secs(12), async |_, _| {}).await;
+async fn a_bid_placed_in_time_counts_although_its_lane_stands_still_and_then_redis_goes() {
+    a_bid_placed_in_time_counts(async |world, redis| {
+        end_the_time(world);
+        sleep(Duration::from_secs(12)).await;
+        redis.cut();
+    })
+    .await;
 }
 
 #[tokio::test]
