@@ -33,7 +33,7 @@ const ASSIGN: Action = Action {
         Field::required(
             "to",
             "Stands for",
-            "A party's id, or the ids of the deposits or withdrawals that add up to the line.",
+            "A party's id, or the ids of the deposits or withdrawals that add up to the line. For money out, one deposit's id reverses that deposit.",
         ),
         Field::REASON,
     ],
@@ -55,7 +55,7 @@ const VOID: Action = Action {
     role: Some(Role::Finance),
     verb: "Void",
     tone: Tone::Danger,
-    effect: "The line counts for nothing: it was counted twice, or its file was imported by mistake.",
+    effect: "The line counts for nothing: it was counted twice.",
     fields: &[Field::REASON],
     done: "Voided",
 };
@@ -129,17 +129,19 @@ struct TypedAssignment {
 #[post("/bank-lines/{id}/assign")]
 async fn assign_line(Finance(staff): Finance, visit: Visit, id: Path<LineId>) -> HttpResponse {
     let operation = async |TypedAssignment { to, reason }| {
-        assign::assign(&visit.context, &staff, *id, Assignment { to: target(&to)?, reason }).await
+        let to = target(&to, &lines::get(&visit.context.db, *id).await?)?;
+        assign::assign(&visit.context, &staff, *id, Assignment { to, reason }).await
     };
     visit.perform(&ASSIGN, operation).await
 }
 
 /// An id's prefix says what it is.
-fn target(typed: &str) -> Result<Target, Problem> {
+fn target(typed: &str, line: &StatementLine) -> Result<Target, Problem> {
     fn all<Id: FromStr>(typed: &str) -> Option<Vec<Id>> {
         typed.split([',', ' ']).filter(|id| !id.is_empty()).map(|id| id.parse().ok()).collect()
     }
     (typed.parse().ok().map(Target::Party))
+        .or_else(|| typed.parse().ok().filter(|_| line.amount.minor < 0).map(Target::ReversalOf))
         .or_else(|| all(typed).map(Target::Deposits))
         .or_else(|| all(typed).map(Target::Withdrawals))
         .ok_or_else(|| {

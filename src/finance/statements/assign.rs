@@ -94,12 +94,18 @@ pub async fn assign(
         }
         Target::Party(party_id) => {
             party = Some(parties::get(&mut *tx, party_id).await?.id);
-            let is_it = |item: &Item| {
-                item.currency.money(item.amount) == stored.amount
+            let mut open = matching::awaited(&mut tx, &[party_id], &[], &[]).await?;
+            open.retain(|item| {
+                item.fits(stored.amount, stored.is_reversal)
                     && item.could_be_booked_on(stored.booked_on)
-            };
-            let item =
-                matching::awaited(&mut tx, &[party_id], &[], &[]).await?.into_iter().find(is_it);
+            });
+            if !open.iter().map(|item| item.kind).all_equal() {
+                return Err(Problem::invalid(
+                    "to",
+                    "has both a withdrawal and a reversed deposit of the line's amount: name the one that it is",
+                ));
+            }
+            let item = open.into_iter().next();
             match item {
                 None if stored.amount.minor > 0 => {
                     booking.deposit(id, &line, party_id, stored.amount)

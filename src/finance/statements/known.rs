@@ -1,28 +1,20 @@
 //! Tells the lines that an earlier file has brought from those that are new.
 //!
-//! Lines have no id that every bank and format keeps. So each stored line can stand for one line
-//! of a statement that looks like it: of two identical payments, the second is new until two are stored.
+//! Each stored line can stand for one line of a statement that looks like it: of two identical
+//! payments, the second is new until two are stored.
 
 use chrono::NaiveDate;
-use foldhash::HashMap;
 use itertools::Itertools;
 use sqlx::PgConnection;
 use strum::VariantArray;
 use uuid::Uuid;
 
 use super::{
+    likeness::{Likeness, Stored, bank_ids, digest, unknown},
     read::{Format, Line, Statement},
-    references::{self, squeezed},
+    references,
 };
-use crate::{clock::DateTime, ids, money::Minor};
-
-#[derive(sqlx::FromRow)]
-struct Stored {
-    #[sqlx(flatten)]
-    line: Line,
-    is_same_format: bool,
-    is_within_balances: bool,
-}
+use crate::{clock::DateTime, ids};
 
 /// Stores the statement and returns its id and its new lines, unless the very same is stored whole.
 pub async fn new_lines<'a>(
@@ -117,31 +109,6 @@ async fn alike(
     .await
 }
 
-/// Stored with a line, so that later imports find it. They are a stored format: a change to what
-/// they are made of needs a migration that clears them.
-#[derive(Default)]
-pub struct Digests {
-    pub text: Option<i64>,
-    pub bank_ids: Option<i64>,
-    pub parties: Option<i64>,
-}
-
-impl Digests {
-    pub fn of(line: &Line, format: Format) -> Self {
-        let of = |likeness: Likeness, format| likeness.key(line).map(|key| digest(&key, format));
-        Self {
-            text: of(Likeness::Text, None),
-            bank_ids: of(Likeness::BankIds, None),
-            parties: of(Likeness::PartyAcrossFormats, Some(format)),
-        }
-    }
-}
-
-fn digest((day, amount, shared): &Key, format: Option<Format>) -> i64 {
-    let format = format.map_or("", <&str>::from);
-    ids::derive(&[format!("{day} {amount} {format} {shared}").as_bytes()]) as i64
-}
-
 fn sum<'a>(lines: impl IntoIterator<Item = &'a Line>) -> i128 {
     lines.into_iter().map(|line| i128::from(line.amount)).sum()
 }
@@ -150,95 +117,10 @@ fn fingerprint(statement: &Statement) -> Uuid {
     let balances =
         statement.balances.map(|b| format!("{} {} {}", b.opening, b.closing, b.closed_on));
     let lines = statement.lines.iter().map(|line| {
-        format!("{} {} {} {}", line.booked_on, line.amount, line.reference, bank_ids(line))
+        let Line { booked_on, amount, reference, details, .. } = line;
+        let further_parties = references::parties([details, ""]).iter().join("");
+        format!("{booked_on} {amount} {reference} {}{further_parties}", bank_ids(line))
     });
     let content = balances.into_iter().chain(lines).join("\n");
     Uuid::from_u128(ids::derive(&[statement.number.as_bytes(), content.as_bytes()]))
-}
-
-fn bank_ids(line: &Line) -> String {
-    line.bank_references.join(" ")
-}
-
-/// What two lines of one day and amount must share to be the same payment. The surest comes first.
-#[derive(Clone, Copy)]
-enum Likeness {
-    TextAndBankIds,
-    BankIds,
-    /// Unless both have ids from the bank, in one format, that tell them apart.
-    Text,
-    /// Each format words a payment in its own way, but keeps the party's reference.
-    PartyAcrossFormats,
-}
-
-type Key = (NaiveDate, Minor, String);
-
-impl Likeness {
-    fn key(self, line: &Line) -> Option<Key> {
-        let shared = match self {
-            Self::TextAndBankIds => format!("{} {}", squeezed(&line.reference), bank_ids(line)),
-            Self::BankIds => Some(bank_ids(line)).filter(|ids| !ids.is_empty())?,
-            Self::Text => squeezed(&line.reference),
-            Self::PartyAcrossFormats => references::parties(line.texts()).iter().join(" "),
-        };
-        Some((line.booked_on, line.amount, shared))
-    }
-}
-
-/// The lines that no stored line stands for.
-fn unknown<'a, 'b>(lines: &'a [Line], stored: impl Iterator<Item = &'b Stored>) -> Vec<&'a Line> {
-    let (mut lines, mut stored) = (lines.iter().collect_vec(), stored.collect_vec());
-    for likeness in
-        [Likeness::TextAndBankIds, Likeness::BankIds, Likeness::Text, Likeness::PartyAcrossFormats]
-    {
-        if lines.is_empty() || stored.is_empty() {
-            break;
-        }
-        // Each pool holds first the lines that any line may take, then those for lines without ids.
-        let mut pools: HashMap<_, [Vec<&Stored>; 2]> = HashMap::default();
-        let mut unpooled = Vec::new();
-        for candidate in stored {
-            let is_excluded =
-                matches!(likeness, Likeness::PartyAcrossFormats) && candidate.is_same_format;
-            let has_ids = matches!(likeness, Likeness::Text)
-                && candidate.is_same_format
-                && !candidate.line.bank_references.is_empty();
-            match likeness.key(&candidate.line).filter(|_| !is_excluded) {
-                Some(key) => pools.entry(key).or_default()[usize::from(has_ids)].push(candidate),
-                None => unpooled.push(candidate),
-            }
-        }
-        lines.retain(|line| {
-            let Some([any, with_ids]) = likeness.key(line).and_then(|key| pools.get_mut(&key))
-            else {
-                return true;
-            };
-            let taken = if line.bank_references.is_empty() { with_ids.pop() } else { None };
-            taken.or_else(|| any.pop()).is_none()
-        });
-        stored = pools.into_values().flatten().flatten().chain(unpooled).collect();
-    }
-    lines
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    /// The numbers were worked out with another program's SHA-256.
-    #[test]
-    fn a_lines_digests_are_the_same_in_every_release() {
-        let line = Line {
-            booked_on: "2026-03-13".parse().unwrap(),
-            amount: 500,
-            reference: "Für rf59 1000 0001".into(),
-            bank_references: vec!["B-1".into(), "E2E".into()],
-            ..Line::default()
-        };
-        let Digests { text, bank_ids, parties } = Digests::of(&line, Format::Csv);
-        assert_eq!(
-            [text, bank_ids, parties],
-            [1432871850422331755, 4782339503969281790, -7960490873031843193].map(Some)
-        );
-    }
 }

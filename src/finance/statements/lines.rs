@@ -6,7 +6,7 @@ use sqlx::{FromRow, PgConnection, PgExecutor, Row, postgres::PgRow};
 use utoipa::ToSchema;
 
 use super::{
-    known::Digests,
+    likeness::Digests,
     read::{Format, Line},
 };
 use crate::{
@@ -57,6 +57,8 @@ pub struct StatementLine {
     /// Whatever else the bank says, such as the payer's name.
     pub details: String,
     pub bank_references: Vec<String>,
+    /// The bank takes an earlier line back with it.
+    pub is_reversal: bool,
     pub status: LineStatus,
     /// Whose money it is, if one party's.
     #[schema(required)]
@@ -77,6 +79,7 @@ impl FromRow<'_, PgRow> for StatementLine {
             reference: row.try_get("reference")?,
             details: row.try_get("details")?,
             bank_references: row.try_get("bank_references")?,
+            is_reversal: row.try_get("is_reversal")?,
             status: row.try_get("status")?,
             party_id: row.try_get("party_id")?,
             note: row.try_get("note")?,
@@ -153,11 +156,11 @@ impl<'a> NewLine<'a> {
 pub(super) async fn insert(tx: &mut PgConnection, lines: &[NewLine<'_>]) -> sqlx::Result<()> {
     sqlx::query(
         "INSERT INTO statement_lines (id, account_id, statement_id, currency, booked_on, amount, reference, details,
-             bank_references, note, party_id, status, text_digest, bank_ids_digest, parties_digest)
+             bank_references, note, party_id, status, text_digest, bank_ids_digest, parties_digest, is_reversal)
          SELECT unnest($1::uuid[]), unnest($2::bigint[]), unnest($3::bigint[]), unnest($4::text[]), unnest($5::date[]),
              unnest($6::bigint[]), unnest($7::text[]), unnest($8::text[]), string_to_array(unnest($9::text[]), chr(10)),
              unnest($10::text[]), unnest($11::bigint[]), unnest($12::text[]), unnest($13::bigint[]),
-             unnest($14::bigint[]), unnest($15::bigint[])",
+             unnest($14::bigint[]), unnest($15::bigint[]), unnest($16::boolean[])",
     )
     .bind(column(lines, |new| new.id))
     .bind(column(lines, |new| new.account))
@@ -174,6 +177,7 @@ pub(super) async fn insert(tx: &mut PgConnection, lines: &[NewLine<'_>]) -> sqlx
     .bind(column(lines, |new| new.digests.text))
     .bind(column(lines, |new| new.digests.bank_ids))
     .bind(column(lines, |new| new.digests.parties))
+    .bind(column(lines, |new| new.line.is_reversal))
     .execute(tx)
     .await?;
     Ok(())

@@ -12,7 +12,7 @@ use super::{booking::Booking, lines::NewLine, read::Line, references};
 use crate::{
     clock::DateTime,
     ids::PartyId,
-    money::{Currency, Minor},
+    money::{Currency, Minor, Money},
     parties::reference::PaymentReference,
     wallets::deposits::LONGEST_TRANSIT,
 };
@@ -45,6 +45,12 @@ pub struct Item {
 }
 
 impl Item {
+    /// A credit that the bank takes back is no payout, though it carries the party's reference.
+    pub fn fits(&self, line: Money, is_reversal: bool) -> bool {
+        self.currency.money(self.amount) == line
+            && !(is_reversal && self.kind == ItemKind::Withdrawal)
+    }
+
     /// A deposit is entered by hand once the money has come, so a line booked much later may be other
     /// money. A withdrawal is sent only after its request.
     pub fn could_be_booked_on(&self, day: NaiveDate) -> bool {
@@ -186,9 +192,7 @@ pub async fn decide(
 }
 
 fn fits(item: &Item, new: &NewLine) -> bool {
-    // A credit that the bank takes back is no payout, though it carries the party's reference.
-    (item.currency, item.amount) == (new.currency, new.line.amount)
-        && !(new.line.is_reversal && item.kind == ItemKind::Withdrawal)
+    item.fits(new.money(), new.line.is_reversal)
 }
 
 struct Awaited<'a> {
@@ -265,6 +269,11 @@ impl<'a> Awaited<'a> {
             .iter()
             .filter(|item| !booking.has_shown(item) && fits(item, new))
             .peekable();
+        if amount < 0 && !open.clone().map(|item| item.kind).all_equal() {
+            return Err(
+                "The party has both a withdrawal and a reversed deposit of this amount. Say which it is.",
+            );
+        }
         let is_any_open = open.peek().is_some();
         match open.find(|item| item.could_be_booked_on(booked_on)) {
             Some(item) => Ok(booking.show(new.id, new.line, item)),

@@ -9,6 +9,7 @@ mod discard;
 mod http;
 pub mod import;
 mod known;
+mod likeness;
 pub mod lines;
 mod matching;
 pub mod read;

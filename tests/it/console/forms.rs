@@ -92,6 +92,24 @@ async fn each_form_does_what_its_route_of_the_api_does_in_the_name_of_who_sent_i
 }
 
 #[tokio::test]
+async fn money_out_that_is_assigned_to_a_deposit_reverses_it() {
+    let world = World::start().await;
+    let finance = Desk::sign_in(&world, &world.keys.finance).await;
+    let party = world.party().await;
+    let deposit = world.deposit(&party, "40", "EUR").await.expect(201).id();
+    let file = "date,amount,currency,reference\n2026-03-12,40,EUR,In\n2026-03-13,-40,EUR,Recalled";
+    world.post("/v1/statements/import", &world.keys.finance).body(file).await.expect(200);
+
+    let lines = world.get("/v1/statement-lines", &world.keys.finance).await.rows("data", "id");
+    for (line, available) in lines.iter().zip(["40.00", "0.00"]) {
+        let fields = [("to", deposit.as_str()), ("reason", "Asked the bank")];
+        finance.post(&format!("/bank-lines/{line}/assign"), &fields).await.expect(303);
+        assert_eq!(world.wallet(&party).await[0], available);
+    }
+    world.finish().await;
+}
+
+#[tokio::test]
 async fn a_refused_form_comes_back_as_it_was_typed_and_names_the_cause() {
     let world = World::start().await;
     let operator = Desk::sign_in(&world, &world.keys.operator).await;

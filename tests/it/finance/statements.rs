@@ -47,6 +47,64 @@ async fn a_line_is_known_by_its_text_or_its_bank_id_unless_the_ids_differ() {
 }
 
 #[tokio::test(flavor = "multi_thread")]
+async fn lines_that_differ_only_in_a_further_column_are_told_apart() {
+    let world = World::start().await;
+    let mut references = Vec::new();
+    for _ in 0..3 {
+        references.push(world.reference_of(&world.party().await).await);
+    }
+    let [a, b, c] = [0, 1, 2].map(|index| references[index].as_str());
+    for (descriptions, outcomes) in [
+        (&[a][..], &["credited"][..]),
+        (&[b, a], &["credited", "known"]),
+        (&[c], &["credited"]),
+        (&["Ada", c, b, a], &["unmatched", "known", "known", "known"]),
+    ] {
+        let rows = descriptions.iter().map(|text| format!("\n2026-03-13,100,EUR,Transfer,{text}"));
+        let file =
+            format!("date,amount,currency,reference,description{}", rows.collect::<String>());
+        assert_eq!(world.import(file).await, outcomes);
+    }
+    world.finish().await;
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_deposit_that_the_bank_takes_back_pays_no_withdrawal_of_its_amount() {
+    for mark in ["RC", "D"] {
+        let world = World::start().await;
+        world.move_to("2026-03-13T09:00:00Z");
+        let party = world.party().await;
+        let reference = world.reference_of(&party).await;
+        world.import(mt940(1, "260312", 0, &[(250, &reference)])).await;
+        world.withdrawal(&party, "250").await;
+        let deposit = world.select("SELECT id FROM finance.deposits").await;
+        let reverse = world.finance_post(
+            &format!("/v1/deposits/{deposit}/reverse"),
+            json!({"reason": "Recalled"}),
+        );
+        let file =
+            mt940(2, "260313", 250, &[(-250, &reference)]).replace("D250", &format!("{mark}250"));
+        let to_party = json!({"party": party.id});
+
+        if mark == "RC" {
+            assert_eq!(world.import(file).await, ["unmatched"]);
+            let line = world.unmatched().await.remove(0);
+            world.assign(&line, to_party.clone()).await.expect_invalid("to");
+            reverse.await.expect(200);
+            world.assign(&line, to_party).await.expect(200);
+        } else {
+            reverse.await.expect(200);
+            assert_eq!(world.import(file).await, ["unmatched"]);
+            let line = world.unmatched().await.remove(0);
+            world.assign(&line, to_party).await.expect_invalid("to");
+            world.assign(&line, json!({"reversal_of": deposit})).await.expect(200);
+        }
+        assert_eq!(world.select("SELECT status FROM withdrawals").await, "requested");
+        world.finish().await;
+    }
+}
+
+#[tokio::test(flavor = "multi_thread")]
 async fn a_reused_statement_number_and_a_second_statement_of_one_day_both_count() {
     let world = World::start().await;
     let party = world.party().await;

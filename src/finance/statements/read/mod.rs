@@ -58,7 +58,7 @@ pub struct ReadOptions {
     /// CSV: the column that says whether an amount is a debit or a credit, or `none`
     #[arg(long, value_name = "NAME")]
     pub direction_column: Option<String>,
-    /// CSV: the column of currency codes
+    /// CSV: the column of currency codes, or `none` to ignore it
     #[arg(long, value_name = "NAME")]
     pub currency_column: Option<String>,
     /// CSV: the column of what the payer wrote
@@ -67,6 +67,9 @@ pub struct ReadOptions {
     /// CSV: the column of running balances, or `none` to ignore it
     #[arg(long, value_name = "NAME")]
     pub balance_column: Option<String>,
+    /// CSV: the column that says whether a row is booked, or `none` to ignore it
+    #[arg(long, value_name = "NAME")]
+    pub status_column: Option<String>,
     /// CSV: what first or last rows such as "Opening balance" are, if they have a date and an amount
     #[arg(long)]
     #[param(inline)]

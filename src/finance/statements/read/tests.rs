@@ -161,6 +161,10 @@ fn csv_gives_the_same_lines_however_it_was_saved() {
         "sep=;\nDate;Paid out;Paid in;Ccy;Description\n13 Mar 2026;;1\u{a0}234,5;EUR;Zoë\nMarch 4, 2026;20;0;EUR;rent\nTotal;20;1234,5;;\nEnd of statement",
         "Date,Type,Amount,Memo\n20260313,Credit,1'234.50 EUR,Zoë\n20260304,Debit,EUR 20,rent",
         "date,amount,currency,reference,status\n2026-03-13T23:59:00-05:00,+1234.5,EUR,Zoë,done\n2026-03-09,5,EUR,x,Pending\n2026/03/04 9:00 AM,20.00 DR,EUR,rent,done",
+        "Date;Text;Debet;Kredit;Ccy\n13.03.2026;Zoë;0,00;1234,50;EUR\n04.03.2026;rent;20,00;0,00;EUR",
+        "Date,Text,Amount (EUR),D/K\n2026-03-13,Zoë,1234.50,K\nDate,Text,Amount (EUR),D/K\n2026-03-04,rent,20,D",
+        "Date,Type,Amount (EUR),Memo\n2026-03-13,Deposit,1234.50,Zoë\n2026-03-04,Payout,20,rent",
+        "Buchungstag;Verwendungszweck;Betrag;Waehrung;Info\n14.03.26;x;5;EUR;Umsatz vorgemerkt\n13.03.26;Zoë;1234,50;EUR;Umsatz gebucht\n04.03.26;rent;-20;EUR;Umsatz gebucht",
         "date,debit,credit,currency,reference,balance\n13/03/26,,1234.50,EUR,Zoë,1314.50\n04/03/26,-20.00,,EUR,rent,80.00",
     ] {
         assert_eq!(lines(text), expected, "{text}");
@@ -202,6 +206,7 @@ fn csv_money_is_never_guessed() {
         ("2026-03-13,1.2E+5,EUR,a", "exponent"),
         ("2026-03-13,$5,EUR,a", "not an amount in EUR"),
         ("2026-03-13,about 5,EUR,a", "not an amount"),
+        ("2026-03-13,5k,EUR,a", "not an amount"),
         ("2026-03-13,--5,EUR,a", "not an amount"),
         ("2026-03-13,,EUR,a", "empty"),
         ("2026-03-13,10.5,JPY,a", "JPY"),
@@ -214,6 +219,50 @@ fn csv_money_is_never_guessed() {
         assert_refused(
             &format!("date,amount,currency,reference\n{rows}\n2026-03-14,1.25,EUR,b"),
             &[cause],
+        );
+    }
+}
+
+#[test]
+fn a_column_that_could_change_a_rows_money_is_never_passed_over() {
+    for (column, first, second, flag) in [
+        ("way", "D", "X", "--direction-column"),
+        ("way", "Credit", "Uttag", "--direction-column"),
+        ("type", "Deposit", "Transfer", "--direction-column"),
+        ("status", "Booked", "Awaiting", "--status-column"),
+        ("currency", "EUR", "USD", "--currency-column"),
+    ] {
+        let text = format!(
+            "date,amount (EUR),text,{column}\n2026-03-13,5,a,{first}\n2026-03-13,6,b,{second}"
+        );
+        assert_refused(&text, &[&format!("{flag} none")]);
+        let none = || Some("none".to_owned());
+        let options = ReadOptions {
+            direction_column: none(),
+            status_column: none(),
+            currency_column: none(),
+            ..ReadOptions::default()
+        };
+        assert_eq!(lines_with(text, &options), ["2026-03-13 5.00 EUR a", "2026-03-13 6.00 EUR b"]);
+    }
+    let one_side =
+        "date,text,debit,insättning,currency\n2026-03-13,a,5,0,EUR\n2026-03-13,b,0,6,EUR";
+    assert_refused(one_side, &["line 3", "--credit-column"]);
+}
+
+#[test]
+fn exports_that_were_pasted_together_must_not_overlap() {
+    let export = "date,amount,currency,reference\n2026-03-13,5,EUR,a\n2026-03-13,5,EUR,a\n";
+    assert_eq!(lines(format!("{export}{}", export.replace("13", "14"))).len(), 4);
+    assert_refused(&export.repeat(2), &["line 5", "repeats line 3"]);
+}
+
+#[test]
+fn a_point_in_the_time_says_nothing_of_the_dates_order() {
+    for time in ["10:15:30.000", "10:15 a.m."] {
+        assert_refused(
+            &format!("date,amount,currency,text\n03/04/2026 {time},5,EUR,a"),
+            &["--date-order"],
         );
     }
 }

@@ -52,7 +52,8 @@ impl<'a> Written<'a> {
         for word in
             around.split(|c: char| c.is_whitespace() || MINUS.contains(&c) || "+()'".contains(c))
         {
-            match is_money_out(word) {
+            // Beside an amount, `k` could mean thousands.
+            match is_money_out(word).filter(|_| !word.eq_ignore_ascii_case("k")) {
                 Some(true) => minuses += 1,
                 Some(false) => pluses += 1,
                 None => unit.push_str(word),
@@ -144,9 +145,9 @@ pub fn decimal_mark<'a>(
 pub fn is_money_out(word: &str) -> Option<bool> {
     match word.to_lowercase().as_str() {
         "d" | "dr" | "db" | "debit" | "dbit" | "out" | "outgoing" | "withdrawal" | "s" | "soll"
-        | "af" | "-" => Some(true),
+        | "debet" | "débit" | "payout" | "af" | "-" => Some(true),
         "c" | "cr" | "credit" | "crdt" | "in" | "incoming" | "deposit" | "h" | "haben" | "bij"
-        | "+" => Some(false),
+        | "k" | "kredit" | "crédit" | "+" => Some(false),
         _ => None,
     }
 }

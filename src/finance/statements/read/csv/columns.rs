@@ -1,6 +1,7 @@
 //! Finds the header row, the separator, and which column holds what.
 
 use csv::{ReaderBuilder, StringRecord, Trim};
+use foldhash::HashMap;
 use itertools::Itertools;
 
 use crate::finance::statements::read::{ReadOptions, Refusal, currency_code, quoted};
@@ -17,10 +18,11 @@ const DATE: &str = "bookedon bookingdate bookeddate booked postingdate posteddat
 const AMOUNT: &str =
     "amount transactionamount betrag umsatz bedrag montant importe importo belopp beløb";
 const DEBIT: &str =
-    "debit debits debitamount paidout moneyout out withdrawal withdrawals soll débit";
-const CREDIT: &str = "credit credits creditamount paidin moneyin in deposit deposits haben crédit";
+    "debit debits debitamount paidout moneyout out withdrawal withdrawals soll débit debet";
+const CREDIT: &str =
+    "credit credits creditamount paidin moneyin in deposit deposits haben crédit kredit";
 const DIRECTION: &str = "debitcredit creditdebit debitorcredit creditordebit debitcreditindicator \
-    creditdebitindicator cdtdbtind dc cd drcr crdr direction inout sign afbij sollhaben sh sollhabenkennzeichen";
+    creditdebitindicator cdtdbtind dc cd dk drcr crdr direction inout sign afbij sollhaben sh sollhabenkennzeichen";
 const KIND: &str = "type transactiontype";
 const CURRENCY: &str =
     "currency currencycode ccy cur curr währung waehrung munt devise divisa moneda";
@@ -32,6 +34,7 @@ const OTHER_SIDE: &str =
 const BANK_REFERENCE: &str = "bankreference bankref transactionid transactionreference";
 const BALANCE: &str = "balance runningbalance balanceafter saldo solde kontostand";
 const STATUS: &str = "status state";
+const INFO: &str = "info";
 
 /// A row that is not empty, with the line on which it starts.
 #[derive(Clone)]
@@ -61,6 +64,8 @@ pub struct Columns {
     pub bank_reference: Option<usize>,
     pub balance: Option<usize>,
     pub status: Option<usize>,
+    /// Where German savings banks mark a row as pending. Others write anything there.
+    pub info: Option<usize>,
     /// From a name such as `Amount (EUR)`.
     pub named_currency: Option<Currency>,
 }
@@ -86,12 +91,35 @@ pub fn table(text: &str, options: &ReadOptions) -> Result<Table, Refusal> {
             ))
         })?;
     let columns = header.columns(options).map_err(|cause| Refusal::at(header.row.line, cause))?;
-    let rows = rows(text, separator)
-        // Exports that were pasted together repeat the header.
-        .filter(|row| row.line > header.row.line && row.cells != header.row.cells)
+    let mut rows: Vec<_> = rows(text, separator)
+        .filter(|row| row.line > header.row.line)
         .map(|row| header.check_shape(&row, separator).map(|()| row))
-        .collect::<Result<_, _>>()?;
+        .try_collect()?;
+    // Exports that were pasted together repeat the header.
+    let is_header = |row: &Row| row.cells == header.row.cells;
+    if rows.iter().any(is_header) {
+        refuse_overlap(rows.split(is_header))?;
+        rows.retain(|row| !is_header(row));
+    }
     Ok(Table { columns, rows })
+}
+
+/// A row that is in two parts could be one payment or two.
+fn refuse_overlap<'a>(parts: impl Iterator<Item = &'a [Row]>) -> Result<(), Refusal> {
+    let cells = |row: &'a Row| row.cells.iter().collect_vec();
+    let mut earlier = HashMap::default();
+    for part in parts {
+        if let Some((row, line)) =
+            part.iter().find_map(|row| Some((row, earlier.get(&cells(row))?)))
+        {
+            let cause = format!(
+                "the row repeats line {line}, after a second header; import each export by itself, or remove that header if both rows count"
+            );
+            return Err(Refusal::at(row.line, cause));
+        }
+        earlier.extend(part.iter().map(|row| (cells(row), row.line)));
+    }
+    Ok(())
 }
 
 fn rows(text: &str, separator: u8) -> impl Iterator<Item = Row> {
@@ -195,6 +223,15 @@ impl Header {
         }
     }
 
+    fn find_unless_none(
+        &self,
+        role: &str,
+        chosen: &Option<String>,
+        names: &'static str,
+    ) -> Result<Option<usize>, String> {
+        if chosen.as_deref() == Some("none") { Ok(None) } else { self.find(role, chosen, names) }
+    }
+
     fn listed(&self) -> String {
         format!("the columns are {}", self.row.cells.iter().take(30).map(quoted).join(", "))
     }
@@ -205,15 +242,15 @@ impl Header {
         };
         let mut columns = Columns {
             date: self.find("date", &options.date_column, DATE)?.ok_or_else(|| missing("date"))?,
-            currency: self.find("currency", &options.currency_column, CURRENCY)?,
+            currency: self.find_unless_none("currency", &options.currency_column, CURRENCY)?,
             kind: self.named(KIND).next(),
             bank_reference: self.named(BANK_REFERENCE).next(),
-            status: self.named(STATUS).next(),
+            status: self.find_unless_none("status", &options.status_column, STATUS)?,
+            info: self.named(INFO).next(),
+            direction: self.find_unless_none("direction", &options.direction_column, DIRECTION)?,
+            balance: self.find_unless_none("balance", &options.balance_column, BALANCE)?,
             ..Columns::default()
         };
-        if options.direction_column.as_deref() != Some("none") {
-            columns.direction = self.find("direction", &options.direction_column, DIRECTION)?;
-        }
         if options.amount_column.is_none() {
             columns.debit = self.find("debit", &options.debit_column, DEBIT)?;
             columns.credit = self.find("credit", &options.credit_column, CREDIT)?;
@@ -225,9 +262,6 @@ impl Header {
         let money =
             columns.amount.or(columns.credit).or(columns.debit).ok_or_else(|| missing("amount"))?;
         columns.named_currency = self.names[money].1;
-        if options.balance_column.as_deref() != Some("none") {
-            columns.balance = self.find("balance", &options.balance_column, BALANCE)?;
-        }
         columns.reference = self
             .find("reference", &options.reference_column, REFERENCE)?
             .ok_or_else(|| missing("reference"))?;

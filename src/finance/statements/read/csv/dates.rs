@@ -21,7 +21,7 @@ pub fn read_all(
     cells: &[(usize, &str)],
     chosen: Option<DateOrder>,
 ) -> Result<Vec<NaiveDate>, Refusal> {
-    let all_have = |mark| cells.iter().all(|(_, text)| text.contains(mark));
+    let all_have = |mark| cells.iter().all(|(_, text)| without_time(text).contains(mark));
     let orders = match chosen {
         Some(order) => vec![order],
         // Nobody puts the month first between points, or a short year first between slashes.
@@ -72,16 +72,21 @@ pub fn is_date(text: &str) -> bool {
         .any(|order| date(text, *order).is_some())
 }
 
-fn date(text: &str, order: DateOrder) -> Option<NaiveDate> {
-    // A time of day may follow. The day is the one that the bank wrote, whatever the offset.
-    let text = match text.split_once(':') {
+/// The day is the one that the bank wrote, whatever the offset.
+fn without_time(text: &str) -> &str {
+    match text.split_once(':') {
         Some((before, _)) => {
             before.trim_end_matches(|c: char| c.is_ascii_digit()).trim_end_matches('T')
         }
         None => text,
-    };
-    let parts: Vec<&str> =
-        text.split(|c: char| !c.is_alphanumeric()).filter(|part| !part.is_empty()).collect();
+    }
+}
+
+fn date(text: &str, order: DateOrder) -> Option<NaiveDate> {
+    let parts: Vec<&str> = without_time(text)
+        .split(|c: char| !c.is_alphanumeric())
+        .filter(|part| !part.is_empty())
+        .collect();
     let is_name = |part: &str| part.starts_with(char::is_alphabetic);
     let (year, month, day) = match (parts.as_slice(), order) {
         (&[digits], _) if digits.len() == 8 => {

@@ -1,10 +1,15 @@
 //! The money in a row: its currency, its direction and its amount.
 
+use itertools::Itertools;
+
 use super::amounts::{self, DecimalMark, Written, is_money_out};
 use super::balances::Summary;
 use super::columns::{Columns, Row};
 use crate::finance::statements::read::{ReadOptions, Refusal, currency_code, quoted};
 use crate::money::{Currency, Minor};
+
+/// A column with more unknown words than this is text, and not a direction.
+const UNKNOWN_DIRECTIONS: usize = 2;
 
 #[derive(Clone, Copy)]
 pub struct Figures {
@@ -20,6 +25,8 @@ pub struct Reader {
     pub columns: Columns,
     mark: DecimalMark,
     default_currency: Option<Currency>,
+    /// The one in the amount's header, unless a flag gives the rows the last word.
+    required_currency: Option<Currency>,
     /// Some banks write their debits with a minus.
     debits_are_negative: bool,
 }
@@ -44,6 +51,7 @@ impl Reader {
         Ok(Self {
             mark,
             default_currency: columns.named_currency.or(options.currency),
+            required_currency: columns.named_currency.filter(|_| options.currency_column.is_none()),
             debits_are_negative: has_minus(columns.debit),
             columns,
         })
@@ -66,10 +74,16 @@ impl Reader {
                 .ok_or("the row names no currency; give it with --currency, or name its column with --currency-column")?,
             code => currency_code(code)?,
         };
+        if let Some(required) = self.required_currency.filter(|required| *required != currency) {
+            return Err(format!(
+                "the row says {currency} and the amount's header {required}; name the column that counts with --currency-column, or pass --currency-column none"
+            ));
+        }
         let amount = match self.columns.amount {
             Some(_) => self.directed(row, self.figure(row, amount, currency)?.ok_or("the amount is empty")?)?,
             None => match (self.figure(row, debit, currency)?, self.figure(row, credit, currency)?) {
                 (None, None) => return Err("the row has neither a debit nor a credit".into()),
+                (None, Some(0)) | (Some(0), None) if debit.and(credit).is_none() => return Err("the row's money may be in a column that was not recognised; name both --debit-column and --credit-column, or --amount-column".into()),
                 (None | Some(0), credit) => credit.unwrap_or(0),
                 (Some(debit), None | Some(0)) if (debit < 0) == self.debits_are_negative => -debit.abs(),
                 (Some(_), None | Some(0)) => return Err("this debit has no minus and others have one, so its direction is unclear; write them all alike".into()),
@@ -92,7 +106,7 @@ impl Reader {
                 quoted(word)
             )),
             None => Err(format!(
-                "{} says neither debit nor credit; name the column that does with --direction-column",
+                "{} says neither debit nor credit; name the column that does with --direction-column, or pass --direction-column none if the amounts have their signs",
                 quoted(word)
             )),
         }
@@ -131,30 +145,32 @@ impl Reader {
 
 /// Where no amount has a sign, only a word in some other column can show that a row is money out.
 fn unnamed_direction(columns: &Columns, rows: &[Row]) -> Result<Option<usize>, Refusal> {
-    let first_out = |column| {
-        rows.iter()
-            .find(|row| row.get(column) != "-" && is_money_out(row.get(column)) == Some(true))
+    let words = |column| {
+        let cells = rows.iter().map(move |row| (row, row.get(column)));
+        cells.filter(|(_, word)| !matches!(*word, "" | "-"))
     };
-    if let Some(kind) = columns.kind.filter(|kind| first_out(*kind).is_some()) {
+    let has_a_direction = |column| words(column).any(|(_, word)| is_money_out(word).is_some());
+    if let Some(kind) = columns.kind.filter(|kind| has_a_direction(*kind)) {
         return Ok(Some(kind));
     }
-    let is_all_directions = |column: &usize| {
+    // Beside a word for one direction, a word that is not known may be the other.
+    let could_be_directions = |column: &usize| {
+        let allowed = if columns.details.contains(column) { 0 } else { UNKNOWN_DIRECTIONS };
+        let unknown =
+            words(*column).map(|(_, word)| word).filter(|word| is_money_out(word).is_none());
         *column != columns.reference
-            && rows
-                .iter()
-                .all(|row| row.get(*column).is_empty() || is_money_out(row.get(*column)).is_some())
+            && has_a_direction(*column)
+            && unknown.unique().nth(allowed).is_none()
     };
     let width = rows.first().map_or(0, |row| row.cells.len());
-    match (0..width).filter(is_all_directions).find_map(|column| Some((column, first_out(column)?)))
-    {
-        None => Ok(None),
-        Some((column, row)) => Err(Refusal::at(
-            row.line,
-            format!(
-                "{} in column {} may mean money out; name that column with --direction-column, or pass --direction-column none",
-                quoted(row.get(column)),
-                column + 1,
-            ),
-        )),
-    }
+    let doubt = (0..width).filter(could_be_directions).find_map(|column| {
+        Some((column, words(column).find(|(_, word)| is_money_out(word) != Some(false))?))
+    });
+    let Some((column, (row, word))) = doubt else { return Ok(None) };
+    let cause = format!(
+        "{} in column {} may mean money out; name that column with --direction-column, or pass --direction-column none",
+        quoted(word),
+        column + 1,
+    );
+    Err(Refusal::at(row.line, cause))
 }

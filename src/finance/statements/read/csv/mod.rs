@@ -6,12 +6,13 @@ mod columns;
 mod dates;
 mod doubts;
 mod figures;
+mod status;
 
 use itertools::Itertools;
 
 pub use self::amounts::DecimalMark;
 use self::balances::Summary;
-use self::columns::{Row, Table, plain};
+use self::columns::{Row, Table};
 pub use self::dates::DateOrder;
 pub use self::doubts::BalanceRows;
 use self::doubts::{Doubt, Reading};
@@ -22,9 +23,9 @@ use crate::money::{Currency, Minor};
 type Payment = (Figures, Line);
 
 pub fn read(text: &str, options: &ReadOptions) -> Result<StatementFile, Refusal> {
-    let Table { columns, mut rows } = columns::table(text, options)?;
+    let Table { columns, rows } = columns::table(text, options)?;
     let all_rows = rows.len();
-    rows.retain(|row| is_booked(row.get(columns.status)));
+    let mut rows = status::keep_booked(rows, &columns)?;
     let not_booked = all_rows - rows.len();
     let reader = Reader::new(columns, &rows, options)?;
 
@@ -127,19 +128,4 @@ fn stated(
         stated.extend(figure.map(|figure| (*summary, row.line, figure)));
     }
     Ok(stated)
-}
-
-fn is_booked(status: &str) -> bool {
-    !matches!(
-        plain(status).as_str(),
-        "pending"
-            | "pdng"
-            | "declined"
-            | "failed"
-            | "rejected"
-            | "reverted"
-            | "cancelled"
-            | "canceled"
-            | "vorgemerkt"
-    )
 }
