@@ -44,6 +44,18 @@ async fn open(world: &World, terms: Value, approval: Value) -> String {
     listing
 }
 
+/// An investor whose order waits because bids are paused.
+async fn with_paused_order(world: &World) -> Party {
+    let (investor, _) = with_rule(world, json!({})).await;
+    world.post("/v1/activities/bids/pause", &world.keys.operator).await.expect(200);
+    world.listing(json!({})).await;
+    eventually("the order is planned", async || {
+        (world.select("SELECT count(*) FROM autoinvest_orders").await == "1").then_some(())
+    })
+    .await;
+    investor
+}
+
 async fn held(world: &World, investor: &Party) -> String {
     let [_, held] = world.wallet(investor).await;
     held
@@ -185,13 +197,7 @@ async fn orders_wait_out_a_pause_and_a_restart_unless_their_rule_no_longer_wants
 #[tokio::test]
 async fn a_worker_whose_clock_is_behind_waits_for_the_opening_with_the_orders() {
     let world = World::start().await;
-    let (investor, _) = with_rule(&world, json!({})).await;
-    world.post("/v1/activities/bids/pause", &world.keys.operator).await.expect(200);
-    world.listing(json!({})).await;
-    eventually("the order is planned", async || {
-        (world.select("SELECT count(*) FROM autoinvest_orders").await == "1").then_some(())
-    })
-    .await;
+    let investor = with_paused_order(&world).await;
 
     world.context.clock.advance(TimeDelta::minutes(-1));
     world.post("/v1/activities/bids/resume", &world.keys.operator).await.expect(200);
@@ -206,13 +212,7 @@ async fn a_worker_whose_clock_is_behind_waits_for_the_opening_with_the_orders() 
 #[tokio::test]
 async fn orders_are_not_tried_while_bids_are_paused() {
     let world = World::start().await;
-    let (investor, _) = with_rule(&world, json!({})).await;
-    world.post("/v1/activities/bids/pause", &world.keys.operator).await.expect(200);
-    world.listing(json!({})).await;
-    eventually("the order is planned", async || {
-        (world.select("SELECT count(*) FROM autoinvest_orders").await == "1").then_some(())
-    })
-    .await;
+    let investor = with_paused_order(&world).await;
 
     // Each try begins by reading the rules, so it shows as a wait for this lock.
     let mut lock = world.db().begin().await.unwrap();

@@ -57,7 +57,7 @@ pub async fn forget_unless_named(tx: &mut PgConnection, account: i64) -> sqlx::R
         "DELETE FROM bank_accounts WHERE id = $1 AND NOT EXISTS (SELECT FROM statements WHERE account_id = $1)",
         "UPDATE bank_accounts a SET name = '' WHERE id = $1
              AND NOT EXISTS (SELECT FROM statements WHERE account_id = $1 AND names_account)
-             AND NOT EXISTS (SELECT FROM bank_accounts WHERE currency = a.currency AND name = '')",
+             AND NOT EXISTS (SELECT FROM bank_accounts WHERE currency = a.currency AND id <> $1)",
     ] {
         sqlx::query(query).bind(account).execute(&mut *tx).await?;
     }

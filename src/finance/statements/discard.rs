@@ -71,7 +71,8 @@ async fn delete_lines(
     let lines: Vec<(LineId, Minor, LineStatus)> = sqlx::query_as(
         "DELETE FROM statement_lines WHERE statement_id = $1 AND booked_on >= $2
              OR statement_id IS NULL AND account_id = $3
-                 AND (status = 'unmatched' OR NOT EXISTS (SELECT FROM statements WHERE account_id = $3 AND opening IS NOT NULL))
+                 AND (status IN ('unmatched', 'void')
+                     OR NOT EXISTS (SELECT FROM statements WHERE account_id = $3 AND opening IS NOT NULL))
          RETURNING id, amount, status",
     )
     .bind(statement.id)

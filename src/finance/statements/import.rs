@@ -115,15 +115,18 @@ pub async fn import(
         };
         accounts.insert(account, currency);
         stored.push(id);
+        // A statement that overlaps none may have a line that is dated back. Its balances tell, in
+        // `bring_forward`.
+        let closed_on = (statement.balances.map(|balances| balances.closed_on))
+            .filter(|_| new.len() == statement.lines.len());
         let mut new = new
             .into_iter()
             .filter(|line| line.amount != 0)
             .map(|line| NewLine::new(account, Some((id, file.format)), currency, line))
             .collect_vec();
         let Some(first_day) = new.iter().map(|new| new.line.booked_on).min() else { continue };
-        // A line of a later statement may be dated back. The balances tell, in `bring_forward`.
-        let day = statement.balances.map_or(first_day, |balances| balances.closed_on);
-        accounts::refuse_if_opening_is_matched(&mut tx, account, Some(day)).await?;
+        accounts::refuse_if_opening_is_matched(&mut tx, account, closed_on.or(Some(first_day)))
+            .await?;
         matching::decide(&mut tx, &mut new, &mut booking).await?;
         lines::insert(&mut tx, &new).await?;
         outcomes.extend(new.iter().map(|new| (new.line.position, (new.id, new.party))));

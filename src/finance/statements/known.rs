@@ -12,11 +12,11 @@ use uuid::Uuid;
 use super::{
     likeness::{Likeness, Stored, bank_ids, digest, unknown},
     read::{Format, Line, Statement},
-    references,
 };
 use crate::{clock::DateTime, ids};
 
-/// Stores the statement and returns its id and its new lines, unless the very same is stored whole.
+/// Returns the statement's id and its new lines, unless the very same is stored whole. One that is
+/// read a second time keeps its row.
 pub async fn new_lines<'a>(
     tx: &mut PgConnection,
     account: i64,
@@ -30,14 +30,18 @@ pub async fn new_lines<'a>(
     else {
         return Ok(None);
     };
-    let fingerprint = fingerprint(statement);
-    let mut stored_as: Option<(i64, bool)> = sqlx::query_as(
-        "INSERT INTO statements (account_id, fingerprint, format, number, first_day, last_day, opening, closing, imported_at, names_account)
-         VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10) ON CONFLICT DO NOTHING
-         RETURNING id, EXISTS (SELECT FROM latest_statements l WHERE l.account_id = $1 AND l.closing = $7 AND l.last_day <= $6)",
+    let details = statement.lines.iter().map(|line| &line.details).join("\n");
+    let stored_as: Option<(i64, bool)> = sqlx::query_as(
+        "INSERT INTO statements (account_id, fingerprint, format, number, first_day, last_day, opening, closing,
+             imported_at, names_account, details_digest, goes_on)
+         VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11,
+             EXISTS (SELECT FROM latest_statements l WHERE l.account_id = $1 AND l.closing = $7 AND l.last_day <= $6))
+         ON CONFLICT (account_id, fingerprint) DO UPDATE SET may_lack_lines = false, details_digest = $11
+             WHERE statements.may_lack_lines OR statements.details_digest <> $11
+         RETURNING id, goes_on",
     )
     .bind(account)
-    .bind(fingerprint)
+    .bind(fingerprint(statement))
     .bind(<&str>::from(format))
     .bind(&statement.number)
     .bind(days.iter().copied().fold(last_day, NaiveDate::min))
@@ -46,22 +50,13 @@ pub async fn new_lines<'a>(
     .bind(balances.map(|balances| balances.closing))
     .bind(now)
     .bind(statement.account.as_ref().is_some_and(|name| !name.is_empty()))
+    .bind(ids::derive(&[details.as_bytes()]) as i64)
     .fetch_optional(&mut *tx)
     .await?;
-    if stored_as.is_none() {
-        stored_as = sqlx::query_as(
-            "UPDATE statements SET may_lack_lines = false
-             WHERE account_id = $1 AND fingerprint = $2 AND may_lack_lines RETURNING id, false",
-        )
-        .bind(account)
-        .bind(fingerprint)
-        .fetch_optional(&mut *tx)
-        .await?;
-    }
-    let Some((id, opens_at_latest_balance)) = stored_as else { return Ok(None) };
+    let Some((id, goes_on)) = stored_as else { return Ok(None) };
 
-    let mut stored = alike(tx, account, format, &statement.lines).await?;
-    if opens_at_latest_balance {
+    let mut stored = alike(tx, account, id, format, &statement.lines).await?;
+    if goes_on {
         // It goes on where the last one ended, so it can repeat only lines that cancel out.
         // Others that look alike are further payments on the same day.
         let within = stored.iter().filter(|stored| stored.is_within_balances);
@@ -76,6 +71,7 @@ pub async fn new_lines<'a>(
 async fn alike(
     tx: &mut PgConnection,
     account: i64,
+    statement: i64,
     format: Format,
     lines: &[Line],
 ) -> sqlx::Result<Vec<Stored>> {
@@ -88,7 +84,8 @@ async fn alike(
     // A file that names no account may be about any.
     sqlx::query_as(
         "SELECT booked_on, amount, reference, details, bank_references,
-             format = $2 AS is_same_format, closing IS NOT NULL AND s.account_id = $1 AS is_within_balances
+             format = $2 AS is_same_format,
+             closing IS NOT NULL AND s.account_id = $1 AND s.id < $8 AS is_within_balances
          FROM statement_lines l JOIN statements s ON s.id = l.statement_id
          WHERE (
              text_digest = ANY($3) OR bank_ids_digest = ANY($4) OR parties_digest = ANY($5)
@@ -105,6 +102,7 @@ async fn alike(
     .bind(parties.unique().collect_vec())
     .bind(lines.iter().map(|line| line.booked_on).unique().collect_vec())
     .bind(lines.iter().map(|line| line.amount).unique().collect_vec())
+    .bind(statement)
     .fetch_all(tx)
     .await
 }
@@ -113,13 +111,12 @@ fn sum<'a>(lines: impl IntoIterator<Item = &'a Line>) -> i128 {
     lines.into_iter().map(|line| i128::from(line.amount)).sum()
 }
 
+/// A stored format.
 fn fingerprint(statement: &Statement) -> Uuid {
     let balances =
         statement.balances.map(|b| format!("{} {} {}", b.opening, b.closing, b.closed_on));
     let lines = statement.lines.iter().map(|line| {
-        let Line { booked_on, amount, reference, details, .. } = line;
-        let further_parties = references::parties([details, ""]).iter().join("");
-        format!("{booked_on} {amount} {reference} {}{further_parties}", bank_ids(line))
+        format!("{} {} {} {}", line.booked_on, line.amount, line.reference, bank_ids(line))
     });
     let content = balances.into_iter().chain(lines).join("\n");
     Uuid::from_u128(ids::derive(&[statement.number.as_bytes(), content.as_bytes()]))

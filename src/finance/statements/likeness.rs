@@ -17,6 +17,7 @@ pub struct Stored {
     #[sqlx(flatten)]
     pub line: Line,
     is_same_format: bool,
+    /// It is of a statement with balances that was stored before the one at hand.
     pub is_within_balances: bool,
 }
 

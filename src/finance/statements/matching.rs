@@ -198,6 +198,7 @@ fn fits(item: &Item, new: &NewLine) -> bool {
 struct Awaited<'a> {
     by_id: HashMap<Uuid, &'a Item>,
     by_name: HashMap<&'a str, Vec<&'a Item>>,
+    /// Reversals come before withdrawals.
     by_amount: HashMap<(PartyId, Currency, Minor), VecDeque<&'a Item>>,
     failures: Failures,
 }
@@ -215,11 +216,12 @@ impl<'a> Awaited<'a> {
             if let Some(name) = &item.reference {
                 awaited.by_name.entry(name).or_default().push(item);
             }
-            awaited
-                .by_amount
-                .entry((item.party_id, item.currency, item.amount))
-                .or_default()
-                .push_back(item);
+            let same_amount =
+                awaited.by_amount.entry((item.party_id, item.currency, item.amount)).or_default();
+            match item.kind {
+                ItemKind::Reversal => same_amount.push_front(item),
+                _ => same_amount.push_back(item),
+            }
         }
         awaited
     }
@@ -269,7 +271,8 @@ impl<'a> Awaited<'a> {
             .iter()
             .filter(|item| !booking.has_shown(item) && fits(item, new))
             .peekable();
-        if amount < 0 && !open.clone().map(|item| item.kind).all_equal() {
+        let has_reversal = open.peek().is_some_and(|item| item.kind == ItemKind::Reversal);
+        if has_reversal && open.clone().any(|item| item.kind == ItemKind::Withdrawal) {
             return Err(
                 "The party has both a withdrawal and a reversed deposit of this amount. Say which it is.",
             );

@@ -83,6 +83,21 @@ async fn a_statement_whose_lines_cancel_out_regains_only_what_was_discarded() {
 }
 
 #[tokio::test(flavor = "multi_thread")]
+async fn a_second_identical_payment_of_a_day_counts_once_the_file_that_hid_it_is_discarded() {
+    let world = World::start().await;
+    world.import(mt940(1, "260313", 0, &[(50, "Rent")])).await;
+    let mistake = world.import_with("", &csv(&[("50", "Rent"); 2])).await;
+    let second = mt940(2, "260313", 50, &[(50, "Rent")]);
+    assert_eq!(world.import(&second).await, ["known"]);
+
+    world.discard(&mistake).await.expect(204);
+    for outcome in ["unmatched", "known"] {
+        assert_eq!(world.import(&second).await, [outcome]);
+    }
+    world.finish().await;
+}
+
+#[tokio::test(flavor = "multi_thread")]
 async fn an_account_loses_the_name_that_only_a_discarded_statement_gave_it() {
     let world = World::start().await;
     let party = world.party().await;
@@ -101,6 +116,7 @@ async fn the_opening_balance_follows_when_the_first_statement_is_discarded() {
     world.import(mt940(2, "260302", 110, &[(20, "b")])).await;
     let mistake = world.import_with("", &mt940(1, "260301", 7, &[(1, "Another bank's")])).await;
     assert!(!reconcile::run(&world.context, &world.redis()).await.unwrap().clean);
+    world.assign(&world.unmatched().await[0], json!("void")).await.expect(200);
 
     world.discard(&mistake).await.expect(204);
     let open = world.finance_get("/v1/statement-lines?status=unmatched").await;

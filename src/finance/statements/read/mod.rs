@@ -49,10 +49,10 @@ pub struct ReadOptions {
     /// CSV: the column of amounts, negative for money out
     #[arg(long, value_name = "NAME")]
     pub amount_column: Option<String>,
-    /// CSV: the column of money out
+    /// CSV: the column of money out, or `none`
     #[arg(long, value_name = "NAME")]
     pub debit_column: Option<String>,
-    /// CSV: the column of money in
+    /// CSV: the column of money in, or `none`
     #[arg(long, value_name = "NAME")]
     pub credit_column: Option<String>,
     /// CSV: the column that says whether an amount is a debit or a credit, or `none`

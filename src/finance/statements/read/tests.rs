@@ -163,7 +163,7 @@ fn csv_gives_the_same_lines_however_it_was_saved() {
         "date,amount,currency,reference,status\n2026-03-13T23:59:00-05:00,+1234.5,EUR,Zoë,done\n2026-03-09,5,EUR,x,Pending\n2026/03/04 9:00 AM,20.00 DR,EUR,rent,done",
         "Date;Text;Debet;Kredit;Ccy\n13.03.2026;Zoë;0,00;1234,50;EUR\n04.03.2026;rent;20,00;0,00;EUR",
         "Date,Text,Amount (EUR),D/K\n2026-03-13,Zoë,1234.50,K\nDate,Text,Amount (EUR),D/K\n2026-03-04,rent,20,D",
-        "Date,Type,Amount (EUR),Memo\n2026-03-13,Deposit,1234.50,Zoë\n2026-03-04,Payout,20,rent",
+        "Date,Type,Amount (EUR),Memo\n2026-03-13,Deposit,1234.50,Zoë\n2026-03-04,Withdrawal,20,rent",
         "Buchungstag;Verwendungszweck;Betrag;Waehrung;Info\n14.03.26;x;5;EUR;Umsatz vorgemerkt\n13.03.26;Zoë;1234,50;EUR;Umsatz gebucht\n04.03.26;rent;-20;EUR;Umsatz gebucht",
         "date,debit,credit,currency,reference,balance\n13/03/26,,1234.50,EUR,Zoë,1314.50\n04/03/26,-20.00,,EUR,rent,80.00",
     ] {
@@ -228,7 +228,7 @@ fn a_column_that_could_change_a_rows_money_is_never_passed_over() {
     for (column, first, second, flag) in [
         ("way", "D", "X", "--direction-column"),
         ("way", "Credit", "Uttag", "--direction-column"),
-        ("type", "Deposit", "Transfer", "--direction-column"),
+        ("type", "Deposit", "Payout", "--direction-column"),
         ("status", "Booked", "Awaiting", "--status-column"),
         ("currency", "EUR", "USD", "--currency-column"),
     ] {
@@ -248,6 +248,15 @@ fn a_column_that_could_change_a_rows_money_is_never_passed_over() {
     let one_side =
         "date,text,debit,insättning,currency\n2026-03-13,a,5,0,EUR\n2026-03-13,b,0,6,EUR";
     assert_refused(one_side, &["line 3", "--credit-column"]);
+    for (column, amount) in [("insättning", "6.00"), ("none", "0.00")] {
+        let options = ReadOptions { credit_column: Some(column.into()), ..ReadOptions::default() };
+        assert_eq!(
+            lines_with(one_side, &options),
+            ["2026-03-13 -5.00 EUR a", &format!("2026-03-13 {amount} EUR b")]
+        );
+    }
+    let footer = "status,date,text,amount (EUR)\nBooked,2026-03-13,a,5\nTotal,,,5";
+    assert_eq!(lines(footer), ["2026-03-13 5.00 EUR a"]);
 }
 
 #[test]

@@ -145,7 +145,7 @@ pub fn decimal_mark<'a>(
 pub fn is_money_out(word: &str) -> Option<bool> {
     match word.to_lowercase().as_str() {
         "d" | "dr" | "db" | "debit" | "dbit" | "out" | "outgoing" | "withdrawal" | "s" | "soll"
-        | "debet" | "débit" | "payout" | "af" | "-" => Some(true),
+        | "debet" | "débit" | "af" | "-" => Some(true),
         "c" | "cr" | "credit" | "crdt" | "in" | "incoming" | "deposit" | "h" | "haben" | "bij"
         | "k" | "kredit" | "crédit" | "+" => Some(false),
         _ => None,

@@ -51,6 +51,7 @@ impl Row {
 
 #[derive(Default)]
 pub struct Columns {
+    pub count: usize,
     pub date: usize,
     pub amount: Option<usize>,
     pub debit: Option<usize>,
@@ -243,6 +244,7 @@ impl Header {
         let mut columns = Columns {
             date: self.find("date", &options.date_column, DATE)?.ok_or_else(|| missing("date"))?,
             currency: self.find_unless_none("currency", &options.currency_column, CURRENCY)?,
+            count: self.names.len(),
             kind: self.named(KIND).next(),
             bank_reference: self.named(BANK_REFERENCE).next(),
             status: self.find_unless_none("status", &options.status_column, STATUS)?,
@@ -252,8 +254,8 @@ impl Header {
             ..Columns::default()
         };
         if options.amount_column.is_none() {
-            columns.debit = self.find("debit", &options.debit_column, DEBIT)?;
-            columns.credit = self.find("credit", &options.credit_column, CREDIT)?;
+            columns.debit = self.find_unless_none("debit", &options.debit_column, DEBIT)?;
+            columns.credit = self.find_unless_none("credit", &options.credit_column, CREDIT)?;
         }
         let chose_a_side = options.debit_column.is_some() || options.credit_column.is_some();
         if !chose_a_side && columns.debit.and(columns.credit).is_none() {

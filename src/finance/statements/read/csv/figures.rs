@@ -29,6 +29,8 @@ pub struct Reader {
     required_currency: Option<Currency>,
     /// Some banks write their debits with a minus.
     debits_are_negative: bool,
+    /// Of debit and credit only one was found, and no flag says that the other does not exist.
+    may_miss_a_side: bool,
 }
 
 impl Reader {
@@ -52,6 +54,10 @@ impl Reader {
             mark,
             default_currency: columns.named_currency.or(options.currency),
             required_currency: columns.named_currency.filter(|_| options.currency_column.is_none()),
+            may_miss_a_side: columns.debit.and(columns.credit).is_none()
+                && ![&options.debit_column, &options.credit_column]
+                    .map(Option::as_deref)
+                    .contains(&Some("none")),
             debits_are_negative: has_minus(columns.debit),
             columns,
         })
@@ -83,7 +89,7 @@ impl Reader {
             Some(_) => self.directed(row, self.figure(row, amount, currency)?.ok_or("the amount is empty")?)?,
             None => match (self.figure(row, debit, currency)?, self.figure(row, credit, currency)?) {
                 (None, None) => return Err("the row has neither a debit nor a credit".into()),
-                (None, Some(0)) | (Some(0), None) if debit.and(credit).is_none() => return Err("the row's money may be in a column that was not recognised; name both --debit-column and --credit-column, or --amount-column".into()),
+                (None, Some(0)) | (Some(0), None) if self.may_miss_a_side => return Err("the row's money may be in a column that was not recognised; name it with --debit-column or --credit-column, or pass `none` for the side that the file lacks".into()),
                 (None | Some(0), credit) => credit.unwrap_or(0),
                 (Some(debit), None | Some(0)) if (debit < 0) == self.debits_are_negative => -debit.abs(),
                 (Some(_), None | Some(0)) => return Err("this debit has no minus and others have one, so its direction is unclear; write them all alike".into()),
@@ -162,8 +168,7 @@ fn unnamed_direction(columns: &Columns, rows: &[Row]) -> Result<Option<usize>, R
             && has_a_direction(*column)
             && unknown.unique().nth(allowed).is_none()
     };
-    let width = rows.first().map_or(0, |row| row.cells.len());
-    let doubt = (0..width).filter(could_be_directions).find_map(|column| {
+    let doubt = (0..columns.count).filter(could_be_directions).find_map(|column| {
         Some((column, words(column).find(|(_, word)| is_money_out(word) != Some(false))?))
     });
     let Some((column, (row, word))) = doubt else { return Ok(None) };

@@ -1,6 +1,7 @@
 //! Tells the rows that the bank has booked from those that are no money yet.
 
 use super::columns::{Columns, Row, plain};
+use super::dates::is_date;
 use crate::finance::statements::read::{Refusal, quoted};
 
 // As `plain` spells them.
@@ -16,7 +17,9 @@ pub fn keep_booked(rows: Vec<Row>, columns: &Columns) -> Result<Vec<Row>, Refusa
         if is_among(NOT_BOOKED, status) || plain(row.get(columns.info)) == "umsatzvorgemerkt" {
             continue;
         }
-        if !plain(status).is_empty() && !is_among(BOOKED, status) {
+        // A row without a date is a total, or is refused for that.
+        if !plain(status).is_empty() && !is_among(BOOKED, status) && is_date(row.get(columns.date))
+        {
             let cause = format!(
                 "the status {} does not say whether the row is booked; remove the rows that are not, and pass --status-column none",
                 quoted(status)
