@@ -45,7 +45,7 @@ async fn step(context: &Context, bids: &Bids) -> anyhow::Result<bool> {
         return Ok(true);
     }
     // Planned by a worker whose clock is ahead. By this one's, they would all be refused for good.
-    if orders.iter().any(|order| order.opens_at > now) {
+    if orders.iter().any(|order| order.opens_at > context.clock.now()) {
         return Ok(false);
     }
     let outcomes = join_all(orders.iter().map(|order| order.place(bids))).await;

@@ -213,22 +213,17 @@ async fn a_full_redis_gives_503_and_loses_nothing() {
 #[tokio::test(flavor = "multi_thread")]
 #[ignore = "waits for the audit"]
 async fn the_audit_mends_a_gate_that_has_drifted_from_postgres() {
-    let mut world = World::start_with(&["--role=api"]).await;
-    world.add_node(&["--role=worker"]).await;
-    let offer = Offer::open(&world).await;
-    let id = offer.accepted(&world, "a", "100").await;
-    // A worker could pick the restock order up too, and merge it after the rollback.
-    world.nodes.pop().unwrap().stop().await.unwrap();
-    let (gate, mut link) = (world.redis_keys("gate").await.pop().unwrap(), world.redis().link());
-    let (full,): (Vec<u8>,) = link.run(redis::pipe().cmd("DUMP").arg(&gate)).await.unwrap();
-    world.cancel_bid(&offer.investor, &id).await.expect(200);
+    let world = World::start().await;
+    let (offer, sold_out) = (Offer::open(&world).await, Offer::open(&world).await);
+    sold_out.accepted(&world, "a", "100").await;
 
-    // The same Redis process, so nothing but the audit can tell.
-    let mut roll_back = redis::pipe();
-    roll_back.cmd("RESTORE").arg(&gate).arg(0).arg(full).arg("REPLACE");
-    link.run::<()>(&roll_back).await.unwrap();
-    world.add_node(&["--role=worker"]).await;
-    let rebuilds = &world.nodes[1].services.context.metrics.rebuilds;
+    // The same Redis process, and no bid whose merge could mend it: only the audit can tell.
+    let gate =
+        |offer: &Offer| format!("{}:gate:{}", world.context.settings.namespace, offer.listing);
+    let mut drift = redis::pipe();
+    drift.cmd("COPY").arg(gate(&sold_out)).arg(gate(&offer)).arg("REPLACE");
+    assert_eq!(world.redis().link().run::<(bool,)>(&drift).await.unwrap(), (true,));
+    let rebuilds = &world.nodes[0].services.context.metrics.rebuilds;
     eventually("the audit has it rebuilt", async || (rebuilds.get() > 0).then_some(())).await;
     offer.sells_out_with(&world, "100.00").await;
     world.finish().await;
