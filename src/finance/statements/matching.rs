@@ -17,9 +17,6 @@ use crate::{
     wallets::deposits::LONGEST_TRANSIT,
 };
 
-/// How far a bank's booking day, in its own time zone, can be behind the day in UTC.
-const BANK_DAY_BEHIND: TimeDelta = TimeDelta::days(1);
-
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, strum::IntoStaticStr, sqlx::Type)]
 #[strum(serialize_all = "snake_case")]
 #[sqlx(type_name = "text", rename_all = "snake_case")]
@@ -54,13 +51,17 @@ impl Item {
     /// A deposit is entered by hand once the money has come, so a line booked much later may be other
     /// money. A withdrawal is sent only after its request.
     pub fn could_be_booked_on(&self, day: NaiveDate) -> bool {
-        let created_on = self.created_at.date_naive();
         match self.kind {
-            ItemKind::Deposit => day <= created_on + LONGEST_TRANSIT,
-            ItemKind::Withdrawal => day >= created_on - BANK_DAY_BEHIND,
+            ItemKind::Deposit => day <= self.created_at.date_naive() + LONGEST_TRANSIT,
+            ItemKind::Withdrawal => day >= earliest_payout_day(self.created_at),
             ItemKind::Reversal => true,
         }
     }
+}
+
+/// A bank's booking day, in its own time zone, can be one behind the day in UTC.
+fn earliest_payout_day(requested: DateTime) -> NaiveDate {
+    requested.date_naive() - TimeDelta::days(1)
 }
 
 /// The days on which the bank may have booked a failed withdrawal, on its way out or back. By party,
@@ -77,7 +78,7 @@ async fn failures(tx: &mut PgConnection, parties: &[PartyId]) -> sqlx::Result<Fa
     .await?;
     let mut failures = Failures::default();
     for (party, currency, amount, requested, failed) in failed {
-        let days = requested.date_naive() - BANK_DAY_BEHIND..=failed.date_naive() + LONGEST_TRANSIT;
+        let days = earliest_payout_day(requested)..=failed.date_naive() + LONGEST_TRANSIT;
         failures.entry((party, currency, amount)).or_default().push(days);
     }
     Ok(failures)

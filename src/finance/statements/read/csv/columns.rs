@@ -147,6 +147,11 @@ fn rows(text: &str, separator: u8) -> impl Iterator<Item = Row> {
         })
 }
 
+/// Whether a flag says that the file has no such column.
+pub fn says_none(chosen: &Option<String>) -> bool {
+    chosen.as_deref() == Some("none")
+}
+
 /// Lower case, without spaces or punctuation.
 pub fn plain(text: &str) -> String {
     text.chars().filter(|c| c.is_alphanumeric()).flat_map(char::to_lowercase).collect()
@@ -230,7 +235,7 @@ impl Header {
         chosen: &Option<String>,
         names: &'static str,
     ) -> Result<Option<usize>, String> {
-        if chosen.as_deref() == Some("none") { Ok(None) } else { self.find(role, chosen, names) }
+        if says_none(chosen) { Ok(None) } else { self.find(role, chosen, names) }
     }
 
     fn listed(&self) -> String {

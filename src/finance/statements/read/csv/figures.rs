@@ -4,7 +4,7 @@ use itertools::Itertools;
 
 use super::amounts::{self, DecimalMark, Written, is_money_out};
 use super::balances::Summary;
-use super::columns::{Columns, Row};
+use super::columns::{Columns, Row, says_none};
 use crate::finance::statements::read::{ReadOptions, Refusal, currency_code, quoted};
 use crate::money::{Currency, Minor};
 
@@ -55,9 +55,7 @@ impl Reader {
             default_currency: columns.named_currency.or(options.currency),
             required_currency: columns.named_currency.filter(|_| options.currency_column.is_none()),
             may_miss_a_side: columns.debit.and(columns.credit).is_none()
-                && ![&options.debit_column, &options.credit_column]
-                    .map(Option::as_deref)
-                    .contains(&Some("none")),
+                && !(says_none(&options.debit_column) || says_none(&options.credit_column)),
             debits_are_negative: has_minus(columns.debit),
             columns,
         })
