@@ -103,7 +103,10 @@ async fn money_out_that_is_assigned_to_a_deposit_reverses_it() {
     let lines = world.get("/v1/statement-lines", &world.keys.finance).await.rows("data", "id");
     for (line, available) in lines.iter().zip(["40.00", "0.00"]) {
         let fields = [("to", deposit.as_str()), ("reason", "Asked the bank")];
-        finance.post(&format!("/bank-lines/{line}/assign"), &fields).await.expect(303);
+        let assign = || finance.post(&format!("/bank-lines/{line}/assign"), &fields);
+        for reply in Request::all([assign(), assign()]).await {
+            reply.expect(303);
+        }
         assert_eq!(world.wallet(&party).await[0], available);
     }
     world.finish().await;

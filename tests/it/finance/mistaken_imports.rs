@@ -36,7 +36,8 @@ async fn a_statement_under_a_mistyped_account_leaves_nothing_once_it_is_discarde
     world.unassign(credited).await.expect(200);
     world.discard(&mistake).await.expect_problem(409, "invalid_state");
     world.unassign(&opening).await.expect(200);
-    world.discard(&mistake).await.expect(204);
+    let (one, other) = tokio::join!(world.discard(&mistake), world.discard(&mistake));
+    assert_eq!([one.status.min(other.status), one.status.max(other.status)], [204, 404]);
     world.discard(&mistake).await.expect_problem(404, "not_found");
 
     let figures = "SELECT (bank_balance, wallets, unmatched) FROM finance.client_money";
