@@ -3,6 +3,7 @@
 pub mod access;
 pub mod app;
 pub mod autoinvest;
+pub mod banking;
 pub mod bids;
 pub mod cli;
 pub mod clock;

@@ -44,14 +44,17 @@ pub async fn record_each(
         Actor::Staff(staff) => (Some(staff.id), staff.name.as_str()),
         Actor::CommandLine => (None, "command line"),
     };
-    sqlx::query("INSERT INTO audit_log (at, key_id, actor, action, subject, reason) SELECT $1, $2, $3, $4, unnest($5::text[]), $6")
-        .bind(at)
-        .bind(key)
-        .bind(name)
-        .bind(action)
-        .bind(subjects)
-        .bind(reason.map(Reason::as_str))
-        .execute(tx)
-        .await?;
+    sqlx::query!(
+        "INSERT INTO audit_log (at, key_id, actor, action, subject, reason)
+         SELECT $1, $2, $3, $4, unnest($5::text[]), $6",
+        at,
+        key as _,
+        name,
+        action,
+        &subjects,
+        reason.map(Reason::as_str),
+    )
+    .execute(tx)
+    .await?;
     Ok(())
 }

@@ -11,7 +11,7 @@ use utoipa_actix_web::AppExt;
 
 use super::{Services, openapi};
 use crate::{
-    access, autoinvest, bids, closing, console, example, feed, finance, health, investors,
+    access, autoinvest, banking, bids, closing, console, example, feed, finance, health, investors,
     listings, parties, pauses, servicing, streams, wallets,
     web::{self, Problem, Routes},
     webhooks,
@@ -27,6 +27,7 @@ fn api(routes: &mut Routes) {
         .configure(feed::routes)
         .configure(webhooks::routes)
         .configure(wallets::routes)
+        .configure(banking::routes)
         .configure(finance::routes)
         .configure(closing::routes)
         .configure(servicing::routes)

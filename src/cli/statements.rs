@@ -11,7 +11,7 @@ use super::{
 };
 use crate::{
     access::audit::Actor,
-    finance::statements::{
+    banking::{
         import::{self, Outcome, Report},
         read::{self, MAX_FILE_BYTES, ReadOptions},
     },

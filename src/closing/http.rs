@@ -10,7 +10,7 @@ use crate::{
     ids::ListingId,
     infra::Context,
     listings::ListingView,
-    web::{Body, Code, Problem, Routes, Why},
+    web::{Body, Code, OptionalReason, Problem, Routes},
 };
 
 pub fn routes(routes: &mut Routes) {
@@ -20,14 +20,14 @@ pub fn routes(routes: &mut Routes) {
 /// Cancel a listing
 ///
 /// Possible until the payout. Every hold returns.
-#[utoipa::path(tag = "Listings", security(("party" = []), ("operator" = [])), request_body = Option<Why>, responses((status = 200, body = ListingView)))]
+#[utoipa::path(tag = "Listings", security(("party" = []), ("operator" = [])), request_body = Option<OptionalReason>, responses((status = 200, body = ListingView)))]
 #[post("/v1/listings/{id}/cancel")]
 async fn cancel_listing(
     caller: Caller,
     context: Data<Context>,
     bids: Data<Bids>,
     id: Path<ListingId>,
-    Body(why): Body<Why>,
+    Body(body): Body<OptionalReason>,
 ) -> Result<Json<ListingView>, Problem> {
     let by = match &caller {
         Caller::Party(party) => Canceller::Borrower(party.id),
@@ -39,23 +39,23 @@ async fn cancel_listing(
             ));
         }
     };
-    Ok(Json(ListingView::in_full(&cancel(&context, &bids, by, *id, why.reason.as_ref()).await?)))
+    Ok(Json(ListingView::in_full(&cancel(&context, &bids, by, *id, body.reason.as_ref()).await?)))
 }
 
 /// Pay a funded listing out
 ///
 /// Its holds become investments, and the borrower's wallet gets what it raised, less the
 /// origination fee. Refused while a bid can still be cancelled.
-#[utoipa::path(tag = "Listings", security(("operator" = [])), request_body = Option<Why>, responses((status = 200, body = ListingView)))]
+#[utoipa::path(tag = "Listings", security(("operator" = [])), request_body = Option<OptionalReason>, responses((status = 200, body = ListingView)))]
 #[post("/v1/listings/{id}/disburse")]
 async fn disburse_listing(
     Operator(staff): Operator,
     context: Data<Context>,
     bids: Data<Bids>,
     id: Path<ListingId>,
-    Body(why): Body<Why>,
+    Body(body): Body<OptionalReason>,
 ) -> Result<Json<ListingView>, Problem> {
     Ok(Json(ListingView::in_full(
-        &disburse(&context, &bids, &staff, *id, why.reason.as_ref()).await?,
+        &disburse(&context, &bids, &staff, *id, body.reason.as_ref()).await?,
     )))
 }

@@ -5,7 +5,6 @@ pub mod books;
 pub mod corrections;
 pub mod export;
 pub mod reconcile;
-pub mod statements;
 
 use std::time::Duration;
 
@@ -18,7 +17,6 @@ use crate::{
 pub fn routes(routes: &mut Routes) {
     routes
         .configure(reconcile::routes)
-        .configure(statements::routes)
         .configure(books::routes)
         .configure(corrections::routes)
         .configure(export::routes)

@@ -13,7 +13,7 @@ use crate::{
     ids::ListingId,
     infra::Context,
     text::Reason,
-    web::{Because, Body, Empty, Problem, Routes},
+    web::{Body, Empty, Problem, RequiredReason, Routes},
 };
 
 pub fn routes(routes: &mut Routes) {
@@ -84,15 +84,15 @@ async fn edit_listing(
 /// Decline a listing that is in review
 ///
 /// Its borrower sees the reason.
-#[utoipa::path(tag = "Listings", security(("operator" = [])), request_body = Because, responses((status = 200, body = ListingView)))]
+#[utoipa::path(tag = "Listings", security(("operator" = [])), request_body = RequiredReason, responses((status = 200, body = ListingView)))]
 #[post("/v1/listings/{id}/decline")]
 async fn decline_listing(
     Operator(staff): Operator,
     context: Data<Context>,
     id: Path<ListingId>,
-    Body(because): Body<Because>,
+    Body(body): Body<RequiredReason>,
 ) -> Result<Json<ListingView>, Problem> {
-    Ok(Json(ListingView::in_full(&review::decline(&context, &staff, *id, &because.reason).await?)))
+    Ok(Json(ListingView::in_full(&review::decline(&context, &staff, *id, &body.reason).await?)))
 }
 
 #[derive(Deserialize, ToSchema)]

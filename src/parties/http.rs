@@ -13,7 +13,7 @@ use crate::{
     ids::PartyId,
     infra::Context,
     text::Label,
-    web::{Body, Cursor, Limit, Page, Problem, Query, Routes, Why},
+    web::{Body, Cursor, Limit, OptionalReason, Page, Problem, Query, Routes},
 };
 
 const MAX_TOKEN_SECONDS: u32 = 86_400;
@@ -119,25 +119,25 @@ async fn create_token(
 /// Suspend a party
 ///
 /// It can then not bid, withdraw or be paid out.
-#[utoipa::path(tag = "Parties", security(("operator" = [])), request_body = Option<Why>, responses((status = 200, body = Profile)))]
+#[utoipa::path(tag = "Parties", security(("operator" = [])), request_body = Option<OptionalReason>, responses((status = 200, body = Profile)))]
 #[post("/v1/parties/{id}/suspend")]
 async fn suspend_party(
     Operator(staff): Operator,
     context: Data<Context>,
     id: Path<PartyId>,
-    Body(why): Body<Why>,
+    Body(body): Body<OptionalReason>,
 ) -> Result<Json<Profile>, Problem> {
-    super::set_suspended(&context, &staff, *id, true, why.reason.as_ref()).await.map(Json)
+    super::set_suspended(&context, &staff, *id, true, body.reason.as_ref()).await.map(Json)
 }
 
 /// Lift a party's suspension
-#[utoipa::path(tag = "Parties", security(("operator" = [])), request_body = Option<Why>, responses((status = 200, body = Profile)))]
+#[utoipa::path(tag = "Parties", security(("operator" = [])), request_body = Option<OptionalReason>, responses((status = 200, body = Profile)))]
 #[post("/v1/parties/{id}/reinstate")]
 async fn reinstate_party(
     Operator(staff): Operator,
     context: Data<Context>,
     id: Path<PartyId>,
-    Body(why): Body<Why>,
+    Body(body): Body<OptionalReason>,
 ) -> Result<Json<Profile>, Problem> {
-    super::set_suspended(&context, &staff, *id, false, why.reason.as_ref()).await.map(Json)
+    super::set_suspended(&context, &staff, *id, false, body.reason.as_ref()).await.map(Json)
 }

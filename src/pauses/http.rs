@@ -7,7 +7,7 @@ use super::{Activity, Pause};
 use crate::{
     access::{Operator, Staff},
     infra::Context,
-    web::{Body, Page, Paging, Problem, Query, Routes, Why},
+    web::{Body, OptionalReason, Page, Paging, Problem, Query, Routes},
 };
 
 pub fn routes(routes: &mut Routes) {
@@ -29,25 +29,25 @@ async fn list_activities(
 /// Pause bids or payouts on every node
 ///
 /// Within a second, new ones get `503 paused`. What is under way goes on.
-#[utoipa::path(tag = "Pauses", security(("operator" = []), ("finance" = [])), request_body = Option<Why>, responses((status = 200, body = Pause)))]
+#[utoipa::path(tag = "Pauses", security(("operator" = []), ("finance" = [])), request_body = Option<OptionalReason>, responses((status = 200, body = Pause)))]
 #[post("/v1/activities/{activity}/pause")]
 async fn pause_activity(
     staff: Staff,
     context: Data<Context>,
     activity: Path<Activity>,
-    Body(why): Body<Why>,
+    Body(body): Body<OptionalReason>,
 ) -> Result<Json<Pause>, Problem> {
-    super::set(&context, (&staff).into(), *activity, true, why.reason.as_ref()).await.map(Json)
+    super::set(&context, (&staff).into(), *activity, true, body.reason.as_ref()).await.map(Json)
 }
 
 /// Resume bids or payouts
-#[utoipa::path(tag = "Pauses", security(("operator" = [])), request_body = Option<Why>, responses((status = 200, body = Pause)))]
+#[utoipa::path(tag = "Pauses", security(("operator" = [])), request_body = Option<OptionalReason>, responses((status = 200, body = Pause)))]
 #[post("/v1/activities/{activity}/resume")]
 async fn resume_activity(
     Operator(staff): Operator,
     context: Data<Context>,
     activity: Path<Activity>,
-    Body(why): Body<Why>,
+    Body(body): Body<OptionalReason>,
 ) -> Result<Json<Pause>, Problem> {
-    super::set(&context, (&staff).into(), *activity, false, why.reason.as_ref()).await.map(Json)
+    super::set(&context, (&staff).into(), *activity, false, body.reason.as_ref()).await.map(Json)
 }

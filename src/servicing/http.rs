@@ -16,7 +16,9 @@ use crate::{
     ids::ListingId,
     infra::Context,
     listings::ListingView,
-    web::{Because, Body, Cursor, IdempotencyKey, Limit, Page, Paging, Problem, Query, Routes},
+    web::{
+        Body, Cursor, IdempotencyKey, Limit, Page, Paging, Problem, Query, RequiredReason, Routes,
+    },
 };
 
 pub fn routes(routes: &mut Routes) {
@@ -159,15 +161,15 @@ async fn pay_off_loan(
 /// Write a loan off
 ///
 /// No money moves, and interest stops. What is owed can still be recovered.
-#[utoipa::path(tag = "Loans", security(("operator" = [])), request_body = Because, responses((status = 200, body = ListingView)))]
+#[utoipa::path(tag = "Loans", security(("operator" = [])), request_body = RequiredReason, responses((status = 200, body = ListingView)))]
 #[post("/v1/listings/{id}/write-off")]
 async fn write_off_loan(
     Operator(staff): Operator,
     context: Data<Context>,
     id: Path<ListingId>,
-    Body(because): Body<Because>,
+    Body(body): Body<RequiredReason>,
 ) -> Result<Json<ListingView>, Problem> {
-    Ok(Json(ListingView::in_full(&loans::write_off(&context, &staff, *id, &because.reason).await?)))
+    Ok(Json(ListingView::in_full(&loans::write_off(&context, &staff, *id, &body.reason).await?)))
 }
 
 /// Pass on money collected for a written-off loan

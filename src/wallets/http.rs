@@ -1,22 +1,19 @@
 use actix_web::{
-    HttpResponse, get, post,
+    get,
     web::{Data, Json, Path},
 };
 
-use super::{
-    Wallet,
-    deposits::{self, Deposit, NewDeposit},
-};
+use super::Wallet;
 use crate::{
-    access::{Caller, Finance},
+    access::Caller,
     ids::PartyId,
     infra::Context,
     parties,
-    web::{Body, IdempotencyKey, Page, Paging, Problem, Query, Routes},
+    web::{Page, Paging, Problem, Query, Routes},
 };
 
 pub fn routes(routes: &mut Routes) {
-    routes.service(list_wallets).service(enter_deposit);
+    routes.service(list_wallets);
 }
 
 /// List a party's wallets
@@ -34,18 +31,4 @@ async fn list_wallets(
         parties::get(&context.db, *id).await?;
     }
     Ok(Json(paging.cut(wallets, |wallet| wallet.currency)?))
-}
-
-/// Enter money that has arrived at the bank for a party
-#[utoipa::path(tag = "Wallets", security(("finance" = [])), params(IdempotencyKey), request_body = NewDeposit, responses((status = 201, body = Deposit)))]
-#[post("/v1/parties/{id}/deposits")]
-async fn enter_deposit(
-    Finance(staff): Finance,
-    context: Data<Context>,
-    id: Path<PartyId>,
-    key: IdempotencyKey,
-    Body(new): Body<NewDeposit>,
-) -> Result<HttpResponse, Problem> {
-    Ok(HttpResponse::Created()
-        .json(deposits::enter(&context, &staff, *id, key.as_str(), new).await?))
 }

@@ -16,7 +16,8 @@ use crate::{
     parties,
     text::Label,
     web::{
-        Because, Body, Cursor, IdempotencyKey, Limit, Page, Paging, Problem, Query, Routes, Why,
+        Body, Cursor, IdempotencyKey, Limit, OptionalReason, Page, Paging, Problem, Query,
+        RequiredReason, Routes,
     },
 };
 
@@ -60,15 +61,15 @@ async fn list_payout_accounts(
 }
 
 /// Remove a payout account
-#[utoipa::path(tag = "Withdrawals", security(("operator" = []), ("finance" = [])), request_body = Option<Why>, responses((status = 200, body = PayoutAccount)))]
+#[utoipa::path(tag = "Withdrawals", security(("operator" = []), ("finance" = [])), request_body = Option<OptionalReason>, responses((status = 200, body = PayoutAccount)))]
 #[post("/v1/payout-accounts/{id}/remove")]
 async fn remove_payout_account(
     staff: Staff,
     context: Data<Context>,
     id: Path<PayoutAccountId>,
-    Body(why): Body<Why>,
+    Body(body): Body<OptionalReason>,
 ) -> Result<Json<PayoutAccount>, Problem> {
-    Ok(Json(payout_accounts::remove(&context, &staff, *id, why.reason.as_ref()).await?))
+    Ok(Json(payout_accounts::remove(&context, &staff, *id, body.reason.as_ref()).await?))
 }
 
 /// Request a withdrawal
@@ -176,14 +177,14 @@ async fn pay_withdrawal(
 /// Record that a withdrawal has failed
 ///
 /// The money returns to the wallet.
-#[utoipa::path(tag = "Withdrawals", security(("finance" = [])), request_body = Because, responses((status = 200, body = Withdrawal)))]
+#[utoipa::path(tag = "Withdrawals", security(("finance" = [])), request_body = RequiredReason, responses((status = 200, body = Withdrawal)))]
 #[post("/v1/withdrawals/{id}/fail")]
 async fn fail_withdrawal(
     Finance(staff): Finance,
     context: Data<Context>,
     id: Path<WithdrawalId>,
-    Body(because): Body<Because>,
+    Body(body): Body<RequiredReason>,
 ) -> Result<Json<Withdrawal>, Problem> {
-    let outcome = Outcome::Failed { reason: &because.reason };
+    let outcome = Outcome::Failed { reason: &body.reason };
     Ok(Json(withdrawals::settle(&context, (&staff).into(), *id, outcome).await?))
 }

@@ -26,7 +26,7 @@ pub struct Empty {}
 /// The body of a staff action that needs no field.
 #[derive(Deserialize, utoipa::ToSchema)]
 #[serde(deny_unknown_fields)]
-pub struct Why {
+pub struct OptionalReason {
     /// Goes into the audit log.
     #[schema(inline)]
     pub reason: Option<Reason>,
@@ -35,7 +35,7 @@ pub struct Why {
 /// The body of a staff action that must say why.
 #[derive(Deserialize, utoipa::ToSchema)]
 #[serde(deny_unknown_fields)]
-pub struct Because {
+pub struct RequiredReason {
     #[schema(inline)]
     pub reason: Reason,
 }

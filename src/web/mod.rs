@@ -18,7 +18,7 @@ pub use cors::cors;
 pub use etag::json_with_etag;
 pub use filters::{MAX_CHOICES, any_of, threshold_field};
 pub use idempotency::IdempotencyKey;
-pub use input::{Because, Body, Empty, Query, Why, amount_field, parse_query};
+pub use input::{Body, Empty, OptionalReason, Query, RequiredReason, amount_field, parse_query};
 pub use json::json;
 pub use middleware::{is_page, problem_of, serve_request};
 pub use paging::{Cursor, Limit, Page, Paging};

@@ -15,7 +15,7 @@ use crate::{
     access::Operator,
     feed::EventId,
     infra::Context,
-    web::{Body, Cursor, Limit, Page, Paging, Problem, Query, Routes, Why},
+    web::{Body, Cursor, Limit, OptionalReason, Page, Paging, Problem, Query, Routes},
 };
 
 const MAX_OVERLAP_SECONDS: u32 = 604_800;
@@ -83,27 +83,27 @@ async fn remove_webhook(
 /// Stop sending to an endpoint
 ///
 /// It keeps its place among the events.
-#[utoipa::path(tag = "Events", security(("operator" = [])), request_body = Option<Why>, responses((status = 200, body = Endpoint)))]
+#[utoipa::path(tag = "Events", security(("operator" = [])), request_body = Option<OptionalReason>, responses((status = 200, body = Endpoint)))]
 #[post("/v1/webhooks/{id}/disable")]
 async fn disable_webhook(
     Operator(staff): Operator,
     context: Data<Context>,
     id: Path<EndpointId>,
-    Body(why): Body<Why>,
+    Body(body): Body<OptionalReason>,
 ) -> Result<Json<Endpoint>, Problem> {
-    endpoints::set_enabled(&context, &staff, *id, false, why.reason.as_ref()).await.map(Json)
+    endpoints::set_enabled(&context, &staff, *id, false, body.reason.as_ref()).await.map(Json)
 }
 
 /// Send to an endpoint again, beginning with what it missed
-#[utoipa::path(tag = "Events", security(("operator" = [])), request_body = Option<Why>, responses((status = 200, body = Endpoint)))]
+#[utoipa::path(tag = "Events", security(("operator" = [])), request_body = Option<OptionalReason>, responses((status = 200, body = Endpoint)))]
 #[post("/v1/webhooks/{id}/enable")]
 async fn enable_webhook(
     Operator(staff): Operator,
     context: Data<Context>,
     id: Path<EndpointId>,
-    Body(why): Body<Why>,
+    Body(body): Body<OptionalReason>,
 ) -> Result<Json<Endpoint>, Problem> {
-    endpoints::set_enabled(&context, &staff, *id, true, why.reason.as_ref()).await.map(Json)
+    endpoints::set_enabled(&context, &staff, *id, true, body.reason.as_ref()).await.map(Json)
 }
 
 #[derive(Deserialize, ToSchema)]

@@ -9,18 +9,18 @@ use serde::Deserialize;
 
 use crate::{
     access::{Finance, keys::Role},
+    banking::{
+        assign::{self, Assignment, Target},
+        lines::{self, LineId, LineStatus, StatementLine},
+    },
     console::{
         action::{Action, Field, Tone},
         layout::Heading,
         show::{self, Names},
         visit::Visit,
     },
-    finance::statements::{
-        assign::{self, Assignment, Target},
-        lines::{self, LineId, LineStatus, StatementLine},
-    },
     text::Reason,
-    web::{Because, Cursor, Limit, Problem},
+    web::{Cursor, Limit, Problem, RequiredReason},
 };
 
 const ASSIGN: Action = Action {
@@ -155,7 +155,7 @@ async fn book_as_own_funds(
     visit: Visit,
     id: Path<LineId>,
 ) -> HttpResponse {
-    let operation = async |Because { reason }| {
+    let operation = async |RequiredReason { reason }| {
         assign::assign(&visit.context, &staff, *id, Assignment { to: Target::OwnFunds, reason })
             .await
     };
@@ -164,7 +164,7 @@ async fn book_as_own_funds(
 
 #[post("/bank-lines/{id}/void")]
 async fn void_line(Finance(staff): Finance, visit: Visit, id: Path<LineId>) -> HttpResponse {
-    let operation = async |Because { reason }| {
+    let operation = async |RequiredReason { reason }| {
         assign::assign(&visit.context, &staff, *id, Assignment { to: Target::Void, reason }).await
     };
     visit.perform(&VOID, operation).await
@@ -172,7 +172,8 @@ async fn void_line(Finance(staff): Finance, visit: Visit, id: Path<LineId>) -> H
 
 #[post("/bank-lines/{id}/unassign")]
 async fn unassign_line(Finance(staff): Finance, visit: Visit, id: Path<LineId>) -> HttpResponse {
-    let operation =
-        async |Because { reason }| assign::unassign(&visit.context, &staff, *id, &reason).await;
+    let operation = async |RequiredReason { reason }| {
+        assign::unassign(&visit.context, &staff, *id, &reason).await
+    };
     visit.perform(&UNASSIGN, operation).await
 }

@@ -18,7 +18,7 @@ use crate::{
     ids::ListingId,
     listings::{self, Grading, Listing, Status, review},
     servicing::loans,
-    web::{Because, Why},
+    web::{OptionalReason, RequiredReason},
 };
 
 pub const APPROVE: Action = Action {
@@ -136,8 +136,9 @@ async fn approve(Operator(staff): Operator, visit: Visit, id: Path<ListingId>) -
 
 #[post("/listings/{id}/decline")]
 async fn decline(Operator(staff): Operator, visit: Visit, id: Path<ListingId>) -> HttpResponse {
-    let operation =
-        async |Because { reason }| review::decline(&visit.context, &staff, *id, &reason).await;
+    let operation = async |RequiredReason { reason }| {
+        review::decline(&visit.context, &staff, *id, &reason).await
+    };
     visit.perform(&DECLINE, operation).await
 }
 
@@ -156,7 +157,7 @@ async fn cancel(
     bids: Data<Bids>,
     id: Path<ListingId>,
 ) -> HttpResponse {
-    let operation = async |Why { reason }| {
+    let operation = async |OptionalReason { reason }| {
         closing::cancel(&visit.context, &bids, Canceller::Operator(&staff), *id, reason.as_ref())
             .await
     };
@@ -170,7 +171,7 @@ async fn disburse(
     bids: Data<Bids>,
     id: Path<ListingId>,
 ) -> HttpResponse {
-    let operation = async |Why { reason }| {
+    let operation = async |OptionalReason { reason }| {
         closing::disburse(&visit.context, &bids, &staff, *id, reason.as_ref()).await
     };
     visit.perform(&DISBURSE, operation).await
@@ -178,7 +179,8 @@ async fn disburse(
 
 #[post("/listings/{id}/write-off")]
 async fn write_off(Operator(staff): Operator, visit: Visit, id: Path<ListingId>) -> HttpResponse {
-    let operation =
-        async |Because { reason }| loans::write_off(&visit.context, &staff, *id, &reason).await;
+    let operation = async |RequiredReason { reason }| {
+        loans::write_off(&visit.context, &staff, *id, &reason).await
+    };
     visit.perform(&WRITE_OFF, operation).await
 }

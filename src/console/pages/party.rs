@@ -12,6 +12,7 @@ use serde::Deserialize;
 use super::{Choice, audit_log, withdrawals};
 use crate::{
     access::{Finance, Operator, keys::Role},
+    banking::deposits,
     clock::Day,
     console::{
         action::{Action, Field, Tone},
@@ -29,8 +30,7 @@ use crate::{
     listings::{self, Browse, store},
     money::Money,
     parties,
-    wallets::deposits,
-    web::{Cursor, Problem, Why},
+    web::{Cursor, OptionalReason, Problem},
 };
 
 const SUSPEND: Action = Action {
@@ -187,7 +187,7 @@ async fn listings(
 
 #[post("/parties/{id}/suspend")]
 async fn suspend(Operator(staff): Operator, visit: Visit, id: Path<PartyId>) -> HttpResponse {
-    let operation = async |Why { reason }| {
+    let operation = async |OptionalReason { reason }| {
         parties::set_suspended(&visit.context, &staff, *id, true, reason.as_ref()).await
     };
     visit.perform(&SUSPEND, operation).await
@@ -195,7 +195,7 @@ async fn suspend(Operator(staff): Operator, visit: Visit, id: Path<PartyId>) -> 
 
 #[post("/parties/{id}/reinstate")]
 async fn reinstate(Operator(staff): Operator, visit: Visit, id: Path<PartyId>) -> HttpResponse {
-    let operation = async |Why { reason }| {
+    let operation = async |OptionalReason { reason }| {
         parties::set_suspended(&visit.context, &staff, *id, false, reason.as_ref()).await
     };
     visit.perform(&REINSTATE, operation).await

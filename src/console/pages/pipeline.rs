@@ -19,7 +19,7 @@ use crate::{
     health::{Health, ServerState},
     infra::metrics::Metrics,
     pauses::{self, Activity, Pause},
-    web::{Code, Problem, Why},
+    web::{Code, OptionalReason, Problem},
 };
 
 const MOST_PARKED_SHOWN: i64 = 20;
@@ -141,7 +141,7 @@ fn outcomes(metrics: &Metrics) -> Markup {
 
 #[post("/pipeline/{activity}/pause")]
 async fn pause(staff: Staff, visit: Visit, activity: Path<Activity>) -> HttpResponse {
-    let operation = async |Why { reason }| {
+    let operation = async |OptionalReason { reason }| {
         pauses::set(&visit.context, (&staff).into(), *activity, true, reason.as_ref()).await
     };
     visit.perform(&PAUSE, operation).await
@@ -149,7 +149,7 @@ async fn pause(staff: Staff, visit: Visit, activity: Path<Activity>) -> HttpResp
 
 #[post("/pipeline/{activity}/resume")]
 async fn resume(Operator(staff): Operator, visit: Visit, activity: Path<Activity>) -> HttpResponse {
-    let operation = async |Why { reason }| {
+    let operation = async |OptionalReason { reason }| {
         pauses::set(&visit.context, (&staff).into(), *activity, false, reason.as_ref()).await
     };
     visit.perform(&RESUME, operation).await

@@ -20,7 +20,7 @@ use crate::{
         BankPayment,
         withdrawals::{self, Outcome, Withdrawal, WithdrawalId, WithdrawalStatus},
     },
-    web::{Because, Cursor, Limit, Problem},
+    web::{Cursor, Limit, Problem, RequiredReason},
 };
 
 const PAY: Action = Action {
@@ -122,7 +122,7 @@ async fn pay(Finance(staff): Finance, visit: Visit, id: Path<WithdrawalId>) -> H
 
 #[post("/withdrawals/{id}/fail")]
 async fn fail(Finance(staff): Finance, visit: Visit, id: Path<WithdrawalId>) -> HttpResponse {
-    let operation = async |Because { reason }| {
+    let operation = async |RequiredReason { reason }| {
         withdrawals::settle(
             &visit.context,
             (&staff).into(),

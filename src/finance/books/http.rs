@@ -11,7 +11,7 @@ use crate::{
     clock::Day,
     ids::PartyId,
     infra::Context,
-    web::{Body, Problem, Query, Routes, Why},
+    web::{Body, OptionalReason, Problem, Query, Routes},
 };
 
 pub fn routes(routes: &mut Routes) {
@@ -39,15 +39,15 @@ async fn show_trial_balance(
 }
 
 /// Close a day that has ended, and every day before it
-#[utoipa::path(tag = "Finance", security(("finance" = [])), request_body = Option<Why>, responses((status = 200, body = TrialBalance)))]
+#[utoipa::path(tag = "Finance", security(("finance" = [])), request_body = Option<OptionalReason>, responses((status = 200, body = TrialBalance)))]
 #[post("/v1/days/{day}/close")]
 async fn close_day(
     Finance(staff): Finance,
     context: Data<Context>,
     day: Path<Day>,
-    Body(why): Body<Why>,
+    Body(body): Body<OptionalReason>,
 ) -> Result<Json<TrialBalance>, Problem> {
-    super::close(&context, (&staff).into(), *day, why.reason.as_ref()).await.map(Json)
+    super::close(&context, (&staff).into(), *day, body.reason.as_ref()).await.map(Json)
 }
 
 #[derive(Serialize, ToSchema)]

@@ -1,7 +1,6 @@
 //! Putting a wallet right. Nothing is ever edited: each correction is a new transfer with a reason.
 
 mod http;
-pub mod reversals;
 
 pub use http::routes;
 use serde::{Deserialize, Serialize};

@@ -5,7 +5,7 @@ use itertools::Itertools;
 use super::amounts::{self, DecimalMark, Written, is_money_out};
 use super::balances::Summary;
 use super::columns::{Columns, Row, says_none};
-use crate::finance::statements::read::{ReadOptions, Refusal, currency_code, quoted};
+use crate::banking::read::{ReadOptions, Refusal, currency_code, quoted};
 use crate::money::{Currency, Minor};
 
 /// A column with more unknown words than this is text, and not a direction.

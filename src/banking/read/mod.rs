@@ -144,6 +144,14 @@ pub struct Line {
     /// The bank takes an earlier line back.
     #[sqlx(skip)]
     pub is_reversal: bool,
+    /// The bank marks it as a payment that came back undelivered.
+    #[sqlx(skip)]
+    pub is_return: bool,
+    /// The other side: the payer of money in, the payee of money out. Empty if the file does not say.
+    #[sqlx(skip)]
+    pub counterparty_name: String,
+    #[sqlx(skip)]
+    pub counterparty_account: String,
 }
 
 impl Line {

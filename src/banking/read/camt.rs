@@ -113,6 +113,7 @@ fn lines(entry: &Ntry, currency: Currency) -> Result<Vec<Line>, String> {
             bank_references: bank_references(ids.map(String::as_str)),
             is_reversal: matches!(entry.rvsl_ind.trim(), "true" | "1"),
             is_batch: payments.len() > 1,
+            ..Line::default()
         }
     };
     let parts: Option<Vec<Minor>> = payments

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use super::columns::{Columns, Row, plain};
-use crate::finance::statements::read::{Balances, Refusal, Statement};
+use crate::banking::read::{Balances, Refusal, Statement};
 use crate::money::{Currency, Minor};
 
 #[derive(Clone, Copy, PartialEq)]

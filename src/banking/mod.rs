@@ -5,6 +5,8 @@
 mod accounts;
 pub mod assign;
 mod booking;
+pub mod deposits;
+mod deposits_http;
 mod discard;
 mod http;
 pub mod import;
@@ -14,6 +16,8 @@ pub mod lines;
 mod matching;
 pub mod read;
 mod references;
+pub mod reversals;
+mod upload;
 
 pub use http::routes;
 use sqlx::{Postgres, Transaction};
@@ -21,7 +25,7 @@ use sqlx::{Postgres, Transaction};
 use crate::infra::{Context, postgres::allow_long_transaction};
 
 /// One transaction at a time decides what the bank's lines stand for, so none is matched twice.
-pub(super) async fn begin(context: &Context) -> sqlx::Result<Transaction<'static, Postgres>> {
+async fn begin(context: &Context) -> sqlx::Result<Transaction<'static, Postgres>> {
     let mut tx = context.db.begin().await?;
     allow_long_transaction(&mut tx).await?;
     // An import fills the tables that it reads, so a plan that was kept from its start would be slow.

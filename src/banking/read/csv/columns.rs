@@ -4,7 +4,7 @@ use csv::{ReaderBuilder, StringRecord, Trim};
 use foldhash::HashMap;
 use itertools::Itertools;
 
-use crate::finance::statements::read::{ReadOptions, Refusal, currency_code, quoted};
+use crate::banking::read::{ReadOptions, Refusal, currency_code, quoted};
 use crate::money::Currency;
 
 /// The header is looked for in this many rows.

@@ -8,13 +8,12 @@ use itertools::Itertools;
 use sqlx::PgConnection;
 use uuid::Uuid;
 
-use super::{booking::Booking, lines::NewLine, read::Line, references};
+use super::{booking::Booking, deposits::LONGEST_TRANSIT, lines::NewLine, read::Line, references};
 use crate::{
     clock::DateTime,
     ids::PartyId,
     money::{Currency, Minor, Money},
     parties::reference::PaymentReference,
-    wallets::deposits::LONGEST_TRANSIT,
 };
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, strum::IntoStaticStr, sqlx::Type)]

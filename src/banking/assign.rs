@@ -11,11 +11,11 @@ use super::{
     lines::{self, LineId, LineStatus, StatementLine},
     matching::{self, Item, ItemKind},
     read::Line,
+    reversals,
 };
 use crate::{
     access::{Staff, audit},
     clock::DateTime,
-    finance::corrections::reversals,
     ids::{self, PartyId},
     infra::Context,
     money::Minor,

@@ -8,7 +8,7 @@ use super::balances::Summary;
 use super::columns::Row;
 use super::dates;
 use super::figures::{Figures, Reader};
-use crate::finance::statements::read::{Refusal, Statement};
+use crate::banking::read::{Refusal, Statement};
 
 /// Each doubles the readings to try.
 const MAX_DOUBTS: usize = 4;

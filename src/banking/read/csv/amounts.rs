@@ -2,7 +2,7 @@
 
 use serde::Deserialize;
 
-use crate::finance::statements::read::{Refusal, currency_code, plain_amount, quoted};
+use crate::banking::read::{Refusal, currency_code, plain_amount, quoted};
 use crate::money::{Currency, Minor};
 
 /// Besides a comma or a point, these stand between thousands.

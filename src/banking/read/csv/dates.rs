@@ -3,7 +3,7 @@
 use chrono::{Month, NaiveDate};
 use serde::Deserialize;
 
-use crate::finance::statements::read::{Refusal, quoted};
+use crate::banking::read::{Refusal, quoted};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize, clap::ValueEnum, utoipa::ToSchema)]
 #[serde(rename_all = "lowercase")]

@@ -155,6 +155,7 @@ fn line(entry: &[Field], currency: Currency) -> Result<Line, String> {
         bank_references: bank_references([bank, customer]),
         is_batch: false,
         is_reversal: text.trim_start_matches(|c: char| !c.is_ascii_alphabetic()).starts_with('R'),
+        ..Line::default()
     })
 }
 

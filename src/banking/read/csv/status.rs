@@ -2,7 +2,7 @@
 
 use super::columns::{Columns, Row, plain};
 use super::dates::is_date;
-use crate::finance::statements::read::{Refusal, quoted};
+use crate::banking::read::{Refusal, quoted};
 
 // As `plain` spells them.
 const BOOKED: &str = "booked book posted completed complete done settled cleared processed executed paid \

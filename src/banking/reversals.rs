@@ -8,7 +8,6 @@ use crate::{
     access::{Staff, audit},
     clock::DateTime,
     events::{self, Event},
-    finance::statements,
     ids::PartyId,
     infra::Context,
     ledger::{Account, Kind, Posting, Transfer},
@@ -39,14 +38,14 @@ pub async fn reverse(
     id: DepositId,
     reason: &Reason,
 ) -> Result<Reversal, Problem> {
-    let mut tx = statements::begin(context).await?;
+    let mut tx = super::begin(context).await?;
     let reversal = reverse_within(&mut tx, staff, id, reason, context.clock.now()).await?;
     tx.commit().await?;
     Ok(reversal)
 }
 
-/// For a transaction from [`statements::begin`].
-pub(in crate::finance) async fn reverse_within(
+/// For a transaction from [`super::begin`].
+pub(super) async fn reverse_within(
     tx: &mut PgConnection,
     staff: &Staff,
     id: DepositId,

@@ -1,0 +1,105 @@
+use actix_web::{
+    HttpResponse, get, post,
+    web::{Data, Json, Path},
+};
+use serde::Deserialize;
+use utoipa::IntoParams;
+
+use super::{
+    assign::{self, Assignment},
+    deposits_http, discard,
+    lines::{self, LineId, LineStatus, StatementLine},
+    upload,
+};
+use crate::{
+    access::Finance,
+    infra::Context,
+    web::{Body, Cursor, Limit, Page, Problem, Query, RequiredReason, Routes},
+};
+
+pub fn routes(routes: &mut Routes) {
+    routes
+        .configure(upload::routes)
+        .configure(deposits_http::routes)
+        .service(discard_statement)
+        .service(list_lines)
+        .service(show_line)
+        .service(assign_line)
+        .service(unassign_line);
+}
+
+/// Discard a statement that was imported by mistake
+///
+/// Its balances and lines are forgotten. Unassign those that are assigned first.
+#[utoipa::path(tag = "Finance", security(("finance" = [])), request_body = RequiredReason, responses((status = 204, description = "It is gone.")))]
+#[post("/v1/statements/{id}/discard")]
+async fn discard_statement(
+    Finance(staff): Finance,
+    context: Data<Context>,
+    id: Path<i64>,
+    Body(body): Body<RequiredReason>,
+) -> Result<HttpResponse, Problem> {
+    discard::discard(&context, &staff, *id, &body.reason).await?;
+    Ok(HttpResponse::NoContent().finish())
+}
+
+#[derive(Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+#[serde(deny_unknown_fields)]
+struct LineFilter {
+    #[param(inline)]
+    status: Option<LineStatus>,
+    #[serde(default)]
+    #[param(inline)]
+    limit: Limit,
+    #[param(inline)]
+    cursor: Option<Cursor>,
+}
+
+/// List statement lines, oldest first
+#[utoipa::path(tag = "Finance", security(("finance" = [])), params(LineFilter), responses((status = 200, body = Page<StatementLine>)))]
+#[get("/v1/statement-lines")]
+async fn list_lines(
+    _: Finance,
+    context: Data<Context>,
+    Query(filter): Query<LineFilter>,
+) -> Result<Json<Page<StatementLine>>, Problem> {
+    lines::list(&context, filter.status, &filter.cursor, filter.limit).await.map(Json)
+}
+
+/// Show a statement line
+#[utoipa::path(tag = "Finance", security(("finance" = [])), responses((status = 200, body = StatementLine)))]
+#[get("/v1/statement-lines/{id}")]
+async fn show_line(
+    _: Finance,
+    context: Data<Context>,
+    id: Path<LineId>,
+) -> Result<Json<StatementLine>, Problem> {
+    lines::get(&context.db, *id).await.map(Json)
+}
+
+/// Say what an unmatched line stands for
+#[utoipa::path(tag = "Finance", security(("finance" = [])), request_body = Assignment, responses((status = 200, body = StatementLine)))]
+#[post("/v1/statement-lines/{id}/assign")]
+async fn assign_line(
+    Finance(staff): Finance,
+    context: Data<Context>,
+    id: Path<LineId>,
+    Body(assignment): Body<Assignment>,
+) -> Result<Json<StatementLine>, Problem> {
+    assign::assign(&context, &staff, *id, assignment).await.map(Json)
+}
+
+/// Make a line unmatched again
+///
+/// A deposit that was made from it is reversed. Whatever else it showed is in transit again.
+#[utoipa::path(tag = "Finance", security(("finance" = [])), request_body = RequiredReason, responses((status = 200, body = StatementLine)))]
+#[post("/v1/statement-lines/{id}/unassign")]
+async fn unassign_line(
+    Finance(staff): Finance,
+    context: Data<Context>,
+    id: Path<LineId>,
+    Body(body): Body<RequiredReason>,
+) -> Result<Json<StatementLine>, Problem> {
+    assign::unassign(&context, &staff, *id, &body.reason).await.map(Json)
+}
