@@ -2,6 +2,8 @@
 
 pub mod amqp;
 mod batcher;
+mod keyed_semaphore;
+mod lock_queue;
 pub mod metrics;
 pub mod postgres;
 pub mod redis;
@@ -12,6 +14,9 @@ mod writes;
 use std::sync::Arc;
 
 pub use batcher::{Batcher, LookupFailed};
+pub use keyed_semaphore::{KeyedSemaphore, Place};
+use lock_queue::LockQueue;
+pub use lock_queue::QueuedTransaction;
 pub use settings::{ExampleInvestor, NodeRole, NodeSettings, Settings};
 use sqlx::PgPool;
 pub use tasks::{Outage, Tasks};
@@ -27,6 +32,7 @@ pub struct Context {
     pub clock: Clock,
     pub settings: Arc<Settings>,
     pub metrics: Arc<metrics::Metrics>,
+    lock_queue: LockQueue,
 }
 
 impl Context {
@@ -37,6 +43,7 @@ impl Context {
         let _ = rustls::crypto::ring::default_provider().install_default();
         Self {
             db: postgres::pool(&settings),
+            lock_queue: LockQueue::new(settings.database_connections),
             clock,
             settings: Arc::new(settings),
             metrics: Arc::default(),
@@ -50,6 +57,22 @@ impl Context {
 
     /// The same context on connections of its own.
     pub fn with_own_pool(&self) -> Self {
-        Self { db: postgres::pool(&self.settings), ..self.clone() }
+        let lock_queue = LockQueue::new(self.settings.database_connections);
+        Self { db: postgres::pool(&self.settings), lock_queue, ..self.clone() }
+    }
+
+    /// Use it in place of `db.begin()` for a transaction that may wait long for a lock, or that
+    /// many requests may run at once on the same rows. `lock` names what it will lock:
+    ///
+    /// ```text
+    /// let mut tx = context.begin_queued("bank statements").await?;
+    /// let mut tx = context.begin_queued(listing_id).await?;
+    /// ```
+    ///
+    /// Two transactions with the same name run at a time, and all names together use half of the
+    /// pool. The others wait in memory, in order, and get `503` after 30 s. This takes no lock:
+    /// the transaction must still take it in Postgres. Do not call it while holding a connection.
+    pub async fn begin_queued(&self, lock: impl ToString) -> sqlx::Result<QueuedTransaction> {
+        self.lock_queue.begin(&self.db, lock.to_string()).await
     }
 }
