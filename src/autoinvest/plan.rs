@@ -1,5 +1,6 @@
 //! Decides who bids how much on a listing.
 
+use itertools::Itertools;
 use rust_decimal::{Decimal, prelude::ToPrimitive};
 use sqlx::PgConnection;
 
@@ -14,7 +15,7 @@ use crate::{
 /// The idempotency key of every order. No header can hold a line break, so no caller can use it.
 pub const KEY: &str = "auto\ninvest";
 /// The most orders that are placed at once. A lane lets several times as many bids wait.
-const WAVE: i64 = 5_000;
+const WAVE: usize = 5_000;
 
 /// SQL for whether the rule `r` wants the listing `l`, leaving aside whether it can pay.
 macro_rules! rule_matches {
@@ -76,33 +77,46 @@ async fn room(tx: &mut PgConnection, listing: &Listing) -> sqlx::Result<Minor> {
 /// For each investor who has no order on the listing yet, the bid of their oldest rule that matches
 /// and can pay. Those served longest ago come first.
 async fn wishes(tx: &mut PgConnection, listing: &Listing) -> sqlx::Result<Vec<Order>> {
+    #[derive(sqlx::FromRow)]
+    struct Candidate {
+        investor_id: PartyId,
+        rule_id: RuleId,
+        wanted: Minor,
+        /// The most that the wallet, the cash reserve and `max_total` allow.
+        affordable: Minor,
+    }
+
     // The subqueries keep this linear, whatever the planner believes of tables that have just grown.
-    sqlx::query_as(concat!(
-        "SELECT investor_id, rule_id, amount FROM (
-             SELECT DISTINCT ON (investor_id) investor_id, r.id AS rule_id, bid.amount, r.created_at, r.currency
-             FROM autoinvest_rules r,
-                 (SELECT *, amount - raised AS remaining FROM listings WHERE id = $1) l,
-                 LATERAL (SELECT least(amount_per_listing, max_per_investor) AS most) wish,
-                 LATERAL (SELECT CASE WHEN most >= remaining THEN remaining ELSE most - most % bid_step END AS amount) bid
+    let candidates: Vec<Candidate> = sqlx::query_as(concat!(
+        "SELECT investor_id, rule_id, wanted, affordable FROM (
+             SELECT investor_id, r.id AS rule_id, r.created_at, r.currency,
+                 least(amount_per_listing, max_per_investor) AS wanted,
+                 least(
+                     coalesce((SELECT available FROM wallets WHERE party_id = r.investor_id AND currency = r.currency), 0)
+                         - cash_reserve,
+                     CASE WHEN max_total IS NOT NULL THEN max_total - autoinvest_total(r) END
+                 )::bigint AS affordable
+             FROM autoinvest_rules r, (SELECT * FROM listings WHERE id = $1) l
              WHERE ",
         rule_matches!(),
         " AND investor_id <> borrower_id
-                 AND bid.amount >= least(min_bid, remaining)
                  AND (SELECT true FROM autoinvest_orders WHERE listing_id = $1 AND investor_id = r.investor_id) IS NULL
-                 AND bid.amount + cash_reserve
-                     <= (SELECT available FROM wallets WHERE party_id = r.investor_id AND currency = r.currency)
-                 AND (max_total IS NULL OR autoinvest_total(r) + bid.amount <= max_total)
-             ORDER BY investor_id, r.created_at, r.id
+             OFFSET 0
          ) w
+         WHERE affordable > 0
          ORDER BY (SELECT turn FROM autoinvest_turns WHERE investor_id = w.investor_id AND currency = w.currency)
-             NULLS FIRST, created_at
-         LIMIT $2",
+             NULLS FIRST, created_at, rule_id",
     ))
     .bind(listing.id)
-    .bind(WAVE)
     .persistent(false)
     .fetch_all(tx)
-    .await
+    .await?;
+    let orders = candidates.into_iter().filter_map(|rule| {
+        let amount = listing.terms.rules.largest_bid(rule.wanted, listing.remaining())?;
+        let order = Order { investor_id: rule.investor_id, rule_id: rule.rule_id, amount };
+        (amount <= rule.affordable).then_some(order)
+    });
+    Ok(orders.unique_by(|order| order.investor_id).take(WAVE).collect())
 }
 
 /// The first wishes that fit whole. One that must be trimmed gets a wave of its own: it may be
@@ -115,8 +129,10 @@ fn fit(mut wishes: Vec<Order>, room: Minor, remaining: Minor, rules: &BidRules) 
     let whole = totals.take_while(|total| *total <= room).count();
     wishes.truncate(whole.max(1));
     if let ([first], 0) = (&mut wishes[..], whole) {
-        first.amount = if room == remaining { room } else { room - room % rules.bid_step };
-        wishes.retain(|order| order.amount >= rules.min_bid.min(remaining));
+        match rules.largest_bid(room, remaining) {
+            Some(amount) => first.amount = amount,
+            None => wishes.clear(),
+        }
     }
     wishes
 }

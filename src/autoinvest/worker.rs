@@ -9,7 +9,7 @@ use sqlx::{PgConnection, Postgres, Transaction};
 
 use super::plan;
 use crate::{
-    bids::{Bids, NewBid, Patience, Status},
+    bids::{Bids, NewBid, Status, WaitFor},
     clock::DateTime,
     ids::{BidId, PartyId},
     infra::{Context, Tasks, postgres::column},
@@ -145,7 +145,7 @@ impl Order {
                 amount: self.currency.money(self.amount).into(),
                 allow_partial: true,
                 has_ticket: true,
-                patience: Patience::UntilSettled,
+                wait_for: WaitFor::Settlement,
             };
             bids.place(new).await.map(Some)
         } else {

@@ -89,7 +89,7 @@ impl Bids {
                 (Ok(Seen::Open(_, None)), Ok(None)) => return Ok(None),
                 (_, row) => drop(row?),
             }
-            if !store::may_have_gate(&self.context.db, id.listing).await? {
+            if store::with_gates(&self.context.db, &[id.listing]).await?.is_empty() {
                 return Ok(self.lookups.postgres.get(id).await?);
             }
             wait.for_gate(self, id.listing).await?;

@@ -11,7 +11,7 @@ use serde::Deserialize;
 use utoipa::ToSchema;
 
 use super::{
-    BidView, Bids, NewBid, Patience, Status,
+    BidView, Bids, NewBid, Status, WaitFor,
     ticket::{self, Ticket},
 };
 use crate::{
@@ -81,7 +81,7 @@ async fn place_bid(
         has_ticket: header(TICKET).any(|ticket| {
             ticket::is_valid(&signer, ticket, *id, investor.id, bids.context.clock.now())
         }),
-        patience: if is_async { Patience::UntilConfirmed } else { Patience::UntilSettled },
+        wait_for: if is_async { WaitFor::Confirm } else { WaitFor::Settlement },
     };
     let placed = if bids.screen.is_within_rate(investor.id) {
         bids.place(new).await

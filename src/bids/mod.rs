@@ -12,11 +12,11 @@
 //! rebuilt at any time by a [`seal`]. Nothing outside this module knows the gate.
 
 mod announcements;
-pub mod audit;
 mod bid;
 mod cancel;
 mod find;
 mod gate;
+pub mod gate_check;
 mod group;
 mod http;
 mod outbox;
@@ -37,7 +37,7 @@ use std::{ops::Deref, sync::Arc, time::Duration};
 pub use bid::{Bid, BidView, Placement, Status};
 pub use group::{LANES, Lane};
 pub use http::routes;
-pub use place::{NewBid, Patience};
+pub use place::{NewBid, WaitFor};
 
 use self::{
     announcements::Announcements,
@@ -114,7 +114,7 @@ impl Bids {
             tasks.spawn("settler", settler::run(bids.clone()));
             outbox::spawn_republishers(tasks, &bids);
             restock::spawn(tasks, &bids);
-            audit::spawn(tasks, &bids);
+            gate_check::spawn(tasks, &bids);
         }
         Ok(bids)
     }
@@ -130,12 +130,20 @@ impl Bids {
         self.screen.forget_listing(listing);
     }
 
+    /// Those of these open listings on which a bid has been attempted. It asks only Postgres.
+    pub async fn ever_bid_on(&self, listings: &[ListingId]) -> sqlx::Result<Vec<ListingId>> {
+        store::with_gates(&self.context.db, listings).await
+    }
+
     /// Those of these listings that may have bids on their way to Postgres. A gate that is missing
     /// or shut cannot say, so it counts, and is rebuilt for the next call.
     pub async fn with_pending_bids(
         &self,
         listings: &[ListingId],
     ) -> anyhow::Result<Vec<ListingId>> {
+        if listings.is_empty() {
+            return Ok(Vec::new());
+        }
         let heads = self.keys.read_heads(self.redis.link().connection().await?, listings).await?;
         let mut pending = Vec::new();
         for (&listing, head) in listings.iter().zip(heads) {

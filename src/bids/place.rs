@@ -22,11 +22,11 @@ use crate::{
 
 /// How long a request waits for its answer.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Patience {
+pub enum WaitFor {
     /// Until Postgres has the bid, for a few seconds at most.
-    UntilSettled,
+    Settlement,
     /// Until RabbitMQ has it.
-    UntilConfirmed,
+    Confirm,
 }
 
 #[derive(Clone, Copy)]
@@ -38,7 +38,7 @@ pub struct NewBid<'a> {
     pub amount: Amount,
     pub allow_partial: bool,
     pub has_ticket: bool,
-    pub patience: Patience,
+    pub wait_for: WaitFor,
 }
 
 impl Bids {
@@ -67,7 +67,7 @@ impl Bids {
                     break self.lookups.postgres.get(asked.id).await?.ok_or(Code::Unavailable)?;
                 }
                 Answer::Confirmed(placement) => {
-                    break self.confirmed(placement, new.patience).await?;
+                    break self.confirmed(placement, new.wait_for).await?;
                 }
                 Answer::Refused(refusal) => Some(refusal),
                 Answer::GateShut => None,
@@ -139,7 +139,7 @@ impl Bids {
         };
         let request = Request { placement: asked, rules, available };
         let answer =
-            self.lanes.submit(request, new.patience, deadline).await.ok_or(Code::Unavailable)?;
+            self.lanes.submit(request, new.wait_for, deadline).await.ok_or(Code::Unavailable)?;
         if let Answer::Refused(Refusal { code: Code::ListingFull, .. }) = answer {
             self.screen.set_sold_out(listing.id, true);
         }
@@ -168,8 +168,8 @@ impl Bids {
 
     /// A `202` promises that the bid can be found. So its gate must know it, which one that was
     /// rebuilt just before the publish does not.
-    async fn confirmed(&self, placement: Placement, patience: Patience) -> Result<Bid, Problem> {
-        if patience == Patience::UntilConfirmed
+    async fn confirmed(&self, placement: Placement, wait_for: WaitFor) -> Result<Bid, Problem> {
+        if wait_for == WaitFor::Confirm
             && let Ok(Seen::Open(_, Some(_))) = self.lookups.gate.get(placement.id).await
         {
             return Ok(Bid::pending(placement));

@@ -11,7 +11,7 @@ use parking_lot::RwLock;
 use tokio::time::{Instant, sleep, timeout, timeout_at};
 
 use super::{
-    Bids, Lane, Patience, Placement, RETRY_PAUSE, WAIT,
+    Bids, Lane, Placement, RETRY_PAUSE, WAIT, WaitFor,
     announcements::Expectation,
     gate::{Answer, Passage, Waiter},
     group::Group,
@@ -102,9 +102,9 @@ async fn answer(
 ) {
     let mut waiting = Vec::with_capacity(waiters.len());
     for (placement, waiter) in placements.into_iter().zip(waiters) {
-        match waiter.patience {
-            Patience::UntilSettled => waiting.push((placement, waiter.reply)),
-            Patience::UntilConfirmed => drop(waiter.reply.send(Answer::Confirmed(placement))),
+        match waiter.wait_for {
+            WaitFor::Settlement => waiting.push((placement, waiter.reply)),
+            WaitFor::Confirm => drop(waiter.reply.send(Answer::Confirmed(placement))),
         }
     }
     while !waiting.is_empty()

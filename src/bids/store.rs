@@ -144,9 +144,15 @@ pub(super) async fn unregister_gates(db: &PgPool, listings: &[ListingId]) -> sql
     Ok(())
 }
 
-pub(super) async fn may_have_gate(db: &PgPool, listing: ListingId) -> sqlx::Result<bool> {
-    sqlx::query_scalar("SELECT EXISTS (SELECT FROM gates WHERE listing_id = $1)")
-        .bind(listing)
-        .fetch_one(db)
+/// Those of these listings that may have a gate.
+pub(super) async fn with_gates(
+    db: &PgPool,
+    listings: &[ListingId],
+) -> sqlx::Result<Vec<ListingId>> {
+    if listings.is_empty() {
+        return Ok(Vec::new());
+    }
+    sqlx::query_scalar!("SELECT listing_id FROM gates WHERE listing_id = ANY($1)", listings as _)
+        .fetch_all(db)
         .await
 }

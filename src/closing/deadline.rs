@@ -63,7 +63,7 @@ pub(super) fn has_lapsed(listing: &Listing, now: DateTime) -> bool {
 async fn close_due(Closer { context, bids, waits }: Closer) -> Result<(), Problem> {
     let waited = mem::take(&mut *waits.lock());
     let due: Vec<(ListingId, bool)> = sqlx::query_as(
-        "SELECT id, closed_at IS NULL AND EXISTS (SELECT FROM gates WHERE listing_id = id) FROM listings
+        "SELECT id, closed_at IS NULL FROM listings
          WHERE status IN ('scheduled', 'open', 'funded') AND closes_at <= $1 AND (
              closed_at IS NULL OR raised < min_funding
              OR closes_at + make_interval(secs => reflection_seconds + $2) <= $1
@@ -74,12 +74,12 @@ async fn close_due(Closer { context, bids, waits }: Closer) -> Result<(), Proble
     .fetch_all(&context.db)
     .await?;
 
-    let gated: Vec<_> = due.iter().filter_map(|&(id, has_gate)| has_gate.then_some(id)).collect();
-    let asked =
-        if gated.is_empty() { Ok(Vec::new()) } else { bids.with_pending_bids(&gated).await };
+    let open: Vec<_> = due.iter().filter_map(|&(id, is_open)| is_open.then_some(id)).collect();
+    let bid_on = bids.ever_bid_on(&open).await?;
+    let asked = bids.with_pending_bids(&bid_on).await;
     let (pending, limit) = match asked {
         Ok(pending) => (pending, WAIT_FOR_PENDING),
-        Err(_) => (gated, WAIT_WITHOUT_REDIS),
+        Err(_) => (bid_on, WAIT_WITHOUT_REDIS),
     };
     let wait_of = |id| match waited.get(&id) {
         Some(&wait) => (id, Wait { limit: limit.max(wait.limit), ..wait }),

@@ -18,5 +18,7 @@ pub use funding::Funding;
 pub use grade::{Grade, set_grade};
 pub use http::{Grading, routes};
 pub use listing::{Listing, Status};
-pub use terms::{Approval, BidRules, NewListing, Terms, check_origination_fee, check_term_months};
+pub use terms::{
+    Approval, BidRules, NewListing, Terms, WrongBidSize, check_origination_fee, check_term_months,
+};
 pub use view::ListingView;

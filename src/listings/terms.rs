@@ -42,10 +42,38 @@ pub struct BidRules {
     pub one_bid_per_investor: bool,
 }
 
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum WrongBidSize {
+    BelowMinimum,
+    OffStep,
+}
+
 impl BidRules {
     /// Whether a bid depends on its investor's earlier ones.
     pub fn limit_each_investor(&self) -> bool {
         self.one_bid_per_investor || self.max_per_investor.is_some()
+    }
+
+    /// The minimum and the step. A bid for exactly what remains is exempt from both (the tail
+    /// rule), or a small remainder could never be sold.
+    pub fn check_size(&self, amount: Minor, remaining: Minor) -> Result<(), WrongBidSize> {
+        if amount == remaining {
+            Ok(())
+        } else if amount < self.min_bid {
+            Err(WrongBidSize::BelowMinimum)
+        } else if amount % self.bid_step != 0 {
+            Err(WrongBidSize::OffStep)
+        } else {
+            Ok(())
+        }
+    }
+
+    /// The largest bid of at most `limit` that fits in `remaining` and has an allowed size.
+    pub fn largest_bid(&self, limit: Minor, remaining: Minor) -> Option<Minor> {
+        let amount = limit.min(remaining);
+        [amount, amount - amount % self.bid_step]
+            .into_iter()
+            .find(|&amount| amount > 0 && self.check_size(amount, remaining).is_ok())
     }
 }
 

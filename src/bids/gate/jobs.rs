@@ -11,7 +11,7 @@ use tokio::{
 use super::{Refusal, Request, SealToken, lobby::Lobby};
 use crate::{
     bids::{
-        Bid, Lane, Patience, Placement,
+        Bid, Lane, Placement, WaitFor,
         group::{GroupId, NodeId},
     },
     ids::ListingId,
@@ -33,7 +33,7 @@ pub enum Answer {
 
 /// A request whose bid is on its way to Postgres.
 pub struct Waiter {
-    pub patience: Patience,
+    pub wait_for: WaitFor,
     pub reply: oneshot::Sender<Answer>,
 }
 
@@ -100,11 +100,11 @@ impl Lanes {
     pub async fn submit(
         &self,
         request: Request,
-        patience: Patience,
+        wait_for: WaitFor,
         deadline: Instant,
     ) -> Option<Answer> {
         let (reply, answer) = oneshot::channel();
-        self.lobby.enter(BidJob { request, deadline, waiter: Waiter { patience, reply } });
+        self.lobby.enter(BidJob { request, deadline, waiter: Waiter { wait_for, reply } });
         answer.await.ok()
     }
 

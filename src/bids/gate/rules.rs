@@ -7,7 +7,7 @@ use crate::{
     bids::{Bid, Placement, Status},
     ids::PartyId,
     infra::redis::ProcessId,
-    listings::BidRules,
+    listings::{BidRules, WrongBidSize},
     money::Minor,
     web::Code,
 };
@@ -153,8 +153,6 @@ impl Gate {
         let available = (*available)?;
         let stake = self.stakes.get(&placement.investor).copied().unwrap_or_default();
         let amount = placement.requested.min(remaining);
-        // The tail rule: otherwise a remainder below the minimum could never be sold.
-        let is_tail = amount == remaining;
 
         let refuse_if = |broken: bool, code| if broken { Err(code) } else { Ok(()) };
         refuse_if(remaining == 0, Code::ListingFull)?;
@@ -163,8 +161,10 @@ impl Gate {
             amount < placement.requested && !placement.allow_partial,
             Code::ExceedsRemaining,
         )?;
-        refuse_if(!is_tail && amount < rules.min_bid, Code::BelowMinimum)?;
-        refuse_if(!is_tail && amount % rules.bid_step != 0, Code::OffStep)?;
+        rules.check_size(amount, remaining).map_err(|wrong| match wrong {
+            WrongBidSize::BelowMinimum => Code::BelowMinimum,
+            WrongBidSize::OffStep => Code::OffStep,
+        })?;
         stake.forbids(amount, rules).map_or(Ok(()), Err)?;
         refuse_if(amount > available, Code::InsufficientFunds)?;
         // So that one wallet's many clicks cannot hog the listing.

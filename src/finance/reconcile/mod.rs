@@ -85,7 +85,8 @@ pub async fn run_with_progress(
 async fn gate_breaks(context: &Context, redis: Option<&Redis>) -> anyhow::Result<Vec<Break>> {
     let redis = redis.ok_or_else(|| anyhow::anyhow!("REDIS_URL is not set"))?;
     let mismatches =
-        tokio::time::timeout(GATES_TIME_LIMIT, bids::audit::mismatches(context, redis)).await??;
+        tokio::time::timeout(GATES_TIME_LIMIT, bids::gate_check::mismatches(context, redis))
+            .await??;
     let breaks = mismatches.into_iter().map(|mismatch| {
         let figure = "raised in Redis, against Postgres".into();
         Break::of_money(BreakKind::Gate, mismatch.listing, figure, mismatch.postgres, mismatch.gate)
