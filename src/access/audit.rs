@@ -5,7 +5,7 @@ use std::fmt::Display;
 use sqlx::PgConnection;
 
 use super::Staff;
-use crate::{clock::DateTime, text::Reason};
+use crate::{clock::DateTime, ids::PartyId, infra::postgres::column, money::Money, text::Reason};
 
 #[derive(Clone, Copy)]
 pub enum Actor<'a> {
@@ -19,6 +19,40 @@ impl<'a> From<&'a Staff> for Actor<'a> {
     }
 }
 
+/// What an action was done to. An action that moves money also says whose, how much and why.
+/// Entries can never be erased, so give ids and never a person's name.
+#[derive(Clone, Debug, Default)]
+pub struct Entry {
+    subject: String,
+    party: Option<PartyId>,
+    amount: Option<Money>,
+    reference: Option<String>,
+    reason: Option<String>,
+}
+
+impl Entry {
+    pub fn new(subject: impl Display) -> Self {
+        Self { subject: subject.to_string(), ..Self::default() }
+    }
+
+    pub fn party(self, party: impl Into<Option<PartyId>>) -> Self {
+        Self { party: party.into(), ..self }
+    }
+
+    pub fn amount(self, amount: Money) -> Self {
+        Self { amount: Some(amount), ..self }
+    }
+
+    /// The bank's reference for the payment.
+    pub fn reference<'a>(self, reference: impl Into<Option<&'a str>>) -> Self {
+        Self { reference: reference.into().map(str::to_owned), ..self }
+    }
+
+    pub fn reason<'a>(self, reason: impl Into<Option<&'a Reason>>) -> Self {
+        Self { reason: reason.into().map(|reason| reason.as_str().to_owned()), ..self }
+    }
+}
+
 /// Call it in the transaction of the action, so that neither commits without the other.
 pub async fn record(
     tx: &mut PgConnection,
@@ -28,7 +62,7 @@ pub async fn record(
     reason: Option<&Reason>,
     at: DateTime,
 ) -> sqlx::Result<()> {
-    record_each(tx, actor, action, vec![subject.to_string()], reason, at).await
+    record_entries(tx, actor, action, &[Entry::new(subject).reason(reason)], at).await
 }
 
 /// One action, done to each of `subjects`.
@@ -40,19 +74,36 @@ pub async fn record_each(
     reason: Option<&Reason>,
     at: DateTime,
 ) -> sqlx::Result<()> {
+    let entries = column(&subjects, |subject| Entry::new(subject).reason(reason));
+    record_entries(tx, actor, action, &entries, at).await
+}
+
+/// One action with one entry or many, in one statement.
+pub async fn record_entries(
+    tx: &mut PgConnection,
+    actor: impl Into<Actor<'_>>,
+    action: &'static str,
+    entries: &[Entry],
+    at: DateTime,
+) -> sqlx::Result<()> {
     let (key, name) = match actor.into() {
         Actor::Staff(staff) => (Some(staff.id), staff.name.as_str()),
         Actor::CommandLine => (None, "command line"),
     };
     sqlx::query!(
-        "INSERT INTO audit_log (at, key_id, actor, action, subject, reason)
-         SELECT $1, $2, $3, $4, unnest($5::text[]), $6",
+        "INSERT INTO audit_log (at, key_id, actor, action, subject, party_id, amount, currency, reference, reason)
+         SELECT $1, $2, $3, $4, *
+         FROM unnest($5::text[], $6::bigint[], $7::bigint[], $8::text[], $9::text[], $10::text[])",
         at,
         key as _,
         name,
         action,
-        &subjects,
-        reason.map(Reason::as_str),
+        column(entries, |entry| entry.subject.as_str()) as _,
+        column(entries, |entry| entry.party) as _,
+        column(entries, |entry| entry.amount.map(|amount| amount.minor)) as _,
+        column(entries, |entry| entry.amount.map(|amount| amount.currency)) as _,
+        column(entries, |entry| entry.reference.as_deref()) as _,
+        column(entries, |entry| entry.reason.as_deref()) as _,
     )
     .execute(tx)
     .await?;

@@ -16,7 +16,7 @@ use crate::{
     events,
     ids::PartyId,
     infra::postgres::column,
-    ledger::{self, Account, Kind, Transfer},
+    ledger::{self, Transfer},
     money::Money,
     text::Label,
     wallets::{
@@ -65,21 +65,12 @@ impl Booking {
 
     /// Books a line's money as unmatched. The opposite amount takes it out again.
     pub fn unmatched(&mut self, line: LineId, money: Money) {
-        self.move_from_bank(Kind::Unmatched, Account::Unmatched, line, money);
+        self.transfers.push(Transfer::unmatched(money, line.0));
     }
 
     /// Books a line's money as the platform's own. The opposite amount takes it out again.
     pub fn own_funds(&mut self, line: LineId, money: Money) {
-        self.move_from_bank(Kind::OwnFunds, Account::Fees, line, money);
-    }
-
-    fn move_from_bank(&mut self, kind: Kind, account: Account, line: LineId, money: Money) {
-        let (debit, credit) =
-            if money.minor < 0 { (account, Account::Bank) } else { (Account::Bank, account) };
-        self.transfers.push(
-            Transfer::new(kind, debit, credit, money.currency.money(money.minor.abs()))
-                .caused_by(line.0),
-        );
+        self.transfers.push(Transfer::own_funds(money, line.0));
     }
 
     /// Credits the party with a line's money.

@@ -10,10 +10,10 @@ use crate::{
     events::{self, Event},
     ids::PartyId,
     infra::Context,
-    ledger::{Account, Kind, Posting, Transfer},
+    ledger::{Posting, TakeBack},
     money::{Currency, Minor, Money},
     text::Reason,
-    wallets::{debts, deposits::DepositId},
+    wallets::deposits::DepositId,
     web::Problem,
 };
 
@@ -76,23 +76,11 @@ pub(super) async fn reverse_within(
         return Ok(view(before));
     }
 
-    let key = (party_id, currency);
-    let mut posting = Posting::open(tx, vec![key]).await?;
-    let reversal =
-        view((posting.available(key).unwrap_or(0).min(amount), reason.as_str().to_owned(), now));
-    for (account, part) in
-        [(Account::Available, reversal.from_wallet), (Account::Debt, reversal.as_debt)]
-    {
-        posting.add(
-            Transfer::new(Kind::DepositReversal, account, Account::Bank, part)
-                .of_party(party_id)
-                .caused_by(id.0),
-        )?;
-    }
+    let mut posting = Posting::open(tx, vec![(party_id, currency)]).await?;
+    let taken =
+        posting.take_back(TakeBack::deposit_reversal(party_id, currency.money(amount), id.0))?;
     posting.write(tx, now).await?;
-    if reversal.as_debt.minor > 0 {
-        debts::increase(tx, key, reversal.as_debt.minor).await?;
-    }
+    let reversal = view((taken.from_wallet.minor, reason.as_str().to_owned(), now));
     sqlx::query("INSERT INTO deposit_reversals VALUES ($1, $2, $3, $4, $5)")
         .bind(id)
         .bind(reversal.from_wallet.minor)

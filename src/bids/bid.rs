@@ -5,7 +5,7 @@ use utoipa::ToSchema;
 use crate::{
     clock::DateTime,
     ids::{BidId, ListingId, PartyId},
-    ledger::{Account, Kind, Transfer, WalletKey},
+    ledger::{Transfer, WalletKey},
     money::{Currency, Minor, Money},
     web::Code,
 };
@@ -75,11 +75,16 @@ impl Placement {
         asked(self) == asked(other)
     }
 
-    /// A transfer of this bid's amount, for its investor.
-    pub fn transfer(&self, kind: Kind, debit: Account, credit: Account) -> Transfer {
-        Transfer::new(kind, debit, credit, self.currency.money(self.amount))
-            .of_party(self.investor)
-            .for_bid(self.id)
+    pub fn hold(&self) -> Transfer {
+        Transfer::hold(self.investor, self.currency.money(self.amount), self.id)
+    }
+
+    pub fn release(&self) -> Transfer {
+        Transfer::release(self.investor, self.currency.money(self.amount), self.id)
+    }
+
+    pub fn investment(&self) -> Transfer {
+        Transfer::investment(self.investor, self.currency.money(self.amount), self.id)
     }
 }
 

@@ -7,7 +7,7 @@ use crate::{
     events::{self, Event},
     ids::{BidId, PartyId},
     infra::{Context, Writes},
-    ledger::{Account, Kind, Locking, Posting},
+    ledger::{Locking, Posting},
     listings::Funding,
     web::{Code, Problem},
 };
@@ -41,7 +41,7 @@ impl Bids {
         let (bid, now) = (Bid { status: Status::Cancelled, ..bid }, context.clock.now());
         let mut posting =
             Posting::lock(&mut tx, vec![bid.placement.wallet()], Locking::Wait).await?;
-        posting.add(bid.placement.transfer(Kind::Release, Account::Held, Account::Available))?;
+        posting.add(bid.placement.release())?;
         for listing in &mut funding {
             listing.raised -= bid.placement.amount;
         }

@@ -12,7 +12,7 @@ use crate::{
     events,
     ids::ListingId,
     infra::{Context, postgres::column},
-    ledger::{self, Account, Kind, Transfer},
+    ledger::{self, Transfer},
     listings::{Listing, Status, store},
     parties, pauses,
     servicing::{allow_time_for_bids, loans},
@@ -53,15 +53,10 @@ pub async fn disburse(
     }
     let cost = loans::start(&mut tx, &listing, &lent, now, context.today()).await?;
 
-    let mut transfers = column(&invested, |bid| {
-        bid.placement.transfer(Kind::Investment, Account::Held, Account::Loan)
-    });
+    let mut transfers = column(&invested, |bid| bid.placement.investment());
     transfers.extend([
-        Transfer::new(Kind::OriginationFee, Account::Loan, Account::Fees, cost.origination_fee)
-            .on_listing(id),
-        Transfer::new(Kind::Payout, Account::Loan, Account::Available, cost.payout)
-            .on_listing(id)
-            .of_party(listing.borrower_id),
+        Transfer::origination_fee(id, cost.origination_fee),
+        Transfer::payout(id, listing.borrower_id, cost.payout),
     ]);
     ledger::post(&mut tx, &transfers, now).await?;
     audit::record(&mut tx, staff, "listing.disburse", id, reason, now).await?;

@@ -11,7 +11,7 @@ use crate::{
     events,
     ids::{ListingId, PartyId},
     infra::{Context, postgres::column},
-    ledger::{self, Account, Kind},
+    ledger,
     listings::{Listing, Status, store},
     servicing::allow_time_for_bids,
     text::Reason,
@@ -62,9 +62,7 @@ pub(super) async fn release(
     allow_time_for_bids(tx, id).await?;
     let listing = close(tx, id, status, now).await?;
     let released = bids::store::end_accepted(tx, id, bids::Status::Released).await?;
-    let transfers = column(&released, |bid| {
-        bid.placement.transfer(Kind::Release, Account::Held, Account::Available)
-    });
+    let transfers = column(&released, |bid| bid.placement.release());
     ledger::post(tx, &transfers, now).await?;
     let investors = released.iter().map(|bid| bid.placement.investor).unique();
     let news = listing.event(&format!("listing.{status}")).for_parties(investors);

@@ -5,17 +5,20 @@ use actix_web::{
     web::{Data, Json},
 };
 use serde::{Deserialize, Serialize};
+use sqlx::{FromRow, Row, postgres::PgRow};
 use utoipa::{IntoParams, ToSchema};
 
 use crate::{
     access::{Finance, keys::KeyId},
     clock::DateTime,
+    ids::PartyId,
     infra::Context,
+    money::{Currency, Minor, Money},
     text::Label,
     web::{Cursor, Limit, Page, Problem, Query, Routes},
 };
 
-#[derive(Debug, Serialize, ToSchema, sqlx::FromRow)]
+#[derive(Debug, Serialize, ToSchema)]
 #[schema(as = AuditEntry)]
 pub struct Entry {
     pub id: i64,
@@ -29,6 +32,37 @@ pub struct Entry {
     pub subject: String,
     #[schema(required)]
     pub reason: Option<String>,
+    /// Whose money the action moved.
+    #[schema(required)]
+    pub party_id: Option<PartyId>,
+    /// How much it moved.
+    #[schema(required)]
+    pub amount: Option<Money>,
+    #[schema(required)]
+    pub currency: Option<Currency>,
+    /// The bank's reference for the payment.
+    #[schema(required)]
+    pub reference: Option<String>,
+}
+
+impl FromRow<'_, PgRow> for Entry {
+    fn from_row(row: &PgRow) -> sqlx::Result<Self> {
+        let currency: Option<Currency> = row.try_get("currency")?;
+        let amount: Option<Minor> = row.try_get("amount")?;
+        Ok(Self {
+            id: row.try_get("id")?,
+            at: row.try_get("at")?,
+            actor: row.try_get("actor")?,
+            key_id: row.try_get("key_id")?,
+            action: row.try_get("action")?,
+            subject: row.try_get("subject")?,
+            reason: row.try_get("reason")?,
+            party_id: row.try_get("party_id")?,
+            amount: currency.zip(amount).map(|(currency, minor)| currency.money(minor)),
+            currency,
+            reference: row.try_get("reference")?,
+        })
+    }
 }
 
 #[derive(Default, Deserialize, IntoParams)]

@@ -10,7 +10,6 @@ use std::time::Duration;
 
 use crate::{
     infra::{Context, Tasks, redis::Redis},
-    wallets::debts,
     web::Routes,
 };
 
@@ -32,5 +31,4 @@ pub fn spawn(tasks: &Tasks, context: &Context, redis: &Redis) {
         reconcile::runs::run_daily,
     );
     tasks.every("daily totals", Duration::from_secs(10), context, books::totals::bring_up_to_date);
-    tasks.every("collect debts", Duration::from_secs(1), context, debts::collect);
 }

@@ -21,7 +21,7 @@ pub use settings::{ExampleInvestor, NodeRole, NodeSettings, Settings};
 use sqlx::PgPool;
 pub use tasks::{Outage, Tasks};
 
-pub use writes::Writes;
+pub use writes::{WriteError, Writes};
 
 use crate::clock::Clock;
 

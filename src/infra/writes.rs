@@ -4,6 +4,19 @@ use std::fmt::Write;
 
 use sqlx::{Arguments, AssertSqlSafe, Encode, PgConnection, Postgres, Type, postgres::PgArguments};
 
+/// Why an operation wrote nothing: its own rules refused, or Postgres failed.
+#[derive(Debug)]
+pub enum WriteError<Refusal> {
+    Refused(Refusal),
+    Database(sqlx::Error),
+}
+
+impl<Refusal> From<sqlx::Error> for WriteError<Refusal> {
+    fn from(error: sqlx::Error) -> Self {
+        Self::Database(error)
+    }
+}
+
 /// Each step is a query of one `WITH`, so it does not see what the others change.
 #[derive(Default)]
 pub struct Writes {

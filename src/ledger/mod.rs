@@ -1,11 +1,15 @@
 //! The one way that money moves. Each movement is an append-only transfer between two accounts,
 //! written together with the balances that it changes. Nothing else writes `wallets`.
 //!
+//! A wallet has three balances: available, held and debt. Money that becomes available pays the
+//! debt first, in the same posting, so a wallet never has both.
+//!
 //! To stay clear of deadlocks, a transaction locks listings, bids, large investors and wallets in
 //! that order, each sorted.
 
+mod account;
 mod posting;
 mod transfer;
 
-pub use posting::{Locking, Posting, Refused, WalletKey, post};
-pub use transfer::{Account, Kind, Transfer};
+pub use posting::{Locking, Posting, TakenBack, WalletKey, post};
+pub use transfer::{Kind, TakeBack, Transfer};

@@ -1,13 +1,17 @@
 use itertools::Itertools;
+use serde::Serialize;
 use sqlx::PgConnection;
 
-use super::{Account, Transfer};
+use super::{
+    TakeBack, Transfer,
+    account::{Account, AccountKind},
+};
 use crate::{
     clock::DateTime,
+    events::{self, Event},
     ids::PartyId,
-    infra::{Writes, postgres::column},
-    money::{Currency, Minor},
-    web::{Code, Problem},
+    infra::{WriteError, Writes, postgres::column},
+    money::{BalanceError, Balances, Currency, Minor, Money},
 };
 
 pub type WalletKey = (PartyId, Currency);
@@ -20,21 +24,11 @@ pub enum Locking {
     Skip,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Refused {
-    Overdrawn,
-    Overflow,
-}
-
-impl From<Refused> for Problem {
-    fn from(refused: Refused) -> Self {
-        match refused {
-            Refused::Overdrawn => Code::InsufficientFunds.into(),
-            Refused::Overflow => {
-                Self::invalid("amount", "would make the wallet larger than it can be")
-            }
-        }
-    }
+/// How an amount was taken back.
+#[derive(Clone, Copy, Debug)]
+pub struct TakenBack {
+    pub from_wallet: Money,
+    pub as_debt: Money,
 }
 
 /// Writes all of `transfers` in their order, or refuses all. Those of zero are left out.
@@ -42,12 +36,11 @@ pub async fn post(
     tx: &mut PgConnection,
     transfers: &[Transfer],
     now: DateTime,
-) -> Result<(), Problem> {
-    let wallets =
-        transfers.iter().filter_map(|transfer| Some((transfer.party?, transfer.currency)));
-    let mut posting = Posting::open(tx, wallets.collect()).await?;
+) -> Result<(), WriteError<BalanceError>> {
+    let wallets = transfers.iter().filter_map(Transfer::wallet).collect();
+    let mut posting = Posting::open(tx, wallets).await?;
     for transfer in transfers {
-        posting.add(*transfer)?;
+        posting.add(*transfer).map_err(WriteError::Refused)?;
     }
     Ok(posting.write(tx, now).await?)
 }
@@ -60,40 +53,41 @@ pub struct Posting {
     transfers: Vec<(Transfer, Option<(usize, Balances)>)>,
 }
 
-#[derive(Clone, Copy, sqlx::FromRow)]
-struct Balances {
-    available: Minor,
-    held: Minor,
-}
-
-#[derive(sqlx::FromRow)]
 struct Wallet {
     party_id: PartyId,
     currency: Currency,
-    #[sqlx(flatten)]
     before: Balances,
-    #[sqlx(flatten)]
     after: Balances,
+    /// How much of its debt this posting pays.
+    collected: Minor,
     moved_at: DateTime,
 }
 
 impl Wallet {
+    fn new((party_id, currency): WalletKey, balances: Balances, moved_at: DateTime) -> Self {
+        Self { party_id, currency, before: balances, after: balances, collected: 0, moved_at }
+    }
+
     fn key(&self) -> WalletKey {
         (self.party_id, self.currency)
     }
-}
 
-macro_rules! lock_wallets {
-    ($locking:literal) => {
-        // The lateral join locks in the arrays' order, whatever the planner thinks of the table.
-        concat!(
-            "SELECT w.* FROM unnest($1::bigint[], $2::text[]) AS k (party_id, currency), LATERAL (
-                SELECT party_id, currency, available, held, moved_at FROM wallets
-                WHERE party_id = k.party_id AND currency = k.currency FOR NO KEY UPDATE ",
-            $locking,
-            ") w"
-        )
-    };
+    fn debt_collected_event(&self) -> Option<Event> {
+        #[derive(Serialize)]
+        struct DebtCollected {
+            party_id: PartyId,
+            currency: Currency,
+            amount: Money,
+            still_owed: Money,
+        }
+
+        let Self { party_id, currency, collected, .. } = *self;
+        (collected > 0).then(|| {
+            let (amount, still_owed) = (currency.money(collected), currency.money(self.after.debt));
+            Event::new("debt.collected", &DebtCollected { party_id, currency, amount, still_owed })
+                .for_parties([party_id])
+        })
+    }
 }
 
 impl Posting {
@@ -105,15 +99,30 @@ impl Posting {
     ) -> sqlx::Result<Self> {
         keys.sort_unstable();
         keys.dedup();
-        let query = match locking {
-            Locking::Wait => lock_wallets!(""),
-            Locking::Skip => lock_wallets!("SKIP LOCKED"),
+        let (parties, currencies) = (column(&keys, |key| key.0), column(&keys, |key| key.1));
+        // The lateral join locks in the arrays' order, whatever the planner thinks of the table.
+        macro_rules! lock_wallets {
+            ($wait:literal) => {
+                sqlx::query!(
+                    "SELECT w.* FROM unnest($1::bigint[], $2::text[]) AS k (party_id, currency), LATERAL (
+                        SELECT party_id, currency, available, held, debt, moved_at FROM wallets
+                        WHERE party_id = k.party_id AND currency = k.currency FOR NO KEY UPDATE "
+                        + $wait
+                        + ") w",
+                    parties as _,
+                    currencies as _,
+                )
+                .map(|row| {
+                    let balances = Balances { available: row.available, held: row.held, debt: row.debt };
+                    Wallet::new((row.party_id, row.currency), balances, row.moved_at)
+                })
+                .fetch_all(tx)
+            };
+        }
+        let mut wallets = match locking {
+            Locking::Wait => lock_wallets!("").await?,
+            Locking::Skip => lock_wallets!("SKIP LOCKED").await?,
         };
-        let mut wallets: Vec<Wallet> = sqlx::query_as(query)
-            .bind(column(&keys, |key| key.0))
-            .bind(column(&keys, |key| key.1))
-            .fetch_all(tx)
-            .await?;
         wallets.sort_unstable_by_key(Wallet::key);
         Ok(Self { wallets, transfers: Vec::with_capacity(keys.len()) })
     }
@@ -123,14 +132,8 @@ impl Posting {
     pub fn assume_funds(mut keys: Vec<WalletKey>) -> Self {
         keys.sort_unstable();
         keys.dedup();
-        let ample = Balances { available: Minor::MAX, held: 0 };
-        let wallets = column(&keys, |&(party_id, currency)| Wallet {
-            party_id,
-            currency,
-            before: ample,
-            after: ample,
-            moved_at: DateTime::UNIX_EPOCH,
-        });
+        let ample = Balances { available: Minor::MAX, ..Balances::default() };
+        let wallets = column(&keys, |&key| Wallet::new(key, ample, DateTime::UNIX_EPOCH));
         Self { wallets, transfers: Vec::with_capacity(keys.len()) }
     }
 
@@ -140,12 +143,12 @@ impl Posting {
         let missing =
             keys.into_iter().filter(|key| posting.position(*key).is_none()).sorted().collect_vec();
         if !missing.is_empty() {
-            sqlx::query(
+            sqlx::query!(
                 "INSERT INTO wallets (party_id, currency) SELECT * FROM unnest($1::bigint[], $2::text[])
                  ON CONFLICT DO NOTHING",
+                column(&missing, |key| key.0) as _,
+                column(&missing, |key| key.1) as _,
             )
-            .bind(column(&missing, |key| key.0))
-            .bind(column(&missing, |key| key.1))
             .execute(&mut *tx)
             .await?;
             posting.wallets.extend(Self::lock(tx, missing, Locking::Wait).await?.wallets);
@@ -163,30 +166,49 @@ impl Posting {
         self.position(key).map(|position| self.wallets[position].after.available)
     }
 
-    /// A transfer that is refused changes nothing.
-    pub fn add(&mut self, transfer: Transfer) -> Result<(), Refused> {
-        if transfer.amount == 0 {
-            return Ok(());
+    /// What a wallet's party owes after the transfers so far, if the wallet is locked here.
+    pub fn debt(&self, key: WalletKey) -> Option<Minor> {
+        self.position(key).map(|position| self.wallets[position].after.debt)
+    }
+
+    /// Money that this makes available pays the party's debt first. A transfer that is refused
+    /// changes nothing.
+    pub fn add(&mut self, transfer: Transfer) -> Result<(), BalanceError> {
+        let Some(position) = self.apply(transfer)? else { return Ok(()) };
+        let wallet = &mut self.wallets[position];
+        let due = wallet.after.debt.min(wallet.after.available);
+        wallet.collected = wallet.collected.saturating_add(due);
+        let collection = Transfer::debt_collected(wallet.party_id, wallet.currency.money(due));
+        self.apply(collection).map(drop)
+    }
+
+    /// Takes what the wallet has available, and makes the rest a debt. After a refusal, drop the posting.
+    pub fn take_back(&mut self, amount: TakeBack) -> Result<TakenBack, BalanceError> {
+        let available = self.available((amount.party, amount.whole.money.currency));
+        let [from_wallet, as_debt] = amount.split(available.unwrap_or(0));
+        self.apply(from_wallet)?;
+        self.apply(as_debt)?;
+        Ok(TakenBack { from_wallet: from_wallet.money, as_debt: as_debt.money })
+    }
+
+    /// Returns the position of the wallet that the transfer has moved, if any.
+    fn apply(&mut self, transfer: Transfer) -> Result<Option<usize>, BalanceError> {
+        if transfer.money.minor == 0 {
+            return Ok(None);
         }
         let mut moved = None;
-        if let Some(party) = transfer.party {
-            let position = self.position((party, transfer.currency)).ok_or(Refused::Overdrawn)?;
+        if let Some(key @ (party, _)) = transfer.wallet() {
+            let position = self.position(key).ok_or(BalanceError::Overdrawn)?;
             let balances = &mut self.wallets[position].after;
-            let changed =
-                |balance: Minor, account| match balance.checked_add(transfer.change_to(account)) {
-                    None => Err(Refused::Overflow),
-                    Some(..0) => Err(Refused::Overdrawn),
-                    Some(balance) => Ok(balance),
-                };
-            let available = changed(balances.available, Account::Available)?;
-            let held = changed(balances.held, Account::Held)?;
-            // So that a hold can always return.
-            available.checked_add(held).ok_or(Refused::Overflow)?;
-            *balances = Balances { available, held };
+            *balances = balances.changed_by(Balances {
+                available: transfer.change_to(Account::Available(party)),
+                held: transfer.change_to(Account::Held(party)),
+                debt: -transfer.change_to(Account::Debt(party)),
+            })?;
             moved = Some((position, *balances));
         }
         self.transfers.push((transfer, moved));
-        Ok(())
+        Ok(moved.map(|(position, _)| position))
     }
 
     pub async fn write(self, tx: &mut PgConnection, now: DateTime) -> sqlx::Result<()> {
@@ -196,6 +218,7 @@ impl Posting {
     }
 
     /// Writes changes and not balances, which a posting that assumes its funds does not know.
+    /// A posting that pays a debt records events, and one statement can do that only once.
     pub fn write_in(self, writes: &mut Writes, now: DateTime) {
         let Self { wallets, transfers } = self;
         if transfers.is_empty() {
@@ -214,9 +237,10 @@ impl Posting {
             .bind(posted_at)
             .step(
                 "moved",
-                "UPDATE wallets w SET available = w.available + c.available, held = w.held + c.held, moved_at = (TABLE open_time)
-                 FROM unnest(?::bigint[], ?::text[], ?::bigint[], ?::bigint[]) WITH ORDINALITY
-                     AS c (party_id, currency, available, held, position)
+                "UPDATE wallets w SET available = w.available + c.available, held = w.held + c.held, debt = w.debt + c.debt,
+                     moved_at = (TABLE open_time)
+                 FROM unnest(?::bigint[], ?::text[], ?::bigint[], ?::bigint[], ?::bigint[]) WITH ORDINALITY
+                     AS c (party_id, currency, available, held, debt, position)
                  WHERE w.party_id = c.party_id AND w.currency = c.currency AND w.moved_at <= ?
                  RETURNING position, w.available - c.available AS available, w.held - c.held AS held",
             )
@@ -224,6 +248,7 @@ impl Posting {
             .bind(column(&wallets, |wallet| wallet.currency))
             .bind(column(&wallets, |wallet| wallet.after.available - wallet.before.available))
             .bind(column(&wallets, |wallet| wallet.after.held - wallet.before.held))
+            .bind(column(&wallets, |wallet| wallet.after.debt - wallet.before.debt))
             .bind(posted_at)
             .assume("(SELECT count(*) FROM moved) = ?")
             .bind(wallets.len() as i64)
@@ -247,13 +272,15 @@ impl Posting {
             .bind(so_far(|balances| balances.available))
             .bind(so_far(|balances| balances.held))
             .bind(column(&transfers, |(transfer, _)| transfer.kind))
-            .bind(column(&transfers, |(transfer, _)| transfer.debit))
-            .bind(column(&transfers, |(transfer, _)| transfer.credit))
-            .bind(column(&transfers, |(transfer, _)| transfer.currency))
-            .bind(column(&transfers, |(transfer, _)| transfer.amount))
-            .bind(column(&transfers, |(transfer, _)| transfer.party))
-            .bind(column(&transfers, |(transfer, _)| transfer.listing))
-            .bind(column(&transfers, |(transfer, _)| transfer.bid_suffix))
-            .bind(column(&transfers, |(transfer, _)| transfer.source));
+            .bind(column(&transfers, |(transfer, _)| AccountKind::from(transfer.debit)))
+            .bind(column(&transfers, |(transfer, _)| AccountKind::from(transfer.credit)))
+            .bind(column(&transfers, |(transfer, _)| transfer.money.currency))
+            .bind(column(&transfers, |(transfer, _)| transfer.money.minor))
+            .bind(column(&transfers, |(transfer, _)| transfer.party()))
+            .bind(column(&transfers, |(transfer, _)| transfer.listing()))
+            .bind(column(&transfers, |(transfer, _)| transfer.bid().map(|bid| bid.suffix)))
+            .bind(column(&transfers, |(transfer, _)| transfer.source()));
+        let collections = wallets.iter().filter_map(Wallet::debt_collected_event).collect_vec();
+        events::record_in(writes, &collections, now);
     }
 }

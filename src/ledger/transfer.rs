@@ -1,30 +1,13 @@
+//! Every kind of transfer, and the two accounts of each. A new kind is a new constructor here, a
+//! value of `transfer_kind` in a migration, and a cause in reconciliation's `transfers.sql`.
+
 use uuid::Uuid;
 
+use super::account::Account::{self, Available, Bank, Debt, Fees, Held, Loan, Payouts, Unmatched};
 use crate::{
     ids::{BidId, ListingId, PartyId},
-    money::{Currency, Minor, Money},
+    money::{Minor, Money},
 };
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, sqlx::Type)]
-#[sqlx(type_name = "account", rename_all = "snake_case")]
-pub enum Account {
-    /// The part of a party's wallet that it can spend.
-    Available,
-    /// The part of a party's wallet that its accepted bids hold.
-    Held,
-    /// What a party owes the platform.
-    Debt,
-    /// A listing's clearing account, between its investors and its borrower.
-    Loan,
-    /// The client money account at the bank.
-    Bank,
-    /// Fees that the platform has earned and not yet swept.
-    Fees,
-    /// Withdrawals on their way to a party's bank.
-    Payouts,
-    /// Money on a bank statement that nobody has been credited or charged with.
-    Unmatched,
-}
 
 #[derive(
     Clone,
@@ -55,6 +38,8 @@ pub enum Kind {
     Withdrawal,
     WithdrawalPaid,
     WithdrawalFailed,
+    WithdrawalUnpaid,
+    WithdrawalRestored,
     Unmatched,
     OwnFunds,
     DepositReversal,
@@ -62,55 +47,195 @@ pub enum Kind {
     Correction,
 }
 
-/// Moves `amount` from the `debit` account to the `credit` account. It has one party at most.
+/// Moves `money` from the `debit` account to the `credit` account. It has one party at most: money
+/// between two parties passes through a loan's account.
 #[derive(Clone, Copy, Debug)]
 pub struct Transfer {
-    pub kind: Kind,
-    pub debit: Account,
-    pub credit: Account,
-    pub currency: Currency,
-    pub amount: Minor,
-    pub party: Option<PartyId>,
-    pub listing: Option<ListingId>,
-    pub bid_suffix: Option<i64>,
-    pub source: Option<Uuid>,
+    pub(super) kind: Kind,
+    pub(super) debit: Account,
+    pub(super) credit: Account,
+    pub(super) money: Money,
+    cause: Cause,
+}
+
+#[derive(Clone, Copy, Debug)]
+enum Cause {
+    Bid(BidId),
+    /// The id of a deposit, repayment, withdrawal, statement line or correction.
+    Source(Uuid),
+    /// The accounts say it all.
+    None,
+}
+
+use Cause::{Bid, Source};
+
+/// Deposits and withdrawals.
+impl Transfer {
+    pub fn deposit(party: PartyId, money: Money, deposit: Uuid) -> Self {
+        Self::new(Kind::Deposit, Bank, Available(party), money, Source(deposit))
+    }
+
+    pub fn withdrawal(party: PartyId, money: Money, withdrawal: Uuid) -> Self {
+        Self::new(Kind::Withdrawal, Available(party), Payouts, money, Source(withdrawal))
+    }
+
+    pub fn withdrawal_paid(money: Money, withdrawal: Uuid) -> Self {
+        Self::new(Kind::WithdrawalPaid, Payouts, Bank, money, Source(withdrawal))
+    }
+
+    /// A paid mark is undone, or the bank has returned the payment.
+    pub fn withdrawal_unpaid(money: Money, withdrawal: Uuid) -> Self {
+        Self::new(Kind::WithdrawalUnpaid, Bank, Payouts, money, Source(withdrawal))
+    }
+
+    pub fn withdrawal_failed(party: PartyId, money: Money, withdrawal: Uuid) -> Self {
+        Self::new(Kind::WithdrawalFailed, Payouts, Available(party), money, Source(withdrawal))
+    }
+}
+
+/// Bids.
+impl Transfer {
+    pub fn hold(investor: PartyId, money: Money, bid: BidId) -> Self {
+        Self::new(Kind::Hold, Available(investor), Held(investor), money, Bid(bid))
+    }
+
+    pub fn release(investor: PartyId, money: Money, bid: BidId) -> Self {
+        Self::new(Kind::Release, Held(investor), Available(investor), money, Bid(bid))
+    }
+
+    pub fn investment(investor: PartyId, money: Money, bid: BidId) -> Self {
+        Self::new(Kind::Investment, Held(investor), Loan(bid.listing), money, Bid(bid))
+    }
+}
+
+/// Loans.
+impl Transfer {
+    pub fn payout(loan: ListingId, borrower: PartyId, money: Money) -> Self {
+        Self::new(Kind::Payout, Loan(loan), Available(borrower), money, Cause::None)
+    }
+
+    pub fn origination_fee(loan: ListingId, money: Money) -> Self {
+        Self::new(Kind::OriginationFee, Loan(loan), Fees, money, Cause::None)
+    }
+
+    pub fn repayment(loan: ListingId, borrower: PartyId, money: Money, repayment: Uuid) -> Self {
+        Self::new(Kind::Repayment, Available(borrower), Loan(loan), money, Source(repayment))
+    }
+
+    pub fn principal(loan: ListingId, investor: PartyId, money: Money, repayment: Uuid) -> Self {
+        Self::new(Kind::Principal, Loan(loan), Available(investor), money, Source(repayment))
+    }
+
+    pub fn interest(loan: ListingId, investor: PartyId, money: Money, repayment: Uuid) -> Self {
+        Self::new(Kind::Interest, Loan(loan), Available(investor), money, Source(repayment))
+    }
+
+    pub fn servicing_fee(loan: ListingId, money: Money, repayment: Uuid) -> Self {
+        Self::new(Kind::ServicingFee, Loan(loan), Fees, money, Source(repayment))
+    }
+}
+
+/// Statement lines that are no party's. A negative amount goes the other way, to the bank.
+impl Transfer {
+    pub fn unmatched(money: Money, line: Uuid) -> Self {
+        Self::new(Kind::Unmatched, Bank, Unmatched, money, Source(line)).turned_if_negative()
+    }
+
+    pub fn own_funds(money: Money, line: Uuid) -> Self {
+        Self::new(Kind::OwnFunds, Bank, Fees, money, Source(line)).turned_if_negative()
+    }
+}
+
+/// Corrections and debts.
+impl Transfer {
+    pub fn correction_credit(party: PartyId, money: Money, correction: Uuid) -> Self {
+        Self::new(Kind::Correction, Fees, Available(party), money, Source(correction))
+    }
+
+    pub fn correction_charge(party: PartyId, money: Money, correction: Uuid) -> Self {
+        Self::new(Kind::Correction, Available(party), Fees, money, Source(correction))
+    }
+
+    pub fn debt_write_off(party: PartyId, money: Money, correction: Uuid) -> Self {
+        Self::new(Kind::Correction, Fees, Debt(party), money, Source(correction))
+    }
+
+    pub(super) fn debt_collected(party: PartyId, money: Money) -> Self {
+        Self::new(Kind::DebtCollected, Available(party), Debt(party), money, Cause::None)
+    }
+}
+
+/// An amount to take back from a wallet, though the party may have spent it. What the wallet lacks
+/// becomes debt. See [`super::Posting::take_back`].
+#[derive(Clone, Copy, Debug)]
+pub struct TakeBack {
+    pub(super) party: PartyId,
+    /// As if the wallet had it all.
+    pub(super) whole: Transfer,
+}
+
+impl TakeBack {
+    pub fn deposit_reversal(party: PartyId, money: Money, deposit: Uuid) -> Self {
+        Self::new(Kind::DepositReversal, party, Bank, money, deposit)
+    }
+
+    /// The return of a withdrawal is undone, so its money is on the way to the party's bank again.
+    pub fn withdrawal_restored(party: PartyId, money: Money, withdrawal: Uuid) -> Self {
+        Self::new(Kind::WithdrawalRestored, party, Payouts, money, withdrawal)
+    }
+
+    fn new(kind: Kind, party: PartyId, credit: Account, money: Money, source: Uuid) -> Self {
+        Self { party, whole: Transfer::new(kind, Available(party), credit, money, Source(source)) }
+    }
+
+    /// The transfer out of the wallet, and the one that makes a debt of the rest.
+    pub(super) fn split(self, available: Minor) -> [Transfer; 2] {
+        let Money { currency, minor: whole } = self.whole.money;
+        let from_wallet = whole.min(available);
+        let rest = currency.money(whole - from_wallet);
+        [
+            Transfer { money: currency.money(from_wallet), ..self.whole },
+            Transfer { money: rest, debit: Debt(self.party), ..self.whole },
+        ]
+    }
 }
 
 impl Transfer {
-    pub fn new(kind: Kind, debit: Account, credit: Account, money: Money) -> Self {
-        let Money { currency, minor: amount } = money;
-        Self {
-            kind,
-            debit,
-            credit,
-            currency,
-            amount,
-            party: None,
-            listing: None,
-            bid_suffix: None,
-            source: None,
+    fn new(kind: Kind, debit: Account, credit: Account, money: Money, cause: Cause) -> Self {
+        Self { kind, debit, credit, money, cause }
+    }
+
+    fn turned_if_negative(self) -> Self {
+        if self.money.minor >= 0 {
+            return self;
         }
+        let money = self.money.currency.money(-self.money.minor);
+        Self { debit: self.credit, credit: self.debit, money, ..self }
     }
 
-    pub fn of_party(self, party: PartyId) -> Self {
-        Self { party: Some(party), ..self }
+    /// The wallet that it moves, if any.
+    pub fn wallet(&self) -> Option<super::WalletKey> {
+        Some((self.party()?, self.money.currency))
     }
 
-    pub fn on_listing(self, listing: ListingId) -> Self {
-        Self { listing: Some(listing), ..self }
+    pub(super) fn party(&self) -> Option<PartyId> {
+        self.debit.party().or(self.credit.party())
     }
 
-    pub fn for_bid(self, bid: BidId) -> Self {
-        Self { bid_suffix: Some(bid.suffix), ..self.on_listing(bid.listing) }
+    pub(super) fn listing(&self) -> Option<ListingId> {
+        self.bid().map(|bid| bid.listing).or(self.debit.listing()).or(self.credit.listing())
     }
 
-    /// Names the deposit, repayment, withdrawal or the like that caused it.
-    pub fn caused_by(self, source: Uuid) -> Self {
-        Self { source: Some(source), ..self }
+    pub(super) fn bid(&self) -> Option<BidId> {
+        if let Bid(bid) = self.cause { Some(bid) } else { None }
     }
 
-    /// By how much it changes `account`.
+    pub(super) fn source(&self) -> Option<Uuid> {
+        if let Source(source) = self.cause { Some(source) } else { None }
+    }
+
+    /// What it credits to `account`, less what it debits.
     pub(super) fn change_to(&self, account: Account) -> Minor {
-        (i64::from(self.credit == account) - i64::from(self.debit == account)) * self.amount
+        (i64::from(self.credit == account) - i64::from(self.debit == account)) * self.money.minor
     }
 }

@@ -2,12 +2,14 @@
 //! decimals exist only at the edge.
 
 mod amount;
+mod balances;
 mod currency;
 mod percent;
 
 use std::fmt;
 
 pub use amount::{Amount, AmountError};
+pub use balances::{BalanceError, Balances};
 pub use currency::{Currency, UnknownCurrency};
 pub use percent::Percent;
 

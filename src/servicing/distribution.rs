@@ -10,7 +10,7 @@ use super::{
 use crate::{
     ids::PartyId,
     infra::postgres::column,
-    ledger::{Account, Kind, Transfer},
+    ledger::Transfer,
     money::Minor,
     schedule::{self, Stake},
 };
@@ -24,15 +24,9 @@ pub async fn distribute(
     let RepaymentView {
         id, listing_id, currency, amount, principal, interest, servicing_fee, ..
     } = *repayment;
-    let transfer = |kind, debit, credit, minor| {
-        Transfer::new(kind, debit, credit, currency.money(minor))
-            .on_listing(listing_id)
-            .caused_by(id.0)
-    };
     let mut transfers = vec![
-        transfer(Kind::Repayment, Account::Available, Account::Loan, amount.minor)
-            .of_party(borrower),
-        transfer(Kind::ServicingFee, Account::Loan, Account::Fees, servicing_fee.minor),
+        Transfer::repayment(listing_id, borrower, amount, id.0),
+        Transfer::servicing_fee(listing_id, servicing_fee, id.0),
     ];
 
     let investments = store::investments(tx, listing_id).await?;
@@ -42,12 +36,11 @@ pub async fn distribute(
     let mut credited = Vec::new();
     for (mut investment, principal, interest) in izip!(investments, principals, interests) {
         if principal + interest > 0 {
-            for (kind, part) in [(Kind::Interest, interest), (Kind::Principal, principal)] {
-                transfers.push(
-                    transfer(kind, Account::Loan, Account::Available, part)
-                        .of_party(investment.investor_id),
-                );
-            }
+            let investor = investment.investor_id;
+            transfers.extend([
+                Transfer::interest(listing_id, investor, currency.money(interest), id.0),
+                Transfer::principal(listing_id, investor, currency.money(principal), id.0),
+            ]);
             investment.principal_received += principal;
             investment.interest_received += interest;
             credited.push(investment);

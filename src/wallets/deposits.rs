@@ -9,7 +9,7 @@ use crate::{
     events::Event,
     ids::{PartyId, long_id},
     infra::postgres::column,
-    ledger::{Account, Kind, Transfer},
+    ledger::Transfer,
     money::{Currency, Money},
 };
 
@@ -27,9 +27,7 @@ pub struct Deposit {
 
 impl Deposit {
     pub fn transfer(&self) -> Transfer {
-        Transfer::new(Kind::Deposit, Account::Bank, Account::Available, self.amount)
-            .of_party(self.party_id)
-            .caused_by(self.id.0)
+        Transfer::deposit(self.party_id, self.amount, self.id.0)
     }
 
     pub fn event(&self) -> Event {

@@ -1,6 +1,5 @@
 //! A party's money, one wallet for each currency, and the ways in and out of it.
 
-pub mod debts;
 pub mod deposits;
 mod http;
 pub mod payout_accounts;

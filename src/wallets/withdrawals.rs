@@ -13,7 +13,7 @@ use crate::{
     events::{self, Event},
     ids::{PartyId, long_id},
     infra::{Context, postgres::column},
-    ledger::{self, Account, Kind, Posting, Transfer},
+    ledger::{self, Posting, Transfer},
     money::{Amount, Currency, Money},
     parties, pauses,
     text::Reason,
@@ -100,17 +100,12 @@ impl FromRow<'_, PgRow> for Withdrawal {
 }
 
 impl Withdrawal {
-    fn transfer(&self, kind: Kind, debit: Account, credit: Account) -> Transfer {
-        Transfer::new(kind, debit, credit, self.amount).caused_by(self.id.0)
-    }
-
     /// Empties what was set aside, once it is paid or has failed.
     pub fn settlement(&self) -> Transfer {
         if self.status == WithdrawalStatus::Failed {
-            self.transfer(Kind::WithdrawalFailed, Account::Payouts, Account::Available)
-                .of_party(self.party_id)
+            Transfer::withdrawal_failed(self.party_id, self.amount, self.id.0)
         } else {
-            self.transfer(Kind::WithdrawalPaid, Account::Payouts, Account::Bank)
+            Transfer::withdrawal_paid(self.amount, self.id.0)
         }
     }
 
@@ -166,16 +161,7 @@ pub async fn request(
         return Err(Code::IdempotencyKeyReused.into());
     }
     let withdrawal = get(&mut *tx, id).await?;
-    posting.add(
-        withdrawal.transfer(Kind::Withdrawal, Account::Available, Account::Payouts).of_party(party),
-    )?;
-    let wallet = (party, amount.currency);
-    if posting.available(wallet) < Some(super::debts::owed(&mut tx, wallet).await?) {
-        return Err(Problem::new(
-            Code::InsufficientFunds,
-            "The wallet must keep enough to pay the party's debt.",
-        ));
-    }
+    posting.add(Transfer::withdrawal(party, amount, id.0))?;
     posting.write(&mut tx, now).await?;
     events::record(&mut tx, &[withdrawal.event()], now).await?;
     tx.commit().await?;

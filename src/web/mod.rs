@@ -11,6 +11,7 @@ mod json;
 mod middleware;
 mod paging;
 mod problem;
+mod refusals;
 
 pub use changes::Changes;
 pub use code::Code;

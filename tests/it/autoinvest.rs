@@ -5,7 +5,7 @@ use std::time::Duration;
 use chrono::TimeDelta;
 use fullbook::{
     ids::PartyId,
-    ledger::{self, Account, Kind, Transfer},
+    ledger::{self, Transfer},
     money::Currency,
 };
 use futures_util::future::join_all;
@@ -292,9 +292,7 @@ async fn thousands_of_rules_fill_a_listing_exactly_and_in_their_order() {
         .await;
     let ten_euros = "EUR".parse::<Currency>().unwrap().money(1000);
     let deposits = (1..=6000).map(|id| {
-        Transfer::new(Kind::Deposit, Account::Bank, Account::Available, ten_euros)
-            .of_party(PartyId::from_number(id))
-            .caused_by(uuid::Uuid::from_u128(id as u128))
+        Transfer::deposit(PartyId::from_number(id), ten_euros, uuid::Uuid::from_u128(id as u128))
     });
     let mut tx = world.db().begin().await.unwrap();
     ledger::post(&mut tx, &Vec::from_iter(deposits), world.context.clock.now()).await.unwrap();

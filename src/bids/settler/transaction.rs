@@ -16,7 +16,7 @@ use crate::{
     events::{self, Event},
     ids::{BidId, ListingId, PartyId},
     infra::{Writes, postgres::column},
-    ledger::{Account, Kind, Locking, Posting},
+    ledger::{Locking, Posting},
     listings::Funding,
     money::Minor,
     parties,
@@ -196,8 +196,7 @@ impl Books {
         let staked = self.stakes.get_mut(&(id.listing, investor));
         let stake = Stake { accepted: staked.as_deref().copied().unwrap_or(0), ..Stake::default() };
         stake.forbids(amount, &listing.rules).map_or(Ok(()), Err)?;
-        let hold = placement.transfer(Kind::Hold, Account::Available, Account::Held);
-        self.posting.add(hold).map_err(|_| Code::InsufficientFunds)?;
+        self.posting.add(placement.hold()).map_err(|_| Code::InsufficientFunds)?;
 
         listing.raised += amount;
         if let Some(staked) = staked {

@@ -12,11 +12,10 @@ use crate::{
     events::{self, Event},
     ids::{PartyId, long_id},
     infra::Context,
-    ledger::{self, Account, Kind, Transfer},
+    ledger::{Posting, Transfer},
     money::{Amount, Currency, Money},
     parties,
     text::Reason,
-    wallets::debts,
     web::{Code, Problem, amount_field},
 };
 
@@ -102,30 +101,20 @@ pub async fn post(
                 .ok_or(Code::IdempotencyKeyReused)?;
         return Ok(Correction { created_at, ..correction });
     }
-    let (debit, credit) = match kind {
-        CorrectionKind::Credit => (Account::Fees, Account::Available),
-        CorrectionKind::Charge => (Account::Available, Account::Fees),
-        CorrectionKind::DebtWriteOff => (Account::Fees, Account::Debt),
-    };
-    ledger::post(
-        &mut tx,
-        &[Transfer::new(Kind::Correction, debit, credit, amount)
-            .of_party(party_id)
-            .caused_by(id.0)],
-        now,
-    )
-    .await?;
-    if credit == Account::Debt {
-        let owed = debts::owed(&mut tx, (party_id, currency)).await?;
-        if amount.minor > owed {
-            return Err(Problem::invalid(
-                "amount",
-                format!("is more than the debt of {} {currency}", currency.money(owed)),
-            ));
+    let mut posting = Posting::open(&mut tx, vec![(party_id, currency)]).await?;
+    let debt = currency.money(posting.debt((party_id, currency)).unwrap_or(0));
+    posting.add(match kind {
+        CorrectionKind::Credit => Transfer::correction_credit(party_id, amount, id.0),
+        CorrectionKind::Charge => Transfer::correction_charge(party_id, amount, id.0),
+        CorrectionKind::DebtWriteOff if amount.minor > debt.minor => {
+            let detail = format!("is more than the debt of {debt} {currency}");
+            return Err(Problem::invalid("amount", detail));
         }
-        debts::increase(&mut tx, (party_id, currency), -amount.minor).await?;
-    }
-    audit::record(&mut tx, staff, "correction.post", id, Some(&reason), now).await?;
+        CorrectionKind::DebtWriteOff => Transfer::debt_write_off(party_id, amount, id.0),
+    })?;
+    posting.write(&mut tx, now).await?;
+    let entry = audit::Entry::new(id).party(party_id).amount(amount).reason(&reason);
+    audit::record_entries(&mut tx, staff, "correction.post", &[entry], now).await?;
     events::record(
         &mut tx,
         &[Event::new("correction.posted", &correction).for_parties([party_id])],

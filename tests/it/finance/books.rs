@@ -47,7 +47,7 @@ async fn balances_as_of_a_day_go_by_the_business_time_zone() {
 
 #[tokio::test(flavor = "multi_thread")]
 async fn a_closed_day_takes_in_what_was_under_way_and_then_never_changes() {
-    use fullbook::ledger::{self, Account, Kind, Transfer};
+    use fullbook::ledger::{self, Transfer};
     let world = World::start_at_noon().await;
     let (clock, day) = (&world.context.clock, world.context.today());
     let party = world.investor("100").await;
@@ -55,9 +55,9 @@ async fn a_closed_day_takes_in_what_was_under_way_and_then_never_changes() {
     close().await.expect_problem(409, "invalid_state");
 
     // A transaction of that day, which commits only after the closing has begun. It nets to nothing.
-    let euro = "EUR".parse::<fullbook::money::Currency>().unwrap().money(100);
-    let there_and_back = [(Account::Bank, Account::Fees), (Account::Fees, Account::Bank)]
-        .map(|(from, to)| Transfer::new(Kind::OwnFunds, from, to, euro));
+    let euro = "EUR".parse::<fullbook::money::Currency>().unwrap();
+    let there_and_back =
+        [100, -100].map(|minor| Transfer::own_funds(euro.money(minor), uuid::Uuid::nil()));
     let mut slow = world.db().begin().await.unwrap();
     ledger::post(&mut slow, &there_and_back, clock.now()).await.unwrap();
     clock.advance(TimeDelta::days(1));
