@@ -22,5 +22,6 @@ mod operations;
 mod pauses;
 mod restock;
 mod streams;
+mod upgrade;
 mod wallets;
 mod webhooks;

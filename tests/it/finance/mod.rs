@@ -3,7 +3,6 @@ mod exports;
 mod mistaken_imports;
 mod reconcile;
 mod statements;
-mod upgrade;
 
 use serde_json::{Value, json};
 

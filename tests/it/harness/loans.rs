@@ -19,7 +19,10 @@ pub struct Loan {
 impl World {
     /// A party whose token outlasts any move of the clock.
     pub async fn lasting_party(&self) -> Party {
-        let id = self.party().await.id;
+        self.with_lasting_token(self.party().await.id)
+    }
+
+    pub fn with_lasting_token(&self, id: String) -> Party {
         let expires_at = self.context.clock.now() + TimeDelta::days(100 * 365);
         let token =
             Signer::new(TOKEN_SECRET.as_bytes(), None).party_token(id.parse().unwrap(), expires_at);

@@ -186,6 +186,10 @@ struct Flags {
     node: NodeSettings,
 }
 
+pub fn settings_for(env: &[(&str, String)]) -> Settings {
+    parse(env, &[]).settings
+}
+
 fn parse(env: &[(&str, String)], flags: &[&str]) -> Flags {
     let flag = |name: &str| name.trim_start_matches("FULLBOOK_").to_lowercase().replace('_', "-");
     let mut args = vec!["fullbook".to_owned(), format!("--token-secret={TOKEN_SECRET}")];
