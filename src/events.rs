@@ -1,5 +1,5 @@
-//! News of what has changed, written in the transaction that changed it. It is the only way that a
-//! lower feature tells a higher one anything: they read it by cursor.
+//! Records of what has changed, written in the transaction that changed it. Events are the only way
+//! for a lower feature to notify a higher one, which reads them by cursor.
 
 use serde::Serialize;
 use serde_json::value::RawValue;
@@ -46,7 +46,7 @@ impl Event {
     }
 }
 
-/// Make it the transaction's last statement: readers wait from here until the commit.
+/// Make this the transaction's last statement, because readers get no later events until it commits.
 pub async fn record(tx: &mut PgConnection, events: &[Event], at: DateTime) -> sqlx::Result<()> {
     let mut writes = Writes::default();
     record_in(&mut writes, events, at);
@@ -64,7 +64,7 @@ pub fn record_in(writes: &mut Writes, events: &[Event], at: DateTime) {
     });
     writes
         .step(
-            "news",
+            "new_events",
             "INSERT INTO events (at, party_ids, kind, listing_id, data)
              SELECT ?, (?::bigint[])[last - parties + 1:last], kind, listing_id, data::json
              FROM unnest(?::text[], ?::bigint[], ?::text[], ?::int[], ?::int[])
@@ -79,18 +79,26 @@ pub fn record_in(writes: &mut Writes, events: &[Event], at: DateTime) {
         .bind(ends.collect::<Vec<_>>());
 }
 
-/// Every event up to this id has committed or never will. A reader that stays within it, in a later
-/// statement, skips nothing.
+/// Every event up to this id has committed or never will. A later statement that reads up to this
+/// id therefore skips nothing.
 pub async fn horizon(db: &PgPool) -> sqlx::Result<i64> {
-    sqlx::query_scalar("SELECT events_horizon()").fetch_one(db).await
+    sqlx::query_scalar!(r#"SELECT events_horizon() AS "id!""#).fetch_one(db).await
 }
 
 /// The events that follow the one with id `cursor`, in order.
 pub async fn after(db: &PgPool, cursor: i64, limit: i64) -> sqlx::Result<Vec<Recorded>> {
-    sqlx::query_as("SELECT * FROM events WHERE id > $1 AND id <= $2 ORDER BY id LIMIT $3")
-        .bind(cursor)
-        .bind(horizon(db).await?)
-        .bind(limit)
-        .fetch_all(db)
-        .await
+    sqlx::query!(
+        r#"SELECT id, at, kind, listing_id, party_ids AS "party_ids: Vec<PartyId>", data AS "data: Json<Box<RawValue>>"
+           FROM events WHERE id > $1 AND id <= $2 ORDER BY id LIMIT $3"#,
+        cursor,
+        horizon(db).await?,
+        limit,
+    )
+    .map(|row| Recorded {
+        id: row.id,
+        at: row.at,
+        event: Event { kind: row.kind, listing_id: row.listing_id, party_ids: row.party_ids, data: row.data },
+    })
+    .fetch_all(db)
+    .await
 }

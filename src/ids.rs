@@ -1,8 +1,8 @@
-//! Typed ids. Each is spelled as a prefix and lowercase hex: `pty_03f6c2a1b4d5e6f7`.
+//! Typed ids. Each is written as a prefix and lowercase hex: `pty_03f6c2a1b4d5e6f7`.
 //!
 //! The ids that every bid writes to Postgres are 64 bits, which keeps its rows and indexes small.
-//! What a keyed request creates has its id *derived* from the caller and the idempotency key, so
-//! that a repeat finds it and no response has to be stored.
+//! A resource that is created with an idempotency key gets an id *derived* from the caller and that
+//! key, so a repeated request finds the resource and no response has to be stored.
 
 use std::fmt;
 
@@ -12,12 +12,12 @@ use ring::digest;
 #[error("must be an id that begins with `{0}_`")]
 pub struct MalformedId(pub &'static str);
 
-/// Spelling, JSON and OpenAPI for an id of `$digits` hex digits. Binary formats get its number.
-macro_rules! spelled_id {
+/// Text, JSON and OpenAPI for an id of `$digits` hex digits. Binary formats get its number.
+macro_rules! prefixed_id {
     ($name:ident, $prefix:literal, $digits:literal, $number:ty, $example:literal) => {
         impl std::fmt::Display for $name {
             fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-                $crate::ids::spell(f, $prefix, &self.number().to_be_bytes())
+                $crate::ids::format(f, $prefix, &self.number().to_be_bytes())
             }
         }
 
@@ -31,7 +31,7 @@ macro_rules! spelled_id {
             type Err = $crate::ids::MalformedId;
 
             fn from_str(text: &str) -> Result<Self, Self::Err> {
-                let bytes = $crate::ids::read(text, $prefix)?;
+                let bytes = $crate::ids::parse(text, $prefix)?;
                 Ok(Self::from_number(<$number>::from_be_bytes(bytes)))
             }
         }
@@ -87,7 +87,7 @@ macro_rules! short_id {
             }
         }
 
-        $crate::ids::spelled_id!($name, $prefix, 16, i64, "03f6c2a1b4d5e6f7");
+        $crate::ids::prefixed_id!($name, $prefix, 16, i64, "03f6c2a1b4d5e6f7");
     };
 }
 
@@ -118,17 +118,17 @@ macro_rules! long_id {
             }
         }
 
-        $crate::ids::spelled_id!($name, $prefix, 32, u128, "0193b1c2d3e47f56a7b8c9d0e1f20314");
+        $crate::ids::prefixed_id!($name, $prefix, 32, u128, "0193b1c2d3e47f56a7b8c9d0e1f20314");
     };
 }
 
-pub(crate) use {long_id, spelled_id};
+pub(crate) use {long_id, prefixed_id};
 
 short_id!(PartyId, "pty");
 short_id!(ListingId, "lst");
 
-/// A bid's listing, then a digest of its investor and idempotency key. So the id names its gate,
-/// and every stage recognises a repeat.
+/// A bid's listing, then a digest of its investor and idempotency key. So the id says which gate
+/// holds the bid, and every stage can recognise a repeated request.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord, sqlx::FromRow)]
 pub struct BidId {
     #[sqlx(rename = "listing_id")]
@@ -151,10 +151,10 @@ impl BidId {
     }
 }
 
-spelled_id!(BidId, "bid", 32, u128, "03f6c2a1b4d5e6f7a7b8c9d0e1f20314");
+prefixed_id!(BidId, "bid", 32, u128, "03f6c2a1b4d5e6f7a7b8c9d0e1f20314");
 
-/// Uses no secret: a repeat must find its id also after a rotation. Changing this function would
-/// make every retry across that release a second bid or payment.
+/// Uses no secret, so that a retry gets the same id after secrets are rotated. Never change this
+/// function: a request that is retried across the upgrade would make a second bid or payment.
 pub(crate) fn derive(parts: &[&[u8]]) -> u128 {
     let mut hash = digest::Context::new(&digest::SHA256);
     for part in parts {
@@ -165,13 +165,13 @@ pub(crate) fn derive(parts: &[&[u8]]) -> u128 {
     u128::from_be_bytes(std::array::from_fn(|index| digest.as_ref()[index]))
 }
 
-pub(crate) fn spell(f: &mut fmt::Formatter<'_>, prefix: &str, bytes: &[u8]) -> fmt::Result {
+pub(crate) fn format(f: &mut fmt::Formatter<'_>, prefix: &str, bytes: &[u8]) -> fmt::Result {
     let digits = &mut [0; 32][..bytes.len() * 2];
     hex::encode_to_slice(bytes, digits).map_err(|_| fmt::Error)?;
     write!(f, "{prefix}_{}", str::from_utf8(digits).map_err(|_| fmt::Error)?)
 }
 
-pub(crate) fn read<const N: usize>(
+pub(crate) fn parse<const N: usize>(
     text: &str,
     prefix: &'static str,
 ) -> Result<[u8; N], MalformedId> {

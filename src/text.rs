@@ -1,4 +1,4 @@
-//! Values that travel as JSON strings: free text with a length limit, and the plumbing that ids,
+//! Values that are strings in JSON: free text with a length limit, and the parsing that ids,
 //! amounts and currencies share.
 
 use std::{fmt, marker::PhantomData, str::FromStr};

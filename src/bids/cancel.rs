@@ -55,7 +55,7 @@ impl Bids {
                 .on_listing(id.listing)
                 .for_parties([investor]),
         ];
-        news.extend(Funding::news(&mut tx, &funding).await?);
+        news.extend(Funding::status_events(&mut tx, &funding).await?);
         events::record(&mut tx, &news, now).await?;
         tx.commit().await?;
 

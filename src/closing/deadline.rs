@@ -1,5 +1,5 @@
-//! Decides listings whose `closes_at` has passed. Every worker does this; the listing's lock makes
-//! each decision once.
+//! Closes or expires listings whose `closes_at` has passed. Every worker does this, and the listing's
+//! lock ensures that only one of them acts.
 
 use std::{
     mem,
@@ -19,17 +19,18 @@ use crate::{
     events,
     ids::ListingId,
     infra::{Context, Tasks},
-    listings::{Listing, Status},
+    listings::{Listing, Status, query_listings},
+    money::Minor,
     web::Problem,
 };
 
-/// How long after `closes_at` and the reflection period a funded listing waits for its payout.
-const TIME_TO_PAY_OUT: TimeDelta = TimeDelta::days(14);
+/// How long after `closes_at` and the reflection period a funded listing waits to be disbursed.
+const TIME_TO_DISBURSE: TimeDelta = TimeDelta::days(14);
 /// How long bids that were placed in time get to reach Postgres: as long as the recovery from a
 /// fault may take. It counts from when a worker first sees them, not from `closes_at`, so that an
 /// outage of Postgres or of all workers uses none of it.
 const WAIT_FOR_PENDING: Duration = Duration::from_secs(30);
-/// The same while Redis cannot say whether there are any.
+/// The wait while Redis is down, and cannot say whether any bids are pending.
 const WAIT_WITHOUT_REDIS: Duration = Duration::from_secs(5);
 const LOOK_EVERY: Duration = Duration::from_millis(250);
 /// So that one large listing does not hold up the others, and many share a disk flush.
@@ -53,28 +54,47 @@ pub fn spawn_closer(tasks: &Tasks, context: &Context, bids: &Bids) {
     tasks.every("close listings", LOOK_EVERY, &closer, close_due);
 }
 
-/// Whether a listing that takes no more bids must expire.
+/// What decides whether a listing expires.
+struct Progress {
+    id: ListingId,
+    raised: Minor,
+    min_funding: Minor,
+    reflection_seconds: i32,
+    closes_at: Option<DateTime>,
+    closed_at: Option<DateTime>,
+}
+
+impl Progress {
+    fn has_lapsed(&self, now: DateTime) -> bool {
+        let wait = TimeDelta::seconds(self.reflection_seconds.into()) + TIME_TO_DISBURSE;
+        self.raised < self.min_funding
+            || self.closes_at.is_some_and(|closes_at| closes_at + wait <= now)
+    }
+}
+
+/// Whether a listing that takes no more bids must expire: it has raised too little, or it was not
+/// disbursed in time.
 pub(super) fn has_lapsed(listing: &Listing, now: DateTime) -> bool {
-    let wait = TimeDelta::seconds(listing.reflection_seconds.into()) + TIME_TO_PAY_OUT;
-    listing.raised < listing.terms.min_funding
-        || listing.terms.closes_at.is_some_and(|closes_at| closes_at + wait <= now)
+    let Listing { id, raised, reflection_seconds, closed_at, ref terms, .. } = *listing;
+    let (min_funding, closes_at) = (terms.min_funding, terms.closes_at);
+    Progress { id, raised, min_funding, reflection_seconds, closes_at, closed_at }.has_lapsed(now)
 }
 
 async fn close_due(Closer { context, bids, waits }: Closer) -> Result<(), Problem> {
     let waited = mem::take(&mut *waits.lock());
-    let due: Vec<(ListingId, bool)> = sqlx::query_as(
-        "SELECT id, closed_at IS NULL FROM listings
-         WHERE status IN ('scheduled', 'open', 'funded') AND closes_at <= $1 AND (
-             closed_at IS NULL OR raised < min_funding
-             OR closes_at + make_interval(secs => reflection_seconds + $2) <= $1
-         )",
+    let now = context.clock.now();
+    let mut due = sqlx::query_as!(
+        Progress,
+        "SELECT id, raised, min_funding, reflection_seconds, closes_at, closed_at FROM listings
+         WHERE status IN ('scheduled', 'open', 'funded') AND closes_at <= $1",
+        now,
     )
-    .bind(context.clock.now())
-    .bind(TIME_TO_PAY_OUT.num_seconds())
     .fetch_all(&context.db)
     .await?;
+    due.retain(|listing| listing.closed_at.is_none() || listing.has_lapsed(now));
 
-    let open: Vec<_> = due.iter().filter_map(|&(id, is_open)| is_open.then_some(id)).collect();
+    let open = due.iter().filter(|listing| listing.closed_at.is_none());
+    let open: Vec<_> = open.map(|listing| listing.id).collect();
     let bid_on = bids.ever_bid_on(&open).await?;
     let asked = bids.with_pending_bids(&bid_on).await;
     let (pending, limit) = match asked {
@@ -88,7 +108,7 @@ async fn close_due(Closer { context, bids, waits }: Closer) -> Result<(), Proble
     let waiting: HashMap<_, _> = pending.into_iter().map(wait_of).collect();
     let is_ready =
         |id: &ListingId| waiting.get(id).is_none_or(|wait| wait.since.elapsed() > wait.limit);
-    let ready: Vec<_> = due.into_iter().map(|(id, _)| id).filter(is_ready).collect();
+    let ready: Vec<_> = due.into_iter().map(|listing| listing.id).filter(is_ready).collect();
     *waits.lock() = waiting;
 
     let decisions =
@@ -99,10 +119,10 @@ async fn close_due(Closer { context, bids, waits }: Closer) -> Result<(), Proble
 
 async fn decide(context: &Context, id: ListingId) -> Result<(), Problem> {
     let mut tx = context.db.begin().await?;
-    let listing: Option<Listing> = sqlx::query_as(
+    let listing = query_listings!(
         "SELECT * FROM listings WHERE id = $1 AND status IN ('scheduled', 'open', 'funded') FOR NO KEY UPDATE SKIP LOCKED",
+        id as _,
     )
-    .bind(id)
     .fetch_optional(&mut *tx)
     .await?;
     let Some(listing) = listing else { return Ok(()) };
@@ -111,9 +131,10 @@ async fn decide(context: &Context, id: ListingId) -> Result<(), Problem> {
         release(&mut tx, id, Status::Expired, now).await?;
     } else if listing.closed_at.is_none() {
         let closed = close(&mut tx, id, Status::Funded, now).await?;
-        let mut news = vec![closed.event("listing.closed")];
-        news.extend((listing.status != Status::Funded).then(|| closed.event("listing.funded")));
-        events::record(&mut tx, &news, now).await?;
+        let mut new_events = vec![closed.event("listing.closed")];
+        new_events
+            .extend((listing.status != Status::Funded).then(|| closed.event("listing.funded")));
+        events::record(&mut tx, &new_events, now).await?;
     }
     Ok(tx.commit().await?)
 }

@@ -19,7 +19,7 @@ pub fn routes(routes: &mut Routes) {
 
 /// Cancel a listing
 ///
-/// Possible until the payout. Every hold returns.
+/// Allowed until it is disbursed. The money held for its bids returns to the investors.
 #[utoipa::path(tag = "Listings", security(("party" = []), ("operator" = [])), request_body = Option<OptionalReason>, responses((status = 200, body = ListingView)))]
 #[post("/v1/listings/{id}/cancel")]
 async fn cancel_listing(
@@ -42,7 +42,7 @@ async fn cancel_listing(
     Ok(Json(ListingView::in_full(&cancel(&context, &bids, by, *id, body.reason.as_ref()).await?)))
 }
 
-/// Pay a funded listing out
+/// Disburse a funded listing
 ///
 /// Its holds become investments, and the borrower's wallet gets what it raised, less the
 /// origination fee. Refused while a bid can still be cancelled.

@@ -1,4 +1,4 @@
-//! The endings that return every hold.
+//! Cancelling or expiring a listing, which returns the money held for its bids.
 
 use itertools::Itertools;
 use sqlx::PgConnection;
@@ -24,7 +24,7 @@ pub enum Canceller<'a> {
     Operator(&'a Staff),
 }
 
-/// Possible until the payout. Safe to repeat.
+/// Allowed until the listing is disbursed. Safe to repeat.
 pub async fn cancel(
     context: &Context,
     bids: &Bids,
@@ -52,7 +52,7 @@ pub async fn cancel(
     Ok(listing)
 }
 
-/// Ends a locked listing as `cancelled` or `expired`, and tells the news.
+/// Ends a locked listing as `cancelled` or `expired`, and records the event.
 pub(super) async fn release(
     tx: &mut PgConnection,
     id: ListingId,
@@ -65,7 +65,7 @@ pub(super) async fn release(
     let transfers = column(&released, |bid| bid.placement.release());
     ledger::post(tx, &transfers, now).await?;
     let investors = released.iter().map(|bid| bid.placement.investor).unique();
-    let news = listing.event(&format!("listing.{status}")).for_parties(investors);
-    events::record(tx, &[news], now).await?;
+    let event = listing.event(&format!("listing.{status}")).for_parties(investors);
+    events::record(tx, &[event], now).await?;
     Ok(listing)
 }

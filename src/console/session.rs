@@ -1,5 +1,5 @@
 //! Sessions live in Postgres and are looked up on every request, together with their key. So a
-//! sign-out or a revocation holds on every node at once.
+//! sign-out or a revocation takes effect on every node at once.
 
 use actix_web::{
     HttpRequest,
@@ -20,8 +20,8 @@ use crate::{
 const COOKIE: &str = "__Host-fullbook_session";
 const LIFETIME: TimeDelta = TimeDelta::hours(12);
 
-/// What a browser's cookie holds. It gets one before signing in, so that the sign-in form has a
-/// token too, and a new one after.
+/// The value of the session cookie. A browser gets one before signing in, so that the sign-in form has
+/// a token too, and a new one afterwards.
 #[derive(Clone)]
 pub struct Secret(String);
 
@@ -40,7 +40,7 @@ impl Secret {
         cookie(COOKIE, self.0.clone())
     }
 
-    /// What every form carries. Another site can neither read it nor work it out.
+    /// The CSRF token of every form. Another site can neither read it nor work it out.
     pub fn form_token(&self) -> String {
         hex::encode(hmac::sign(&self.key(), b"form"))
     }
@@ -63,41 +63,46 @@ pub fn cookie(name: &'static str, value: String) -> Cookie<'static> {
         .finish()
 }
 
-/// Also ends the browser's `previous` session, and forgets those that have expired.
+/// Also ends the browser's `previous` session, and deletes those that have expired.
 pub async fn begin(context: &Context, staff: &Staff, previous: &Secret) -> sqlx::Result<Secret> {
     let (secret, now) = (Secret::random(), context.clock.now());
     let mut tx = context.db.begin().await?;
-    sqlx::query("DELETE FROM console_sessions WHERE sha256 = $1 OR expires_at <= $2")
-        .bind(keys::hash(&previous.0))
-        .bind(now)
-        .execute(&mut *tx)
-        .await?;
-    sqlx::query("INSERT INTO console_sessions (sha256, key_id, expires_at) VALUES ($1, $2, $3)")
-        .bind(keys::hash(&secret.0))
-        .bind(staff.id)
-        .bind(now + LIFETIME)
-        .execute(&mut *tx)
-        .await?;
+    sqlx::query!(
+        "DELETE FROM console_sessions WHERE sha256 = $1 OR expires_at <= $2",
+        keys::hash(&previous.0) as _,
+        now
+    )
+    .execute(&mut *tx)
+    .await?;
+    sqlx::query!(
+        "INSERT INTO console_sessions (sha256, key_id, expires_at) VALUES ($1, $2, $3)",
+        keys::hash(&secret.0) as _,
+        staff.id as _,
+        now + LIFETIME
+    )
+    .execute(&mut *tx)
+    .await?;
     audit::record(&mut tx, staff, "console.sign_in", staff.id, None, now).await?;
     tx.commit().await?;
     Ok(secret)
 }
 
-/// The key that began this session, while both hold.
+/// The key that began this session, unless the session has expired or the key was revoked.
 pub async fn find(context: &Context, secret: &Secret) -> sqlx::Result<Option<Key>> {
-    sqlx::query_as(
-        "SELECT k.* FROM console_sessions s JOIN api_keys k ON k.id = s.key_id
+    sqlx::query_as!(
+        Key,
+        "SELECT k.id, k.name, k.role, k.created_at, k.revoked_at
+         FROM console_sessions s JOIN api_keys k ON k.id = s.key_id
          WHERE s.sha256 = $1 AND s.expires_at > $2 AND k.revoked_at IS NULL",
+        keys::hash(&secret.0) as _,
+        context.clock.now(),
     )
-    .bind(keys::hash(&secret.0))
-    .bind(context.clock.now())
     .fetch_optional(&context.db)
     .await
 }
 
 pub async fn end(context: &Context, secret: &Secret) -> sqlx::Result<()> {
-    sqlx::query("DELETE FROM console_sessions WHERE sha256 = $1")
-        .bind(keys::hash(&secret.0))
+    sqlx::query!("DELETE FROM console_sessions WHERE sha256 = $1", keys::hash(&secret.0) as _)
         .execute(&context.db)
         .await?;
     Ok(())

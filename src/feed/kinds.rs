@@ -40,7 +40,7 @@ const KINDS: &[&str] = &[
     "withdrawal.requested",
 ];
 
-/// A kind of event that a caller named. A misspelt one would silently match nothing.
+/// An event type from a request. It is checked, because a misspelt one would silently match nothing.
 #[derive(Clone, Copy)]
 pub struct EventType(pub &'static str);
 

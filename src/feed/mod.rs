@@ -16,7 +16,7 @@ use crate::{
     access::Staff,
     clock::DateTime,
     events::{self, Recorded},
-    ids::spelled_id,
+    ids::prefixed_id,
     infra::Context,
     web::{Code, Cursor, Limit, Page, Problem, Query, Routes},
 };
@@ -35,7 +35,7 @@ impl EventId {
     }
 }
 
-spelled_id!(EventId, "evt", 16, i64, "00000000000004d2");
+prefixed_id!(EventId, "evt", 16, i64, "00000000000004d2");
 
 #[derive(Serialize, ToSchema)]
 #[schema(as = Event)]
@@ -47,7 +47,7 @@ pub struct EventView {
     #[schema(examples("listing.funded"))]
     pub kind: String,
     pub timestamp: DateTime,
-    /// What changed, as it then stood.
+    /// The resource that changed, in its state at that time.
     #[schema(value_type = HashMap<String, Value>)]
     pub data: Box<RawValue>,
 }

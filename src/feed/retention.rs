@@ -1,4 +1,4 @@
-//! Deletes old events. Only ever the oldest, so that what is kept has no holes.
+//! Deletes old events. It deletes in order of id, so that the events that remain have no gaps.
 
 use chrono::TimeDelta;
 use sqlx::PgPool;
@@ -8,13 +8,13 @@ use crate::{events, infra::Context};
 const AT_ONCE: i64 = 5_000;
 
 pub async fn pruned_through(db: &PgPool) -> sqlx::Result<i64> {
-    sqlx::query_scalar("SELECT through FROM events_pruned").fetch_one(db).await
+    sqlx::query_scalar!("SELECT through FROM events_pruned").fetch_one(db).await
 }
 
 pub async fn prune(context: &Context, keep: TimeDelta) -> sqlx::Result<()> {
     let horizon = events::horizon(&context.db).await?;
     loop {
-        let pruned = sqlx::query(
+        let pruned = sqlx::query!(
             "WITH oldest AS (
                  SELECT id, bool_and(at < $1) OVER (ORDER BY id) AS expired FROM (
                      SELECT id, at FROM events
@@ -25,10 +25,10 @@ pub async fn prune(context: &Context, keep: TimeDelta) -> sqlx::Result<()> {
              )
              UPDATE events_pruned SET through = greatest(through, (SELECT max(id) FROM deleted))
              WHERE EXISTS (SELECT FROM deleted)",
+            context.clock.now() - keep,
+            horizon,
+            AT_ONCE,
         )
-        .bind(context.clock.now() - keep)
-        .bind(horizon)
-        .bind(AT_ONCE)
         .execute(&context.db)
         .await?;
         if pruned.rows_affected() == 0 {

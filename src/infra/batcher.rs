@@ -48,7 +48,7 @@ impl<K: Send + 'static, V: Send + 'static> Batcher<K, V> {
                 let values = loading.await.unwrap_or_else(|late| Err(late.into()));
                 outage.note(&values);
                 if values.is_err() {
-                    // Those that queued meanwhile have waited long enough for a server that is away.
+                    // Fail the lookups that queued meanwhile too, so that none waits a second time limit.
                     while waiting.try_recv().is_ok() {}
                 }
                 for (reply, value) in replies.into_iter().zip(values.unwrap_or_default()) {

@@ -1,4 +1,4 @@
-//! A node's background tasks. None is ever silently gone: if one ends or panics, the node stops.
+//! A node's background tasks. If one ends or panics the node stops, so that no task is lost unnoticed.
 
 use std::{panic::AssertUnwindSafe, sync::Arc, time::Duration};
 
@@ -10,7 +10,7 @@ use tokio::{
 };
 use tokio_util::{sync::CancellationToken, task::TaskTracker};
 
-/// Ends a step whose connection alone has silently died, so that no probe has noticed.
+/// Ends a step whose own connection has silently died while the health check's still works.
 const STEP_TIME_LIMIT: Duration = Duration::from_secs(600);
 /// How often a failure that goes on is logged again.
 const REMINDER: Duration = Duration::from_secs(30);
@@ -25,7 +25,7 @@ pub struct Tasks {
 }
 
 impl Tasks {
-    /// Runs `task` until the node stops. It may be dropped at any await, just as it may crash there.
+    /// Runs `task` until the node stops. It may be dropped at any await, as in a crash.
     pub fn spawn(&self, name: &'static str, task: impl Future<Output = ()> + Send + 'static) {
         let tasks = self.clone();
         self.tracker.spawn(async move {

@@ -1,5 +1,5 @@
-//! Finding listings. Each order ends in the id and goes by what bids never change, so a page
-//! neither skips nor repeats.
+//! Finding listings. Each sort order uses columns that bids never change, and then the id, so paging
+//! neither skips nor repeats a listing.
 
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
@@ -21,7 +21,7 @@ use crate::{
 #[into_params(parameter_in = Query)]
 #[serde(deny_unknown_fields)]
 pub struct Browse {
-    /// Any of these: repeat the parameter, or put commas between.
+    /// Any of these. Repeat the parameter, or separate the values with commas.
     #[serde(default, deserialize_with = "any_of")]
     pub status: Vec<Status>,
     pub currency: Option<Currency>,
@@ -60,7 +60,7 @@ pub enum Sort {
 }
 
 impl Sort {
-    /// What it sorts by, spelled as in its index, and whether from the top down.
+    /// The sort key, written exactly as in its index, and whether the order is descending.
     fn order(self) -> (&'static str, bool) {
         match self {
             Self::Newest => ("created_at", true),
@@ -82,7 +82,7 @@ impl Sort {
 
 type Position = (Sort, Option<DateTime>, Percent, ListingId);
 
-/// A page of the listings that the caller may know of.
+/// A page of the listings that the caller may see.
 pub async fn browse(
     context: &Context,
     caller: &Caller,
@@ -133,7 +133,7 @@ impl Browse {
         filter(query, "term_months <=", self.max_term_months);
         let min_remaining = remaining("min_remaining", self.min_remaining)?;
         filter(query, "amount - raised >=", min_remaining);
-        // Follows from the line above, and the indexes have it.
+        // Redundant, but the indexes can test this and cannot test `raised`.
         filter(query, "most_remaining(status, amount, min_funding) >=", min_remaining);
         filter(query, "amount - raised <=", remaining("max_remaining", self.max_remaining)?);
         Ok(())

@@ -1,4 +1,4 @@
-//! Changing a draft. The changes are laid over its terms, and the result is checked as a new listing is.
+//! Changing a draft. The changes are merged into its terms, and the result is checked like a new listing.
 
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -12,7 +12,7 @@ use crate::{
     web::{Changes, Problem},
 };
 
-/// Any fields of a new listing. `null` gives an optional one its default again.
+/// Any fields of a new listing. `null` restores the default of an optional field.
 #[derive(Deserialize)]
 pub struct ListingChanges(Changes);
 
@@ -43,7 +43,8 @@ pub async fn edit(
     Ok(listing)
 }
 
-/// Leaves out what is at its default, so that it follows a new `amount` or `currency`.
+/// Leaves out terms that have their default, so that the default is worked out again from a new
+/// `amount` or `currency`.
 fn as_request(terms: &Terms) -> Value {
     let money = |minor| terms.currency.money(minor);
     let unless = |minor, default| (minor != default).then(|| money(minor));

@@ -11,30 +11,59 @@ use crate::{
     money::Minor,
 };
 
-/// As much of a listing as settling or cancelling a bid needs.
-#[derive(Clone, Copy, Debug, sqlx::FromRow)]
+/// The part of a listing that settling or cancelling a bid needs.
+#[derive(Clone, Copy, Debug)]
 pub struct Funding {
     pub id: ListingId,
-    #[sqlx(flatten)]
     pub rules: BidRules,
     pub raised: Minor,
     pub reflection_seconds: i32,
     /// Approved, and not closed yet.
     pub takes_bids: bool,
-    /// As Postgres had them.
+    /// The raised amount and the status when the row was read.
     raised_before: Minor,
     status: Status,
 }
 
+struct FundingRow {
+    id: ListingId,
+    amount: Minor,
+    min_bid: Minor,
+    bid_step: Minor,
+    max_per_investor: Option<Minor>,
+    one_bid_per_investor: bool,
+    raised: Minor,
+    reflection_seconds: i32,
+    takes_bids: bool,
+    status: Status,
+}
+
+impl From<FundingRow> for Funding {
+    fn from(row: FundingRow) -> Self {
+        let FundingRow {
+            amount, min_bid, bid_step, max_per_investor, one_bid_per_investor, ..
+        } = row;
+        Self {
+            id: row.id,
+            rules: BidRules { amount, min_bid, bid_step, max_per_investor, one_bid_per_investor },
+            raised: row.raised,
+            reflection_seconds: row.reflection_seconds,
+            takes_bids: row.takes_bids,
+            raised_before: row.raised,
+            status: row.status,
+        }
+    }
+}
+
 macro_rules! lock_listings {
-    ($locking:literal) => {
-        concat!(
-            "SELECT l.* FROM unnest($1::bigint[]) AS k (id), LATERAL (
-                SELECT id, amount, min_bid, bid_step, max_per_investor, one_bid_per_investor, raised, raised AS raised_before,
-                    reflection_seconds, approved_at IS NOT NULL AND closed_at IS NULL AS takes_bids, status
-                FROM listings WHERE id = k.id FOR NO KEY UPDATE ",
-            $locking,
-            ") l"
+    ($ids:expr, $locking:tt) => {
+        sqlx::query_as!(
+            FundingRow,
+            r#"SELECT l.* FROM unnest($1::bigint[]) AS k (id), LATERAL (
+                SELECT id, amount, min_bid, bid_step, max_per_investor, one_bid_per_investor, raised,
+                    reflection_seconds, approved_at IS NOT NULL AND closed_at IS NULL AS "takes_bids!", status
+                FROM listings WHERE id = k.id FOR NO KEY UPDATE "# + $locking + ") l",
+            $ids as _,
         )
     };
 }
@@ -47,11 +76,11 @@ impl Funding {
     ) -> sqlx::Result<Vec<Self>> {
         ids.sort_unstable();
         ids.dedup();
-        let query = match locking {
-            Locking::Wait => lock_listings!(""),
-            Locking::Skip => lock_listings!("SKIP LOCKED"),
+        let rows = match locking {
+            Locking::Wait => lock_listings!(ids, "").fetch_all(tx).await?,
+            Locking::Skip => lock_listings!(ids, "SKIP LOCKED").fetch_all(tx).await?,
         };
-        sqlx::query_as(query).bind(ids).fetch_all(tx).await
+        Ok(rows.into_iter().map(Self::from).collect())
     }
 
     pub fn remaining(&self) -> Minor {
@@ -70,7 +99,7 @@ impl Funding {
         self.status_now() != self.status
     }
 
-    /// As Postgres has it once it is saved.
+    /// What reading the row would give after `save_in`.
     pub fn saved(&self) -> Self {
         Self { raised_before: self.raised, status: self.status_now(), ..*self }
     }
@@ -98,9 +127,12 @@ impl Funding {
             .bind(listings.len() as i64);
     }
 
-    /// The news of each listing whose status changed when it was saved.
-    pub async fn news(tx: &mut PgConnection, listings: &[Self]) -> sqlx::Result<Vec<Event>> {
-        let mut news = Vec::new();
+    /// The events of each listing whose status changed when it was saved.
+    pub async fn status_events(
+        tx: &mut PgConnection,
+        listings: &[Self],
+    ) -> sqlx::Result<Vec<Event>> {
+        let mut events = Vec::new();
         for changed in listings.iter().filter(|listing| listing.changes_status()) {
             let kinds: &[&str] = match (changed.status, changed.status_now()) {
                 (Status::Scheduled, Status::Funded) => &["listing.opened", "listing.funded"],
@@ -109,9 +141,9 @@ impl Funding {
                 _ => &["listing.reopened"],
             };
             for listing in store::find_all(&mut *tx, &[changed.id]).await? {
-                news.extend(kinds.iter().map(|kind| listing.event(kind)));
+                events.extend(kinds.iter().map(|kind| listing.event(kind)));
             }
         }
-        Ok(news)
+        Ok(events)
     }
 }

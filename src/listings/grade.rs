@@ -2,15 +2,7 @@
 
 use std::{fmt, str::FromStr};
 
-use super::{Listing, Status, store};
-use crate::{
-    access::{Staff, audit},
-    events,
-    ids::ListingId,
-    infra::Context,
-    text::{self, Reason},
-    web::Problem,
-};
+use crate::text;
 
 /// A grade on the platform's own scale, such as `A`, `B+` or `C3`. Fullbook does not rank them.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, serde::Serialize, sqlx::Type)]
@@ -50,32 +42,3 @@ text::string_schema!(
     "^[A-Za-z0-9][A-Za-z0-9+-]{0,3}$",
     "B+"
 );
-
-/// Possible from when its terms are frozen until it ends. Safe to repeat.
-pub async fn set_grade(
-    context: &Context,
-    staff: &Staff,
-    id: ListingId,
-    grade: &Grade,
-    reason: Option<&Reason>,
-) -> Result<Listing, Problem> {
-    let mut tx = context.db.begin().await?;
-    let listing = store::lock(&mut tx, id).await?;
-    match listing.status {
-        _ if listing.grade.as_ref() == Some(grade) => return Ok(listing),
-        Status::InReview | Status::Scheduled | Status::Open | Status::Funded | Status::Repaying => {
-        }
-        _ => return Err(listing.cannot_be("graded")),
-    }
-    let now = context.clock.now();
-    let listing: Listing =
-        sqlx::query_as("UPDATE listings SET grade = $2 WHERE id = $1 RETURNING *")
-            .bind(id)
-            .bind(grade)
-            .fetch_one(&mut *tx)
-            .await?;
-    audit::record(&mut tx, staff, "listing.grade", id, reason, now).await?;
-    events::record(&mut tx, &[listing.event("listing.graded")], now).await?;
-    tx.commit().await?;
-    Ok(listing)
-}

@@ -69,7 +69,7 @@ async fn approve_listing(
 
 /// Edit a draft
 ///
-/// Send only the fields that change. `null` gives an optional one its default again.
+/// Send only the fields that change. `null` restores the default of an optional field.
 #[utoipa::path(tag = "Listings", security(("party" = [])), request_body = ListingChanges, responses((status = 200, body = ListingView)))]
 #[patch("/v1/listings/{id}")]
 async fn edit_listing(

@@ -1,14 +1,12 @@
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use super::{Grade, ListingView, Terms};
+use super::{Grade, Terms};
 use crate::{
     access::Caller,
     clock::DateTime,
-    events::Event,
     ids::{ListingId, PartyId},
     money::{Minor, Percent},
-    web::{Code, Problem},
 };
 
 #[derive(
@@ -60,7 +58,7 @@ pub struct Listing {
     pub decline_reason: Option<String>,
     pub created_at: DateTime,
     pub approved_at: Option<DateTime>,
-    /// From then on no bid is accepted.
+    /// When it stopped taking bids.
     pub closed_at: Option<DateTime>,
 }
 
@@ -73,25 +71,12 @@ impl Listing {
         self.approved_at.is_some() || caller.sees(self.borrower_id)
     }
 
-    /// Goes by the clock, not by `status`, which a worker changes a moment later.
+    /// Uses the times and not `status`, because a worker changes `status` a moment late.
     pub fn takes_bids_at(&self, now: DateTime) -> bool {
         let Terms { opens_at, closes_at, .. } = self.terms;
         self.approved_at.is_some()
             && self.closed_at.is_none()
             && opens_at <= Some(now)
             && Some(now) < closes_at
-    }
-
-    /// The problem of an `action`, such as "approved", that its status does not allow.
-    pub fn cannot_be(&self, action: &str) -> Problem {
-        Problem::new(
-            Code::InvalidState,
-            format!("A listing that is `{}` cannot be {action}.", self.status),
-        )
-    }
-
-    /// News of this listing, as it now stands.
-    pub fn event(&self, kind: &str) -> Event {
-        Event::new(kind, &ListingView::in_full(self)).on_listing(self.id)
     }
 }

@@ -1,4 +1,4 @@
-//! The way from a draft to an open listing. Each action is safe to repeat.
+//! Creating, submitting, approving, declining and grading a listing. Each action is safe to repeat.
 
 use std::time::Duration;
 
@@ -78,29 +78,30 @@ pub async fn approve(
     if closes_at <= now {
         return Err(Problem::new(Code::InvalidState, "This listing's `closes_at` has passed."));
     }
-    let listing: Listing = sqlx::query_as(
+    let status = if opens_at > now { Status::Scheduled } else { Status::Open };
+    let listing = store::query_listings!(
         "UPDATE listings SET status = $2, approved_at = $3, opens_at = $4, closes_at = $5,
              reflection_seconds = coalesce($6, reflection_seconds), origination_fee = $7, servicing_fee = $8,
              requires_ticket = $9, manual_share = $10, grade = coalesce($11, grade)
          WHERE id = $1 RETURNING *",
+        id as _,
+        status as _,
+        now,
+        opens_at,
+        closes_at,
+        approval.reflection_seconds,
+        approval.origination_fee.unwrap_or_default() as _,
+        approval.servicing_fee.unwrap_or_default() as _,
+        approval.requires_ticket.unwrap_or_default(),
+        approval.manual_share.unwrap_or_default() as _,
+        approval.grade as _,
     )
-    .bind(id)
-    .bind(if opens_at > now { Status::Scheduled } else { Status::Open })
-    .bind(now)
-    .bind(opens_at)
-    .bind(closes_at)
-    .bind(approval.reflection_seconds)
-    .bind(approval.origination_fee.unwrap_or_default())
-    .bind(approval.servicing_fee.unwrap_or_default())
-    .bind(approval.requires_ticket.unwrap_or_default())
-    .bind(approval.manual_share.unwrap_or_default())
-    .bind(&approval.grade)
     .fetch_one(&mut *tx)
     .await?;
     audit::record(&mut tx, staff, "listing.approve", id, approval.reason.as_ref(), now).await?;
-    let mut news = vec![listing.event("listing.approved")];
-    news.extend((listing.status == Status::Open).then(|| listing.event("listing.opened")));
-    events::record(&mut tx, &news, now).await?;
+    let mut new_events = vec![listing.event("listing.approved")];
+    new_events.extend((listing.status == Status::Open).then(|| listing.event("listing.opened")));
+    events::record(&mut tx, &new_events, now).await?;
     tx.commit().await?;
     Ok(listing)
 }
@@ -120,11 +121,11 @@ pub async fn decline(
         Status::Declined => return Ok(listing),
         _ => return Err(listing.cannot_be("declined")),
     }
-    let listing: Listing = sqlx::query_as(
+    let listing = store::query_listings!(
         "UPDATE listings SET status = 'declined', decline_reason = $2 WHERE id = $1 RETURNING *",
+        id as _,
+        reason.as_str(),
     )
-    .bind(id)
-    .bind(reason.as_str())
     .fetch_one(&mut *tx)
     .await?;
     audit::record(&mut tx, staff, "listing.decline", id, Some(reason), now).await?;
@@ -133,7 +134,37 @@ pub async fn decline(
     Ok(listing)
 }
 
-/// Whether every term that the approval names is already the listing's.
+/// Allowed from when the listing is submitted until it ends.
+pub async fn set_grade(
+    context: &Context,
+    staff: &Staff,
+    id: ListingId,
+    grade: &super::Grade,
+    reason: Option<&Reason>,
+) -> Result<Listing, Problem> {
+    use Status::{Funded, InReview, Open, Repaying, Scheduled};
+    let mut tx = context.db.begin().await?;
+    let listing = store::lock(&mut tx, id).await?;
+    match listing.status {
+        _ if listing.grade.as_ref() == Some(grade) => return Ok(listing),
+        InReview | Scheduled | Open | Funded | Repaying => {}
+        _ => return Err(listing.cannot_be("graded")),
+    }
+    let now = context.clock.now();
+    let listing = store::query_listings!(
+        "UPDATE listings SET grade = $2 WHERE id = $1 RETURNING *",
+        id as _,
+        grade as _,
+    )
+    .fetch_one(&mut *tx)
+    .await?;
+    audit::record(&mut tx, staff, "listing.grade", id, reason, now).await?;
+    events::record(&mut tx, &[listing.event("listing.graded")], now).await?;
+    tx.commit().await?;
+    Ok(listing)
+}
+
+/// Whether the listing already has every term that the approval names.
 fn repeats(approval: &Approval, listing: &Listing) -> bool {
     fn same<T: PartialEq>(given: Option<T>, set: T) -> bool {
         given.is_none_or(|given| given == set)
@@ -150,22 +181,23 @@ pub fn spawn_opener(tasks: &Tasks, context: &Context) {
     tasks.every("open scheduled listings", Duration::from_millis(200), context, open_due);
 }
 
-/// Only changes the status and tells the news: bids go by the clock, and do not wait for this.
+/// Only changes the status and records the event. Bids check `opens_at`, so they do not wait for this.
 async fn open_due(context: Context) -> sqlx::Result<()> {
     let now = context.clock.now();
     let mut tx = context.db.begin().await?;
-    let opened: Vec<Listing> = sqlx::query_as(
+    let opened = store::query_listings!(
         "UPDATE listings SET status = 'open' WHERE id = ANY(ARRAY(
              SELECT id FROM listings WHERE status = 'scheduled' AND opens_at <= $1
              LIMIT 1000 FOR NO KEY UPDATE SKIP LOCKED
          )) RETURNING *",
+        now,
     )
-    .bind(now)
     .fetch_all(&mut *tx)
     .await?;
     if !opened.is_empty() {
-        let news: Vec<_> = opened.iter().map(|listing| listing.event("listing.opened")).collect();
-        events::record(&mut tx, &news, now).await?;
+        let new_events: Vec<_> =
+            opened.iter().map(|listing| listing.event("listing.opened")).collect();
+        events::record(&mut tx, &new_events, now).await?;
     }
     tx.commit().await
 }

@@ -10,18 +10,60 @@ use crate::{
     web::Problem,
 };
 
+/// Like `sqlx::query!`, for a statement that returns every column of `listings`, and gives
+/// `Listing`s. `query_as!` cannot fill nested structs.
+macro_rules! query_listings {
+    ($sql:literal $($arguments:tt)*) => {
+        sqlx::query!($sql $($arguments)*).map(|row| $crate::listings::Listing {
+            id: row.id,
+            borrower_id: row.borrower_id,
+            status: row.status,
+            terms: $crate::listings::Terms {
+                title: row.title,
+                currency: row.currency,
+                rules: $crate::listings::BidRules {
+                    amount: row.amount,
+                    min_bid: row.min_bid,
+                    bid_step: row.bid_step,
+                    max_per_investor: row.max_per_investor,
+                    one_bid_per_investor: row.one_bid_per_investor,
+                },
+                min_funding: row.min_funding,
+                annual_rate: row.annual_rate,
+                term_months: row.term_months,
+                repayment: row.repayment,
+                rounding: row.rounding,
+                opens_at: row.opens_at,
+                closes_at: row.closes_at,
+            },
+            raised: row.raised,
+            reflection_seconds: row.reflection_seconds,
+            origination_fee: row.origination_fee,
+            servicing_fee: row.servicing_fee,
+            requires_ticket: row.requires_ticket,
+            manual_share: row.manual_share,
+            grade: row.grade,
+            decline_reason: row.decline_reason,
+            created_at: row.created_at,
+            approved_at: row.approved_at,
+            closed_at: row.closed_at,
+        })
+    };
+}
+pub(crate) use query_listings;
+
 pub async fn find_all(db: impl PgExecutor<'_>, ids: &[ListingId]) -> sqlx::Result<Vec<Listing>> {
-    sqlx::query_as("SELECT * FROM listings WHERE id = ANY($1)").bind(ids).fetch_all(db).await
+    query_listings!("SELECT * FROM listings WHERE id = ANY($1)", ids as _).fetch_all(db).await
 }
 
-/// The listing, unless the caller may not know of it.
+/// A listing that the caller may not see is `not_found`.
 pub async fn get(
     db: impl PgExecutor<'_>,
     id: ListingId,
     caller: &Caller,
 ) -> Result<Listing, Problem> {
-    let listing: Option<Listing> =
-        sqlx::query_as("SELECT * FROM listings WHERE id = $1").bind(id).fetch_optional(db).await?;
+    let listing =
+        query_listings!("SELECT * FROM listings WHERE id = $1", id as _).fetch_optional(db).await?;
     listing
         .filter(|listing| listing.is_visible_to(caller))
         .ok_or_else(|| Problem::not_found("listing"))
@@ -29,10 +71,10 @@ pub async fn get(
 
 /// Whoever changes a listing or its bids takes this lock first.
 pub async fn lock(tx: &mut PgConnection, id: ListingId) -> Result<Listing, Problem> {
-    let listing = sqlx::query_as("SELECT * FROM listings WHERE id = $1 FOR NO KEY UPDATE")
-        .bind(id)
-        .fetch_optional(tx)
-        .await?;
+    let listing =
+        query_listings!("SELECT * FROM listings WHERE id = $1 FOR NO KEY UPDATE", id as _)
+            .fetch_optional(tx)
+            .await?;
     listing.ok_or_else(|| Problem::not_found("listing"))
 }
 
@@ -42,12 +84,12 @@ pub async fn lock_own(
     id: ListingId,
     borrower: PartyId,
 ) -> Result<Listing, Problem> {
-    // Checked before locking, so that a stranger cannot queue up on a listing in a rush.
-    let listing = sqlx::query_as(
+    // The borrower is in the filter, so that another party never waits for a busy listing's lock.
+    let listing = query_listings!(
         "SELECT * FROM listings WHERE id = $1 AND borrower_id = $2 FOR NO KEY UPDATE",
+        id as _,
+        borrower as _,
     )
-    .bind(id)
-    .bind(borrower)
     .fetch_optional(tx)
     .await?;
     listing.ok_or_else(|| Problem::not_found("listing of yours"))
@@ -61,7 +103,7 @@ pub(super) async fn save_draft(
     terms: &Terms,
     now: DateTime,
 ) -> sqlx::Result<Listing> {
-    sqlx::query_as(
+    query_listings!(
         "INSERT INTO listings (id, borrower_id, created_at, title, currency, amount, min_bid, bid_step,
              max_per_investor, one_bid_per_investor, min_funding, annual_rate, term_months, repayment,
              rounding, opens_at, closes_at)
@@ -70,24 +112,24 @@ pub(super) async fn save_draft(
              one_bid_per_investor, min_funding, annual_rate, term_months, repayment, rounding, opens_at,
              closes_at) = ($4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17)
          RETURNING *",
+        id as _,
+        borrower as _,
+        now,
+        terms.title,
+        terms.currency as _,
+        terms.rules.amount,
+        terms.rules.min_bid,
+        terms.rules.bid_step,
+        terms.rules.max_per_investor,
+        terms.rules.one_bid_per_investor,
+        terms.min_funding,
+        terms.annual_rate as _,
+        terms.term_months,
+        terms.repayment as _,
+        terms.rounding as _,
+        terms.opens_at,
+        terms.closes_at,
     )
-    .bind(id)
-    .bind(borrower)
-    .bind(now)
-    .bind(&terms.title)
-    .bind(terms.currency)
-    .bind(terms.rules.amount)
-    .bind(terms.rules.min_bid)
-    .bind(terms.rules.bid_step)
-    .bind(terms.rules.max_per_investor)
-    .bind(terms.rules.one_bid_per_investor)
-    .bind(terms.min_funding)
-    .bind(terms.annual_rate)
-    .bind(terms.term_months)
-    .bind(terms.repayment)
-    .bind(terms.rounding)
-    .bind(terms.opens_at)
-    .bind(terms.closes_at)
     .fetch_one(tx)
     .await
 }
@@ -97,9 +139,11 @@ pub async fn set_status(
     id: ListingId,
     status: Status,
 ) -> sqlx::Result<Listing> {
-    sqlx::query_as("UPDATE listings SET status = $2 WHERE id = $1 RETURNING *")
-        .bind(id)
-        .bind(status)
-        .fetch_one(tx)
-        .await
+    query_listings!(
+        "UPDATE listings SET status = $2 WHERE id = $1 RETURNING *",
+        id as _,
+        status as _
+    )
+    .fetch_one(tx)
+    .await
 }

@@ -10,11 +10,23 @@ use crate::{
     money::{Amount, Currency, Minor, Percent},
     schedule::{Repayment, Rounding},
     text::{Label, Reason},
-    web::{Problem, amount_field},
 };
 
 const MAX_TERM_MONTHS: i32 = 480;
 const MAX_REFLECTION_SECONDS: i32 = 365 * 86_400;
+
+/// A term that is out of range, or that contradicts another.
+#[derive(Debug)]
+pub struct InvalidTerm {
+    pub field: String,
+    pub detail: String,
+}
+
+impl InvalidTerm {
+    fn new(field: &str, detail: impl ToString) -> Self {
+        Self { field: field.to_owned(), detail: detail.to_string() }
+    }
+}
 
 #[derive(Clone, Debug, sqlx::FromRow)]
 pub struct Terms {
@@ -27,7 +39,7 @@ pub struct Terms {
     pub term_months: i32,
     pub repayment: Repayment,
     pub rounding: Rounding,
-    /// Both are set by the time of approval.
+    /// Approval sets both times if the borrower did not.
     pub opens_at: Option<DateTime>,
     pub closes_at: Option<DateTime>,
 }
@@ -95,25 +107,27 @@ pub struct NewListing {
     pub min_bid: Option<Amount>,
     /// One minor unit by default. A bid for exactly what remains is exempt.
     pub bid_step: Option<Amount>,
-    /// A cap on each investor's live bids together.
+    /// The most that one investor's pending and accepted bids may add up to.
     pub max_per_investor: Option<Amount>,
     pub one_bid_per_investor: Option<bool>,
     /// On approval by default.
     pub opens_at: Option<GivenTime>,
     /// 14 days after opening by default.
     pub closes_at: Option<GivenTime>,
-    /// Raised at `closes_at`, this much makes it `funded`. All of `amount` by default.
+    /// The least that it must have raised at `closes_at` to be `funded`. All of `amount` by default.
     pub min_funding: Option<Amount>,
     pub repayment: Option<Repayment>,
     pub rounding: Option<Rounding>,
 }
 
 impl NewListing {
-    pub fn check(self, now: DateTime) -> Result<Terms, Problem> {
-        let optional = |field, given: Option<Amount>| {
-            given.map(|given| amount_field(field, given, self.currency)).transpose()
+    pub fn check(self, now: DateTime) -> Result<Terms, InvalidTerm> {
+        let minor = |field, given: Amount| {
+            given.in_currency(self.currency).map_err(|error| InvalidTerm::new(field, error))
         };
-        let amount = amount_field("amount", self.amount, self.currency)?;
+        let optional =
+            |field, given: Option<Amount>| given.map(|given| minor(field, given)).transpose();
+        let amount = minor("amount", self.amount)?;
         let rules = BidRules {
             amount,
             min_bid: optional("min_bid", self.min_bid)?.unwrap_or(1),
@@ -169,11 +183,11 @@ pub struct Approval {
     /// How long a bid can be cancelled. Four days by default; 0 makes bids final.
     #[schema(minimum = 0, maximum = 31536000)]
     pub reflection_seconds: Option<i32>,
-    /// Percent of `raised`, kept back from the payout. Below 100.
+    /// Percent of `raised`, deducted from the disbursement. Below 100.
     pub origination_fee: Option<Percent>,
     /// Percent of each interest payment. At most 100.
     pub servicing_fee: Option<Percent>,
-    /// Whether a bid needs a ticket, which can be had only once the listing is open.
+    /// Whether a bid needs a ticket, which is issued only once the listing is open.
     pub requires_ticket: Option<bool>,
     /// Percent of `amount` that auto-invest leaves for manual bids. At most 100.
     pub manual_share: Option<Percent>,
@@ -184,7 +198,7 @@ pub struct Approval {
 }
 
 impl Approval {
-    pub(super) fn check(&self) -> Result<(), Problem> {
+    pub(super) fn check(&self) -> Result<(), InvalidTerm> {
         let value = |percent: Option<Percent>| percent.unwrap_or_default().value();
         require(
             self.reflection_seconds
@@ -206,7 +220,7 @@ impl Approval {
     }
 }
 
-pub fn check_term_months(field: &str, months: i32) -> Result<(), Problem> {
+pub fn check_term_months(field: &str, months: i32) -> Result<(), InvalidTerm> {
     require(
         (1..=MAX_TERM_MONTHS).contains(&months),
         field,
@@ -214,7 +228,7 @@ pub fn check_term_months(field: &str, months: i32) -> Result<(), Problem> {
     )
 }
 
-pub fn check_origination_fee(fee: Option<Percent>) -> Result<(), Problem> {
+pub fn check_origination_fee(fee: Option<Percent>) -> Result<(), InvalidTerm> {
     require(
         fee.unwrap_or_default().value() < Decimal::ONE_HUNDRED,
         "origination_fee",
@@ -222,6 +236,6 @@ pub fn check_origination_fee(fee: Option<Percent>) -> Result<(), Problem> {
     )
 }
 
-fn require(holds: bool, field: &str, detail: &str) -> Result<(), Problem> {
-    if holds { Ok(()) } else { Err(Problem::invalid(field, detail)) }
+fn require(holds: bool, field: &str, detail: &str) -> Result<(), InvalidTerm> {
+    if holds { Ok(()) } else { Err(InvalidTerm::new(field, detail)) }
 }

@@ -5,6 +5,7 @@ use super::{Grade, Listing, Status};
 use crate::{
     access::Caller,
     clock::DateTime,
+    events::Event,
     ids::{ListingId, PartyId},
     money::{Currency, Money, Percent},
     schedule::{Repayment, Rounding},
@@ -45,6 +46,13 @@ pub struct ListingView {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub decline_reason: Option<String>,
     pub created_at: DateTime,
+}
+
+impl Listing {
+    /// An event whose data is this listing in its current state.
+    pub fn event(&self, kind: &str) -> Event {
+        Event::new(kind, &ListingView::in_full(self)).on_listing(self.id)
+    }
 }
 
 impl ListingView {

@@ -8,7 +8,7 @@ use crate::text;
 /// Fewer digits than `Decimal` holds, so that parsing never rounds.
 const MAX_DIGITS: usize = 28;
 
-/// An amount on its way in, in major units, before its currency is known. Never negative.
+/// An amount from a request, in major units, before its currency is known. Never negative.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Amount(Decimal);
 

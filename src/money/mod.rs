@@ -1,5 +1,5 @@
 //! Amounts, currencies and rates. Inside Fullbook an amount is a whole number of minor units;
-//! decimals exist only at the edge.
+//! decimals are used only for input and output.
 
 mod amount;
 mod balances;
@@ -19,7 +19,7 @@ pub type Minor = i64;
 /// The largest single amount. It leaves room in 64 bits for 40 years of interest at 1,000%.
 pub const MAX_AMOUNT: Minor = 1_000_000_000_000_000;
 
-/// An amount on its way out: a decimal string with the currency's decimals.
+/// An amount with its currency, for output. It prints with the currency's number of decimals.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Money {
     pub currency: Currency,

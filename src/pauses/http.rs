@@ -28,7 +28,7 @@ async fn list_activities(
 
 /// Pause bids or payouts on every node
 ///
-/// Within a second, new ones get `503 paused`. What is under way goes on.
+/// Within a second, new ones get `503 paused`. Those already in flight continue.
 #[utoipa::path(tag = "Pauses", security(("operator" = []), ("finance" = [])), request_body = Option<OptionalReason>, responses((status = 200, body = Pause)))]
 #[post("/v1/activities/{activity}/pause")]
 async fn pause_activity(

@@ -1,4 +1,4 @@
-//! The switch that stops new bids or payouts on every node. What is under way goes on.
+//! Pausing new bids or payouts on every node. Those already in flight continue.
 
 mod http;
 
@@ -55,7 +55,7 @@ pub enum Activity {
     Payouts,
 }
 
-#[derive(Debug, Serialize, ToSchema, sqlx::FromRow)]
+#[derive(Debug, Serialize, ToSchema)]
 pub struct Pause {
     pub activity: Activity,
     pub paused: bool,
@@ -66,11 +66,12 @@ pub struct Pause {
 }
 
 pub async fn get(db: impl PgExecutor<'_>, activity: Activity) -> sqlx::Result<Pause> {
-    let pause = sqlx::query_as("SELECT *, true AS paused FROM pauses WHERE activity = $1")
-        .bind(activity)
-        .fetch_optional(db)
-        .await?;
-    Ok(pause.unwrap_or(Pause { activity, paused: false, paused_at: None, reason: None }))
+    let row =
+        sqlx::query!("SELECT paused_at, reason FROM pauses WHERE activity = $1", activity as _)
+            .fetch_optional(db)
+            .await?;
+    let (paused_at, reason) = row.map_or((None, None), |row| (Some(row.paused_at), row.reason));
+    Ok(Pause { activity, paused: paused_at.is_some(), paused_at, reason })
 }
 
 /// Every activity, paused or not.
@@ -91,12 +92,16 @@ pub async fn set(
     reason: Option<&Reason>,
 ) -> Result<Pause, Problem> {
     let now = context.clock.now();
-    let (change, action, news) = if paused {
-        let insert = sqlx::query("INSERT INTO pauses VALUES ($1, $2, $3) ON CONFLICT DO NOTHING");
-        let insert = insert.bind(activity).bind(now).bind(reason.map(Reason::as_str));
+    let (change, action, event_kind) = if paused {
+        let insert = sqlx::query!(
+            "INSERT INTO pauses (activity, paused_at, reason) VALUES ($1, $2, $3) ON CONFLICT DO NOTHING",
+            activity as _,
+            now,
+            reason.map(Reason::as_str),
+        );
         (insert, "activity.pause", "activity.paused")
     } else {
-        let delete = sqlx::query("DELETE FROM pauses WHERE activity = $1").bind(activity);
+        let delete = sqlx::query!("DELETE FROM pauses WHERE activity = $1", activity as _);
         (delete, "activity.resume", "activity.resumed")
     };
     let mut tx = context.db.begin().await?;
@@ -104,13 +109,14 @@ pub async fn set(
     let pause = get(&mut *tx, activity).await?;
     if changed.rows_affected() > 0 {
         audit::record(&mut tx, actor, action, activity, reason, now).await?;
-        events::record(&mut tx, &[Event::new(news, &pause)], now).await?;
+        events::record(&mut tx, &[Event::new(event_kind, &pause)], now).await?;
     }
     tx.commit().await?;
     Ok(pause)
 }
 
-/// Call it after looking for a repeat, so that a payout that was made is still answered.
+/// Call this after the check for a repeated request, so that a repeat of a disbursement or withdrawal
+/// that succeeded still gets its answer.
 pub async fn refuse_paused_payouts(db: impl PgExecutor<'_>) -> Result<(), Problem> {
     if get(db, Activity::Payouts).await?.paused {
         return Err(Problem::new(Code::Paused, "Payouts are paused."));

@@ -86,7 +86,7 @@ pub async fn settle(
     let new = books.judge(&placements, &mut settled);
     let (writes, listings) = books.into_writes(&new, clock);
     writes.execute(&mut tx).await?;
-    let news = Funding::news(&mut tx, &listings).await?;
+    let news = Funding::status_events(&mut tx, &listings).await?;
     events::record(&mut tx, &news, clock.now()).await?;
     tx.commit().await?;
     remember(remembered, &listings);
