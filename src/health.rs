@@ -50,12 +50,14 @@ impl Health {
         let mut connection = None;
         loop {
             let probe = async {
+                let options = context.settings.database_url.options();
                 let mut db = match connection.take() {
                     Some(db) => db,
-                    None => postgres::connect(context.settings.database_url.options()).await?,
+                    None => postgres::connect(options.clone()).await?,
                 };
                 let answer = timeout(SILENCE, postgres::is_migrated(&mut db)).await;
                 let migrated = answer.inspect_err(|_| tasks.interrupt_attempts())??;
+                options.check(&mut db).await?;
                 connection = Some(db);
                 Ok(migrated)
             };

@@ -4,6 +4,7 @@ mod chart;
 mod corners;
 mod database;
 mod design;
+mod greedy;
 mod jobs;
 mod measure;
 mod node;
@@ -53,6 +54,8 @@ enum Scenario {
     Nodes,
     /// One hot listing with 5,000 streams of it open, against none
     Streams,
+    /// Others' bids and reads beside one party that sends as fast as it can
+    Greedy,
     /// Payout, a repayment, cancellation and expiry with 10,000 and 100,000 investors
     Loans,
     /// 10,000 auto-invest rules fill a listing
@@ -84,11 +87,13 @@ async fn run(cli: Cli) -> Result<()> {
     // Thousands of streams need as many files, here and in the node, which inherits the limit.
     let (_, most_files) = getrlimit(Resource::RLIMIT_NOFILE)?;
     setrlimit(Resource::RLIMIT_NOFILE, most_files.min(65_536), most_files)?;
-    let (stage, pace) = (Stage::start(cli.binary).await?, cli.pace);
+    let (mut stage, pace) = (Stage::start(cli.binary).await?, cli.pace);
+    stage.lifts_request_limit = !matches!(cli.scenario, Some(Scenario::Greedy));
     match cli.scenario {
         None | Some(Scenario::Rival(_)) => race::run(&stage, pace, cli.race).await,
         Some(Scenario::Nodes) => rushes::two_nodes(&stage, pace).await,
         Some(Scenario::Streams) => rushes::streams(&stage, pace).await,
+        Some(Scenario::Greedy) => greedy::run(&stage, pace).await,
         Some(Scenario::Loans) => jobs::loans(&stage, pace).await,
         Some(Scenario::Autoinvest) => jobs::autoinvest(&stage, pace).await,
         Some(Scenario::Corners(options)) => corners::run(&stage, pace, options).await,

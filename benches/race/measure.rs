@@ -15,7 +15,7 @@ use crate::report::{figure, median};
 use crate::usage::{self, CpuTime};
 use crate::{database::Database, node::Node, stage::Stage};
 
-const BID: &str = r#"{"amount":"10.00"}"#;
+pub const BID: &str = r#"{"amount":"10.00"}"#;
 pub const BID_CENTS: i64 = 1000;
 
 const WARM_UP: Duration = Duration::from_secs(1);

@@ -20,6 +20,8 @@ pub struct Stage {
     pub servers: Servers,
     /// The database `postgres`, from which the others are made.
     pub admin: Database,
+    /// The tour of the routes sends one party's requests back to back.
+    pub lifts_request_limit: bool,
     token_secret: String,
     binary: PathBuf,
     /// Seeding once and copying is quicker than seeding for each run.
@@ -33,6 +35,7 @@ impl Stage {
         Ok(Self {
             admin: Database::connect(servers.postgres.url()).await?,
             servers,
+            lifts_request_limit: true,
             token_secret: hex::encode(rand::random::<[u8; 32]>()),
             binary,
             market: OnceCell::new(),
@@ -138,6 +141,7 @@ impl Stage {
             .env("REDIS_URL", self.servers.redis.url())
             .env("AMQP_URL", self.servers.rabbitmq.url())
             .env("FULLBOOK_TOKEN_SECRET", &self.token_secret)
+            .envs(self.lifts_request_limit.then_some(("FULLBOOK_REQUESTS_PER_SECOND", "1000000")))
             .env("FULLBOOK_BIDS_PER_SECOND", "1000000");
         command
     }

@@ -13,13 +13,14 @@ use actix_web::{
 };
 
 use super::{
-    Signer,
+    RequestLimits, Signer,
     keys::{self, Key, KeyId, Role},
+    request_limits::is_bid,
 };
 use crate::{
     clock::DateTime,
     ids::PartyId,
-    infra::Context,
+    infra::{Context, Place},
     web::{Code, Problem},
 };
 
@@ -70,25 +71,51 @@ impl Staff {
     }
 }
 
+#[derive(Clone)]
 enum Bearer {
     Token(Party),
     Key(Key),
 }
 
-/// Looks an API key up before any extractor runs, so that they need not wait for it.
-pub async fn look_up_key(
+/// Runs before any extractor: looks an API key up, or holds a party to its limits. It leaves the
+/// outcome in the request, and the permission extractors answer with it.
+pub async fn admit(
     request: ServiceRequest,
     next: Next<impl MessageBody>,
 ) -> Result<ServiceResponse<impl MessageBody>, Error> {
-    if let Some(secret) =
-        credential(request.request()).filter(|secret| secret.starts_with(keys::PREFIX))
-        && let Some(context) = request.app_data::<Data<Context>>()
+    let mut _place = None;
+    if let Some(secret) = credential(request.request())
+        && (secret.starts_with(keys::PREFIX) || !is_bid(request.request()))
     {
-        let found: Result<Option<Key>, Problem> =
-            Box::pin(keys::find(context, secret)).await.map_err(Problem::from);
-        request.extensions_mut().insert(found);
+        // Boxed, or every bid would carry room for it.
+        let admitted = Box::pin(identify(request.request(), secret)).await;
+        let bearer = admitted.map(|(bearer, place)| {
+            _place = place;
+            bearer
+        });
+        request.extensions_mut().insert::<Result<Bearer, Problem>>(bearer);
     }
     next.call(request).await
+}
+
+async fn identify(
+    request: &HttpRequest,
+    secret: &str,
+) -> Result<(Bearer, Option<Place<PartyId>>), Problem> {
+    let missing = || Problem::internal("the app lacks a service");
+    if secret.starts_with(keys::PREFIX) {
+        let context = request.app_data::<Data<Context>>().ok_or_else(missing)?;
+        let key = keys::find(context, secret).await?.ok_or(Code::Unauthenticated)?;
+        return Ok((Bearer::Key(key), None));
+    }
+    let party = party(request).ok_or(Code::Unauthenticated)?;
+    let limits = request.app_data::<Data<RequestLimits>>().ok_or_else(missing)?;
+    Ok((Bearer::Token(party), Some(limits.admit(party.id, request).await?)))
+}
+
+/// Has the permission extractors treat a request as if it carried this key.
+pub fn act_as(request: &HttpRequest, key: Key) {
+    request.extensions_mut().insert::<Result<Bearer, Problem>>(Ok(Bearer::Key(key)));
 }
 
 fn credential(request: &HttpRequest) -> Option<&str> {
@@ -98,16 +125,17 @@ fn credential(request: &HttpRequest) -> Option<&str> {
 }
 
 fn bearer(request: &HttpRequest) -> Result<Bearer, Problem> {
-    if let Some(found) = request.extensions().get::<Result<Option<Key>, Problem>>() {
-        return found.clone()?.map(Bearer::Key).ok_or(Code::Unauthenticated.into());
+    match request.extensions().get::<Result<Bearer, Problem>>() {
+        Some(admitted) => admitted.clone(),
+        None => party(request).map(Bearer::Token).ok_or(Code::Unauthenticated.into()),
     }
-    let party = || {
-        let now = request.app_data::<Data<Context>>()?.clock.now();
-        let signer = request.app_data::<Data<Signer>>()?;
-        let (id, token_expires_at) = signer.verify_party_token(credential(request)?, now)?;
-        Some(Bearer::Token(Party { id, token_expires_at }))
-    };
-    party().ok_or(Code::Unauthenticated.into())
+}
+
+fn party(request: &HttpRequest) -> Option<Party> {
+    let now = request.app_data::<Data<Context>>()?.clock.now();
+    let signer = request.app_data::<Data<Signer>>()?;
+    let (id, token_expires_at) = signer.verify_party_token(credential(request)?, now)?;
+    Some(Party { id, token_expires_at })
 }
 
 macro_rules! permission {

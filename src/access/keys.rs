@@ -1,7 +1,6 @@
 //! API keys. Only their hash is stored, and each request looks its key up, so a revoked key stops
 //! working on every node at once.
 
-use actix_web::{HttpMessage, HttpRequest};
 use ring::digest;
 
 use super::audit;
@@ -37,14 +36,14 @@ pub async fn create(context: &Context, role: Role, name: &Label) -> Result<Strin
     let (id, now) = (KeyId::random(), context.clock.now());
     let secret = format!("{PREFIX}{}", hex::encode(rand::random::<[u8; 32]>()));
     let mut tx = context.db.begin().await?;
-    sqlx::query(
+    sqlx::query!(
         "INSERT INTO api_keys (id, name, role, sha256, created_at) VALUES ($1, $2, $3, $4, $5)",
+        id as _,
+        name.as_str(),
+        role as _,
+        hash(&secret),
+        now,
     )
-    .bind(id)
-    .bind(name.as_str())
-    .bind(role)
-    .bind(hash(&secret))
-    .bind(now)
     .execute(&mut *tx)
     .await?;
     audit::record(&mut tx, audit::Actor::CommandLine, "key.create", id, None, now).await?;
@@ -53,17 +52,22 @@ pub async fn create(context: &Context, role: Role, name: &Label) -> Result<Strin
 }
 
 pub async fn list(context: &Context) -> sqlx::Result<Vec<Key>> {
-    sqlx::query_as("SELECT * FROM api_keys ORDER BY created_at").fetch_all(&context.db).await
+    sqlx::query_as!(
+        Key,
+        "SELECT id, name, role, created_at, revoked_at FROM api_keys ORDER BY created_at"
+    )
+    .fetch_all(&context.db)
+    .await
 }
 
 pub async fn revoke(context: &Context, id: KeyId) -> Result<(), Problem> {
     let now = context.clock.now();
     let mut tx = context.db.begin().await?;
-    sqlx::query(
+    sqlx::query_scalar!(
         "UPDATE api_keys SET revoked_at = coalesce(revoked_at, $2) WHERE id = $1 RETURNING id",
+        id as _,
+        now,
     )
-    .bind(id)
-    .bind(now)
     .fetch_optional(&mut *tx)
     .await?
     .ok_or_else(|| Problem::not_found("key"))?;
@@ -73,23 +77,23 @@ pub async fn revoke(context: &Context, id: KeyId) -> Result<(), Problem> {
 
 /// The key with this secret, unless it is revoked.
 pub async fn find(context: &Context, secret: &str) -> sqlx::Result<Option<Key>> {
-    sqlx::query_as("SELECT * FROM api_keys WHERE sha256 = $1 AND revoked_at IS NULL")
-        .bind(hash(secret))
+    sqlx::query_as!(
+        Key,
+        "SELECT id, name, role, created_at, revoked_at FROM api_keys WHERE sha256 = $1 AND revoked_at IS NULL",
+        hash(secret),
+    )
         .fetch_optional(&context.db)
         .await
 }
 
 /// Whether the key has not been revoked since it was looked up.
 pub async fn is_in_force(context: &Context, id: KeyId) -> sqlx::Result<bool> {
-    sqlx::query_scalar("SELECT revoked_at IS NULL FROM api_keys WHERE id = $1")
-        .bind(id)
-        .fetch_one(&context.db)
-        .await
-}
-
-/// Has the permission extractors treat a request as if `look_up_key` had found this key.
-pub fn act_as(request: &HttpRequest, key: Key) {
-    request.extensions_mut().insert::<Result<_, Problem>>(Ok(Some(key)));
+    sqlx::query_scalar!(
+        r#"SELECT revoked_at IS NULL AS "in_force!" FROM api_keys WHERE id = $1"#,
+        id as _
+    )
+    .fetch_one(&context.db)
+    .await
 }
 
 /// A secret is 256 random bits, so a fast hash is enough.

@@ -1,10 +1,14 @@
-//! Who is calling: API keys for the platform and its staff, signed tokens for parties, and the log
-//! of what staff did.
+//! Who is calling: API keys for the platform and its staff, signed tokens for parties, the limits
+//! on a party, and the log of what staff did.
 
 pub mod audit;
 mod caller;
 pub mod keys;
+mod quota;
+mod request_limits;
 mod signer;
 
-pub use caller::{Caller, Finance, Operator, Party, Signin, Staff, look_up_key};
+pub use caller::{Caller, Finance, Operator, Party, Signin, Staff, act_as, admit};
+pub use quota::Quota;
+pub use request_limits::RequestLimits;
 pub use signer::Signer;

@@ -13,16 +13,16 @@ use tokio::task::JoinHandle;
 
 use self::metrics::MetricsServer;
 use crate::{
-    access::Signer,
+    access::{RequestLimits, Signer},
     autoinvest,
     bids::Bids,
     clock::Clock,
     closing, finance,
     health::Health,
-    infra::{Context, NodeSettings, Settings, Tasks, redis::Redis},
+    infra::{Context, NodeSettings, Settings, Tasks, postgres, redis::Redis},
     listings, servicing,
     streams::Streams,
-    webhooks,
+    web, webhooks,
 };
 
 /// Longer than a load balancer usually keeps a connection, so that it is the one to close it.
@@ -43,6 +43,7 @@ pub struct Services {
     pub streams: Streams,
     pub tasks: Tasks,
     health: Health,
+    request_limits: RequestLimits,
 }
 
 pub struct Node {
@@ -62,13 +63,17 @@ impl Node {
         clock: Clock,
     ) -> anyhow::Result<Self> {
         allow_many_sockets();
-        let services = Services::start(Context::new(settings, clock), node_settings)?;
+        let context = Context::new(settings, clock).with_pool(postgres::pool_for_background_work);
+        let services = Services::start(context, node_settings)?;
         let listen = services.settings.listen;
         // Sockets die with the HTTP worker that opened them, so background tasks share none with it.
         let for_handlers =
-            Services { context: services.context.with_own_pool(), ..services.clone() };
+            Services { context: services.context.with_pool(postgres::pool), ..services.clone() };
         let threads = http_threads();
         let connections = services.settings.max_streams as usize + CONNECTIONS_BESIDE_STREAMS;
+        let listener = web::listener(listen).with_context(|| {
+            format!("cannot listen on {listen}: set FULLBOOK_LISTEN to a free address")
+        })?;
         let bound = HttpServer::new(move || routes::app(&for_handlers))
             .workers(threads)
             .max_connections(connections.div_ceil(threads))
@@ -76,13 +81,9 @@ impl Node {
             // The default of 5 s ends connections that were opened ahead of a rush with a bare 408.
             .client_request_timeout(KEEP_ALIVE)
             .tcp_nodelay(true)
-            .backlog(8_192)
             .shutdown_timeout(DRAIN_SECONDS)
             .disable_signals()
-            .bind(listen)
-            .with_context(|| {
-                format!("cannot listen on {listen}: set FULLBOOK_LISTEN to a free address")
-            })?;
+            .listen(listener)?;
         let address = *bound.addrs().first().context("no address was bound")?;
         let metrics = services.settings.metrics_listen;
         let metrics = metrics.map(|listen| MetricsServer::start(listen, &services)).transpose()?;
@@ -134,7 +135,11 @@ impl Services {
     fn start(context: Context, settings: NodeSettings) -> anyhow::Result<Self> {
         let tasks = Tasks::default();
         let redis = Redis::new(&context.settings)?;
-        let bids = Bids::start(&context, &redis, &settings, &tasks)?;
+        // Bids start first, so that they get their connections before any other work.
+        let for_bids = context.with_pool(postgres::pool_for_bids);
+        let bids = Bids::start(&for_bids, &redis, &settings, &tasks)?;
+        // In the background, because a node also starts while Postgres is down.
+        tokio::spawn(postgres::check_max_connections(for_bids));
         if settings.role.works() {
             finance::spawn(&tasks, &context, &redis);
             webhooks::spawn(&tasks, &context, &settings);
@@ -147,6 +152,7 @@ impl Services {
         Ok(Self {
             streams: Streams::start(&context, &settings, &tasks),
             signer: Signer::of_node(&settings),
+            request_limits: RequestLimits::spawn(&tasks, &context.settings, &settings),
             context,
             settings,
             redis,

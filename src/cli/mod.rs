@@ -109,7 +109,8 @@ fn fail(error: &anyhow::Error, code: ExitCode) -> ExitCode {
 }
 
 /// The context of a command that works on the books. Fails early, with the fix, if it cannot.
-async fn open_books(settings: Settings) -> anyhow::Result<Context> {
+async fn open_books(mut settings: Settings) -> anyhow::Result<Context> {
+    settings.database_url.allow_standby();
     let context = Context::new(settings, Clock::default());
     // Unlike the pool, a single connection says why it failed.
     postgres::connect(context.settings.database_url.options()).await?;

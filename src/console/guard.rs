@@ -19,7 +19,7 @@ use super::{
     visit::{Fields, Visit, forget_notice},
 };
 use crate::{
-    access::{Staff, keys},
+    access::{self, Staff},
     infra::Context,
     web::{Code, Problem, is_page, problem_of},
 };
@@ -114,6 +114,6 @@ async fn admit(request: &HttpRequest) -> Result<Option<Visit>, Problem> {
         return Ok(None);
     };
     let Some(key) = session::find(context, &secret).await? else { return Ok(None) };
-    keys::act_as(request, key.clone());
+    access::act_as(request, key.clone());
     Ok(Staff::of(key).map(|staff| Visit::new(request, context.clone(), staff, secret)))
 }

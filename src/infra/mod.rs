@@ -55,10 +55,10 @@ impl Context {
         self.clock.now().with_timezone(&self.settings.time_zone).date_naive()
     }
 
-    /// The same context on connections of its own.
-    pub fn with_own_pool(&self) -> Self {
-        let lock_queue = LockQueue::new(self.settings.database_connections);
-        Self { db: postgres::pool(&self.settings), lock_queue, ..self.clone() }
+    /// The same context on another pool.
+    pub fn with_pool(&self, pool: fn(&Settings) -> PgPool) -> Self {
+        let db = pool(&self.settings);
+        Self { lock_queue: LockQueue::new(db.options().get_max_connections()), db, ..self.clone() }
     }
 
     /// Use it in place of `db.begin()` for a transaction that may wait long for a lock, or that

@@ -40,7 +40,7 @@ pub struct Settings {
     #[arg(long, env = "FULLBOOK_NAMESPACE", default_value = "fullbook", value_parser = namespace)]
     pub namespace: String,
 
-    /// Most Postgres connections for requests, and as many again for background work
+    /// Most Postgres connections for requests, and half as many again for background work
     #[arg(long, env = "FULLBOOK_DATABASE_CONNECTIONS", default_value_t = 10, value_parser = clap::value_parser!(u32).range(4..=1000))]
     pub database_connections: u32,
 
@@ -84,6 +84,10 @@ pub struct NodeSettings {
     /// Bids a second that this node takes from one investor, and the burst
     #[arg(long, env = "FULLBOOK_BIDS_PER_SECOND", default_value = "10")]
     pub bids_per_second: NonZeroU32,
+
+    /// Other requests a second that this node takes from one party, the burst, and the most in flight
+    #[arg(long, env = "FULLBOOK_REQUESTS_PER_SECOND", default_value = "200")]
+    pub requests_per_second: NonZeroU32,
 
     /// After cancelling this many bids on a listing, an investor cannot bid on it again
     #[arg(long, env = "FULLBOOK_MAX_CANCELLATIONS", default_value = "5")]

@@ -6,7 +6,7 @@ use chrono::TimeDelta;
 
 use super::{Approval, Listing, NewListing, Status, store};
 use crate::{
-    access::{Staff, audit},
+    access::{Quota, Staff, audit},
     events,
     ids::{ListingId, PartyId},
     infra::{Context, Tasks},
@@ -15,6 +15,12 @@ use crate::{
 };
 
 const DEFAULT_TIME_OPEN: TimeDelta = TimeDelta::days(14);
+/// Counts the last day's cancelled and declined ones too, or cancelling each draft would evade it.
+const NOT_APPROVED: Quota = Quota {
+    most: 1_000,
+    of: "listings that are not approved",
+    advice: "Drafts and listings in review count, and cancelled or declined ones until they are a day old.",
+};
 
 pub async fn create(
     context: &Context,
@@ -24,6 +30,13 @@ pub async fn create(
     let now = context.clock.now();
     let terms = new.check(now)?;
     let mut tx = context.db.begin().await?;
+    let count = sqlx::query_scalar!(
+        "SELECT count(*) FROM listings WHERE borrower_id = $1 AND approved_at IS NULL
+             AND (status IN ('draft', 'in_review') OR created_at > $2)",
+        borrower as _,
+        now - TimeDelta::days(1),
+    );
+    NOT_APPROVED.check(&mut tx, borrower, count).await?;
     let listing = store::save_draft(&mut tx, ListingId::random(), borrower, &terms, now).await?;
     events::record(&mut tx, &[listing.event("listing.created")], now).await?;
     tx.commit().await?;

@@ -43,19 +43,19 @@ struct Hub {
 
 impl Streams {
     pub fn start(context: &Context, settings: &NodeSettings, tasks: &Tasks) -> Self {
-        let pool = || postgres::pool_for_lookups_by_key(&context.settings);
+        let pool = postgres::pool_for_streams(&context.settings);
         let hub = Arc::new(Hub {
             context: context.clone(),
             tasks: tasks.clone(),
             listings: Topics::default(),
             parties: Topics::default(),
-            snapshots: Batcher::spawn(tasks, "read snapshots", pool(), |db, parties| {
+            snapshots: Batcher::spawn(tasks, "read snapshots", pool.clone(), |db, parties| {
                 async move { Ok(messages::snapshots(db, &parties).await?) }.boxed()
             }),
             room: Room::new(settings.max_streams),
         });
         if settings.role.serves_api() {
-            tasks.spawn("read events for streams", reader::run(hub.clone(), pool()));
+            tasks.spawn("read events for streams", reader::run(hub.clone(), pool));
         }
         Self(hub)
     }

@@ -8,7 +8,7 @@ use sqlx::PgExecutor;
 use utoipa::ToSchema;
 
 use crate::{
-    access::{Staff, audit},
+    access::{Quota, Staff, audit},
     clock::DateTime,
     events::{self, Event},
     ids::{PartyId, long_id},
@@ -17,6 +17,8 @@ use crate::{
     text::{self, Label, Reason},
     web::{Code, Problem},
 };
+
+const ACCOUNTS: Quota = Quota { most: 50, of: "payout accounts", advice: "Remove one first." };
 
 long_id!(PayoutAccountId, "acc");
 
@@ -91,6 +93,11 @@ pub async fn register(
     let now = context.clock.now();
     let mut tx = context.db.begin().await?;
     parties::get(&mut *tx, party).await?;
+    let count = sqlx::query_scalar!(
+        "SELECT count(*) FROM payout_accounts WHERE party_id = $1 AND removed_at IS NULL",
+        party as _,
+    );
+    ACCOUNTS.check(&mut tx, party, count).await?;
     let account: PayoutAccount = sqlx::query_as(
         "INSERT INTO payout_accounts (id, party_id, holder, account_number, created_at) VALUES ($1, $2, $3, $4, $5)
          ON CONFLICT DO NOTHING RETURNING *",

@@ -8,7 +8,10 @@ use utoipa::ToSchema;
 
 use super::payout_accounts::{self, PayoutAccountId};
 use crate::{
-    access::audit::{self, Actor},
+    access::{
+        Quota,
+        audit::{self, Actor},
+    },
     clock::DateTime,
     events::{self, Event},
     ids::{PartyId, long_id},
@@ -18,6 +21,12 @@ use crate::{
     parties, pauses,
     text::Reason,
     web::{Code, Limit, Page, Problem, amount_field},
+};
+
+const UNPAID: Quota = Quota {
+    most: 100,
+    of: "withdrawals that wait to be paid",
+    advice: "Wait until the platform has paid one.",
 };
 
 long_id!(WithdrawalId, "wdr");
@@ -144,6 +153,11 @@ pub async fn request(
             "must be one of this party's payout accounts",
         ));
     }
+    let count = sqlx::query_scalar!(
+        "SELECT count(*) FROM withdrawals WHERE party_id = $1 AND settled_at IS NULL",
+        party as _,
+    );
+    UNPAID.check(&mut tx, party, count).await?;
     let inserted = sqlx::query(
         "INSERT INTO withdrawals (id, party_id, payout_account_id, currency, amount, created_at)
          VALUES ($1, $2, $3, $4, $5, $6) ON CONFLICT DO NOTHING",

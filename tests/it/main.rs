@@ -14,6 +14,7 @@ mod example_page;
 mod faults;
 mod finance;
 mod harness;
+mod limits;
 mod listings;
 mod loans;
 mod my_money;

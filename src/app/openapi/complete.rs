@@ -88,10 +88,13 @@ fn parameters(path: &str, operation: &Value) -> Vec<Value> {
 fn add_responses(method: &str, operation: &mut Value) {
     let parameters = operation["parameters"].as_array().cloned().unwrap_or_default();
     let has_parameter = |place: &str| parameters.iter().any(|parameter| parameter["in"] == place);
+    let mut callers = operation["security"].as_array().into_iter().flatten();
+    let is_for_parties = callers.any(|caller| caller.get("party").is_some());
     let writes = method != "get";
-    let implied: [(bool, &[u16]); 5] = [
+    let implied: [(bool, &[u16]); 6] = [
         (true, &[400, 500, 503]),
         (operation.get("security").is_some(), &[401, 403]),
+        (is_for_parties, &[429]),
         (writes || !parameters.is_empty(), &[404]),
         (writes, &[409, 413]),
         (writes || has_parameter("query") || has_parameter("header"), &[422]),

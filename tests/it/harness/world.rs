@@ -195,7 +195,7 @@ fn parse(env: &[(&str, String)], flags: &[&str]) -> Flags {
     let mut args = vec!["fullbook".to_owned(), format!("--token-secret={TOKEN_SECRET}")];
     args.extend(env.iter().map(|(name, value)| format!("--{}={value}", flag(name))));
     args.extend(
-        ["--listen=127.0.0.1:0", "--bids-per-second=100000"]
+        ["--listen=127.0.0.1:0", "--bids-per-second=100000", "--requests-per-second=100000"]
             .iter()
             .chain(flags)
             .map(|flag| flag.to_string()),

@@ -1,5 +1,6 @@
 //! Stops a node's transaction in the middle, with a trigger that waits for the test.
 
+use fullbook::infra::postgres;
 use sqlx::{Connection, PgConnection};
 
 use crate::harness::{World, eventually};
@@ -10,7 +11,7 @@ impl Checkpoint {
     /// Statements of this kind, such as `INSERT ON bids`, wait once they have done their work.
     pub async fn after(world: &World, statement: &str) -> Self {
         let options = world.context.settings.database_url.options();
-        let mut holder = PgConnection::connect_with(&options).await.unwrap();
+        let mut holder = postgres::connect(options).await.unwrap();
         sqlx::query("SELECT pg_advisory_lock(4242)").execute(&mut holder).await.unwrap();
         // It polls, because the settler waits for no lock for long.
         world

@@ -48,6 +48,7 @@ impl NodeProcess {
             .env("FULLBOOK_LISTEN", address.to_string())
             .env("FULLBOOK_TOKEN_SECRET", TOKEN_SECRET)
             .env("FULLBOOK_BIDS_PER_SECOND", "100000")
+            .env("FULLBOOK_REQUESTS_PER_SECOND", "100000")
             .env("FULLBOOK_MAX_CANCELLATIONS", "1000000")
             .env_remove("FULLBOOK_LOG");
         for server in replicated.iter().flat_map(|replicated| &replicated.servers) {
