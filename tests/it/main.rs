@@ -15,6 +15,7 @@ mod faults;
 mod finance;
 mod harness;
 mod limits;
+mod layers;
 mod listings;
 mod loans;
 mod my_money;
