@@ -1,4 +1,4 @@
-//! Who races, and at what.
+//! The designs that are compared, and the workloads.
 
 use std::ops::Range;
 
@@ -7,7 +7,7 @@ use strum::Display;
 pub const INVESTORS: usize = 10_000;
 pub const CONNECTIONS: usize = 256;
 
-/// Numbered from 0. The first is filled by one bid, and the others by no rush.
+/// Numbered from 0. One bid fills the first. The others are too large for a rush to fill.
 pub const LISTINGS: usize = 1_001;
 pub const ROOMY_CENTS: i64 = 100_000_000_000;
 pub const WALLET_CENTS: i64 = 100_000_000;

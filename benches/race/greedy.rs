@@ -7,10 +7,10 @@ use std::{
 };
 
 use anyhow::{Result, ensure};
-use fullbook::sandbox::load::{self, Tally};
+use fullbook::sandbox::load::{self, AnswerStats};
 
 use crate::design::{Design, Workload};
-use crate::measure::{BID, Entrant, Pace};
+use crate::measure::{BID, RunningDesign, RunOptions};
 use crate::report::{Table, Targets, figures, median};
 use crate::stage::Stage;
 
@@ -32,16 +32,16 @@ const GREEDY: [(&str, Option<Request>); 4] = [
     ("New drafts", Some(["POST", "/v1/listings", DRAFT])),
 ];
 
-pub async fn run(stage: &Stage, pace: Pace) -> Result<()> {
-    let entrant = stage.enter(Design::Fullbook, Workload::Lone).await?;
+pub async fn run(stage: &Stage, run_options: RunOptions) -> Result<()> {
+    let running = stage.enter(Design::Fullbook, Workload::Lone).await?;
     let headings =
         ["Sent a second", "Served a second", "Others' bids, p99 ms", "Others' reads, p99 ms"];
     let mut table = Table::new(["The greedy party sends"].into_iter().chain(headings));
     let mut targets = Targets::new();
     for (name, request) in GREEDY {
         let mut runs = Vec::new();
-        for _ in 0..pace.runs() {
-            runs.push(measure(&entrant, request, pace.duration()).await?);
+        for _ in 0..run_options.runs() {
+            runs.push(measure(&running, request, run_options.duration()).await?);
         }
         let medians = [0, 1, 2, 3].map(|column| median(runs.iter().map(|run| run[column])));
         table.row(figures(name, medians));
@@ -56,30 +56,30 @@ pub async fn run(stage: &Stage, pace: Pace) -> Result<()> {
 
 /// One row of the table.
 async fn measure(
-    entrant: &Entrant,
+    running: &RunningDesign,
     greedy: Option<Request<'_>>,
     duration: Duration,
 ) -> Result<[f64; 4]> {
-    let (party, others) = entrant.crowd.bearers.split_at(1);
+    let (party, others) = running.bidders.bearers.split_at(1);
     let end = Instant::now() + duration;
     let send =
         async |request: Option<Request<'_>>, bearers: &[String], connections, pause: Duration| {
             let requests = iter::from_fn(|| request.filter(|_| Instant::now() < end));
-            let tally = RefCell::new(Tally::default());
-            let node = [entrant.nodes[0].address];
+            let stats = RefCell::new(AnswerStats::default());
+            let node = [running.nodes[0].address];
             load::drive(&node, connections, requests, async |connection, [method, path, body]| {
                 let bearer = &bearers[rand::random_range(..bearers.len())];
                 let answer = connection.send(method, path, bearer, body).await?;
-                tally.borrow_mut().record(&answer);
+                stats.borrow_mut().record(&answer);
                 if !pause.is_zero() {
                     tokio::time::sleep(pause).await;
                 }
                 Ok(())
             })
             .await?;
-            anyhow::Ok(tally.into_inner())
+            anyhow::Ok(stats.into_inner())
         };
-    let bid = ["POST", &entrant.crowd.listings[0].1, BID];
+    let bid = ["POST", &running.bidders.listings[0].1, BID];
     let (greedy, bids, reads) = tokio::try_join!(
         send(greedy, party, GREEDY_CONNECTIONS, Duration::ZERO),
         send(Some(bid), others, OTHER_CONNECTIONS, PAUSE),

@@ -13,7 +13,7 @@ use serde_json::json;
 use crate::{
     database::Database,
     design::{INVESTORS, LISTINGS, Workload},
-    measure::{Entrant, Pace},
+    measure::{RunningDesign, RunOptions},
     report::{Table, Targets, figures, median},
     seed::{self, BORROWER, Bids},
     stage::Stage,
@@ -32,12 +32,12 @@ enum Job {
 /// A node with a market, and those who act on its listings.
 struct Platform {
     database: Database,
-    entrant: Entrant,
+    running: RunningDesign,
     operator: String,
     borrower: String,
 }
 
-pub async fn loans(stage: &Stage, pace: Pace) -> Result<()> {
+pub async fn loans(stage: &Stage, run_options: RunOptions) -> Result<()> {
     let database = stage.fresh_market("race").await?;
     seed::add_parties(&database, INVESTORS..CROWDS[1]).await?;
     database.execute("VACUUM ANALYZE").await?;
@@ -45,7 +45,7 @@ pub async fn loans(stage: &Stage, pace: Pace) -> Result<()> {
 
     let mut results: BTreeMap<_, Vec<[f64; 3]>> = BTreeMap::new();
     let mut numbers = LISTINGS..;
-    for investors in CROWDS.into_iter().cycle().take(CROWDS.len() * pace.runs()) {
+    for investors in CROWDS.into_iter().cycle().take(CROWDS.len() * run_options.runs()) {
         let lives = [&[Job::Payout, Job::Repayment][..], &[Job::Cancellation], &[Job::Expiry]];
         for (jobs, number) in lives.into_iter().zip(&mut numbers) {
             let listing = platform.funded_listing(number, investors).await?;
@@ -76,9 +76,9 @@ pub async fn loans(stage: &Stage, pace: Pace) -> Result<()> {
 }
 
 /// Each of the race's investors has a rule, and it takes them all to fill the listing.
-pub async fn autoinvest(stage: &Stage, pace: Pace) -> Result<()> {
+pub async fn autoinvest(stage: &Stage, run_options: RunOptions) -> Result<()> {
     let platform = Platform::start(stage, stage.fresh_market("race").await?).await?;
-    let address = platform.entrant.nodes[0].address;
+    let address = platform.running.nodes[0].address;
     let investors = seed::investors(&platform.database).await?;
     load::drive(&[address], 16, investors, async |api, investor| {
         let rule = json!({ "currency": "EUR", "amount_per_listing": "10.00" });
@@ -90,7 +90,7 @@ pub async fn autoinvest(stage: &Stage, pace: Pace) -> Result<()> {
 
     let api = &mut Connection::open(address).await?;
     let mut seconds = Vec::new();
-    for _ in 0..pace.runs() {
+    for _ in 0..run_options.runs() {
         let terms = json!({
             "title": "For rules", "currency": "EUR", "amount": (10 * INVESTORS).to_string(),
             "annual_rate": "8", "term_months": 12,
@@ -117,7 +117,7 @@ pub async fn autoinvest(stage: &Stage, pace: Pace) -> Result<()> {
 impl Platform {
     async fn start(stage: &Stage, database: Database) -> Result<Self> {
         Ok(Self {
-            entrant: stage
+            running: stage
                 .enter_fullbook(&database, Workload::Lone, Workload::Lone.listings(), 1)
                 .await?,
             operator: stage.key(&database, "operator").await?,
@@ -152,12 +152,12 @@ impl Platform {
             is_running.set(false);
             Ok(began.elapsed().as_secs_f64())
         };
-        let (seconds, bids) = tokio::try_join!(timed, self.entrant.rush(|| is_running.get()))?;
-        Ok([seconds, bids.tally.succeeded as f64, bids.tally.milliseconds(1.0)])
+        let (seconds, bids) = tokio::try_join!(timed, self.running.rush(|| is_running.get()))?;
+        Ok([seconds, bids.stats.succeeded as f64, bids.stats.milliseconds(1.0)])
     }
 
     async fn run(&self, job: Job, id: ListingId) -> Result<()> {
-        let api = &mut Connection::open(self.entrant.nodes[0].address).await?;
+        let api = &mut Connection::open(self.running.nodes[0].address).await?;
         let path = |action| format!("/v1/listings/{id}/{action}");
         match job {
             Job::Payout => drop(api.post(&path("disburse"), &self.operator, json!({})).await?),

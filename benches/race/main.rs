@@ -23,7 +23,7 @@ use anyhow::Result;
 use clap::{Parser, Subcommand};
 use nix::sys::resource::{Resource, getrlimit, setrlimit};
 
-use crate::measure::Pace;
+use crate::measure::RunOptions;
 use crate::stage::Stage;
 
 #[global_allocator]
@@ -39,7 +39,7 @@ struct Cli {
     #[command(flatten)]
     race: race::Options,
     #[command(flatten)]
-    pace: Pace,
+    run_options: RunOptions,
     /// The Fullbook to measure
     #[arg(long, global = true, default_value = env!("CARGO_BIN_EXE_fullbook"))]
     binary: PathBuf,
@@ -87,16 +87,16 @@ async fn run(cli: Cli) -> Result<()> {
     // Thousands of streams need as many files, here and in the node, which inherits the limit.
     let (_, most_files) = getrlimit(Resource::RLIMIT_NOFILE)?;
     setrlimit(Resource::RLIMIT_NOFILE, most_files.min(65_536), most_files)?;
-    let (mut stage, pace) = (Stage::start(cli.binary).await?, cli.pace);
+    let (mut stage, run_options) = (Stage::start(cli.binary).await?, cli.run_options);
     stage.lifts_request_limit = !matches!(cli.scenario, Some(Scenario::Greedy));
     match cli.scenario {
-        None | Some(Scenario::Rival(_)) => race::run(&stage, pace, cli.race).await,
-        Some(Scenario::Nodes) => rushes::two_nodes(&stage, pace).await,
-        Some(Scenario::Streams) => rushes::streams(&stage, pace).await,
-        Some(Scenario::Greedy) => greedy::run(&stage, pace).await,
-        Some(Scenario::Loans) => jobs::loans(&stage, pace).await,
-        Some(Scenario::Autoinvest) => jobs::autoinvest(&stage, pace).await,
-        Some(Scenario::Corners(options)) => corners::run(&stage, pace, options).await,
+        None | Some(Scenario::Rival(_)) => race::run(&stage, run_options, cli.race).await,
+        Some(Scenario::Nodes) => rushes::two_nodes(&stage, run_options).await,
+        Some(Scenario::Streams) => rushes::streams(&stage, run_options).await,
+        Some(Scenario::Greedy) => greedy::run(&stage, run_options).await,
+        Some(Scenario::Loans) => jobs::loans(&stage, run_options).await,
+        Some(Scenario::Autoinvest) => jobs::autoinvest(&stage, run_options).await,
+        Some(Scenario::Corners(options)) => corners::run(&stage, run_options, options).await,
         Some(Scenario::Memory { minutes }) => rushes::memory(&stage, minutes).await,
     }
 }

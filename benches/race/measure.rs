@@ -8,7 +8,7 @@ use std::num::NonZeroUsize;
 use std::time::{Duration, Instant};
 
 use anyhow::{Result, ensure};
-use fullbook::sandbox::load::{self, Tally};
+use fullbook::sandbox::load::{self, AnswerStats};
 
 use crate::design::{Design, Workload};
 use crate::report::{figure, median};
@@ -22,7 +22,7 @@ const WARM_UP: Duration = Duration::from_secs(1);
 const BACKLOG_LIMIT: Duration = Duration::from_secs(120);
 
 #[derive(Clone, Copy, clap::Args)]
-pub struct Pace {
+pub struct RunOptions {
     /// How long each rush lasts
     #[arg(long, global = true, default_value_t = 5)]
     seconds: u64,
@@ -31,7 +31,7 @@ pub struct Pace {
     runs: NonZeroUsize,
 }
 
-impl Pace {
+impl RunOptions {
     pub fn duration(self) -> Duration {
         Duration::from_secs(self.seconds)
     }
@@ -42,31 +42,31 @@ impl Pace {
 }
 
 /// Who bids, and on what.
-pub struct Crowd {
+pub struct Bidders {
     pub bearers: Vec<String>,
     /// Each listing's id in Postgres, and the path that takes its bids.
     pub listings: Vec<(i64, String)>,
 }
 
-/// A design that is running, with a crowd at its door.
-pub struct Entrant {
+/// A design that is running, with its bidders.
+pub struct RunningDesign {
     pub design: Design,
     pub workload: Workload,
     pub nodes: Vec<Node>,
     pub database: Database,
-    pub crowd: Crowd,
+    pub bidders: Bidders,
 }
 
 #[derive(Default)]
 pub struct Answers {
-    pub tally: Tally,
+    pub stats: AnswerStats,
     pub by_node: BTreeMap<SocketAddr, u64>,
 }
 
-impl Entrant {
+impl RunningDesign {
     /// Random investors bid on random listings, each connection as fast as it is answered.
     pub async fn rush(&self, go_on: impl Fn() -> bool) -> Result<Answers> {
-        let any = || &self.crowd.listings[rand::random_range(..self.crowd.listings.len())];
+        let any = || &self.bidders.listings[rand::random_range(..self.bidders.listings.len())];
         self.bid_on(std::iter::repeat_with(any).take_while(|_| go_on())).await
     }
 
@@ -77,7 +77,7 @@ impl Entrant {
 
     async fn bid_on(&self, listings: impl Iterator<Item = &(i64, String)>) -> Result<Answers> {
         let addresses: Vec<_> = self.nodes.iter().map(|node| node.address).collect();
-        let bearers = &self.crowd.bearers;
+        let bearers = &self.bidders.bearers;
         let answers = RefCell::new(Answers::default());
         let connections = self.workload.connections();
         load::drive(&addresses, connections, listings, async |connection, (_, path)| {
@@ -85,7 +85,7 @@ impl Entrant {
             let bearer = &bearers[rand::random_range(..bearers.len())];
             let answer = connection.send("POST", path, bearer, BID).await?;
             let mut answers = answers.borrow_mut();
-            answers.tally.record(&answer);
+            answers.stats.record(&answer);
             *answers.by_node.entry(node).or_default() += 1;
             Ok(())
         })
@@ -93,10 +93,10 @@ impl Entrant {
         Ok(answers.into_inner())
     }
 
-    /// Lets every listing be met once, connections open and statements be prepared.
+    /// Bids once on every listing, so that caches fill, connections open and statements are prepared.
     pub async fn warmed_up(self) -> Result<Self> {
         let raised = self.raised_bids().await?;
-        let first = self.bid_on(self.crowd.listings.iter()).await?;
+        let first = self.bid_on(self.bidders.listings.iter()).await?;
         let second = self.rush_for(WARM_UP).await?;
         self.wait_until_raised(raised + self.promised(&first) + self.promised(&second)).await?;
         Ok(self)
@@ -106,34 +106,34 @@ impl Entrant {
     pub async fn measure(&self, stage: &Stage, duration: Duration) -> Result<Measure> {
         let (rows_before, raised_before) = (self.rows().await?, self.raised_bids().await?);
         let pids: Vec<_> = self.nodes.iter().map(Node::pid).collect();
-        let before = Meters::read(stage, &pids).await?;
+        let before = Counters::read(stage, &pids).await?;
         let began = Instant::now();
         let answers = self.rush_for(duration).await?;
         let promised = self.promised(&answers);
         self.wait_until_raised(raised_before + promised).await?;
         let seconds = began.elapsed().as_secs_f64();
-        let after = Meters::read(stage, &pids).await?;
+        let after = Counters::read(stage, &pids).await?;
 
-        let Answers { tally, by_node } = answers;
+        let Answers { stats, by_node } = answers;
         let rows = self.rows().await? - rows_before;
         ensure!(rows >= promised, "{promised} bids were taken, and Postgres has {rows}");
         let done = match (self.design, self.workload) {
-            (Design::Bare, _) => tally.succeeded,
-            (_, Workload::Full) => tally.refused.get("listing_full").copied().unwrap_or(0),
+            (Design::Bare, _) => stats.succeeded,
+            (_, Workload::Full) => stats.refused.get("listing_full").copied().unwrap_or(0),
             _ => promised,
         };
-        ensure!(done > 0, "nothing got done; refused: {:?}", tally.refused);
-        if done < tally.answered() {
-            eprintln!("Not all answers count: {} taken, and {:?}", tally.succeeded, tally.refused);
+        ensure!(done > 0, "nothing got done; refused: {:?}", stats.refused);
+        if done < stats.answered() {
+            eprintln!("Not all answers count: {} taken, and {:?}", stats.succeeded, stats.refused);
         }
         let each = |after: f64, before: f64| (after - before) / done as f64;
         let least_served = by_node.into_values().min().unwrap_or(0);
         Ok(Measure {
             rate: done as f64 / seconds,
-            p50: tally.milliseconds(0.5),
-            p99: tally.milliseconds(0.99),
+            p50: stats.milliseconds(0.5),
+            p99: stats.milliseconds(0.99),
             peak_megabytes: usage::peak_megabytes(pids[0])?,
-            least_share: least_served as f64 / tally.answered() as f64,
+            least_share: least_served as f64 / stats.answered() as f64,
             redis_commands: each(after.redis_commands, before.redis_commands),
             wal_bytes: each(after.wal_bytes, before.wal_bytes),
             cpu: std::array::from_fn(|index| each(after.cpu[index], before.cpu[index])),
@@ -144,7 +144,7 @@ impl Entrant {
     fn promised(&self, answers: &Answers) -> u64 {
         match self.design {
             Design::Bare => 0,
-            _ => answers.tally.succeeded,
+            _ => answers.stats.succeeded,
         }
     }
 
@@ -168,20 +168,20 @@ impl Entrant {
     }
 
     async fn ask(&self, sql: &'static str) -> Result<u64> {
-        let ids: Vec<_> = self.crowd.listings.iter().map(|(id, _)| *id).collect();
+        let ids: Vec<_> = self.bidders.listings.iter().map(|(id, _)| *id).collect();
         let number: i64 = sqlx::query_scalar(sql).bind(ids).fetch_one(&self.database.pool).await?;
         Ok(number as u64)
     }
 }
 
 /// Counters that only ever rise.
-struct Meters {
+struct Counters {
     cpu: CpuTime,
     redis_commands: f64,
     wal_bytes: f64,
 }
 
-impl Meters {
+impl Counters {
     async fn read(stage: &Stage, nodes: &[u32]) -> Result<Self> {
         let servers = &stage.servers;
         let pids = [servers.postgres.pid(), servers.redis.pid(), servers.rabbitmq.pid()];

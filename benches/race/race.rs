@@ -1,4 +1,4 @@
-//! The race: Fullbook and its rivals, turn about, each run on a fresh database.
+//! The race: Fullbook and the other designs take turns, each run on a fresh database.
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
@@ -7,17 +7,17 @@ use anyhow::Result;
 use itertools::Itertools;
 
 use crate::design::{Design, Workload};
-use crate::measure::{Measure, Pace, Runs};
+use crate::measure::{Measure, RunOptions, Runs};
 use crate::report::{Table, Targets, figure, figures};
 use crate::stage::Stage;
 use crate::{chart, usage};
 
 #[derive(clap::Args)]
 pub struct Options {
-    /// Who races [default: for each workload, the designs worth comparing]
+    /// The designs to measure [default: for each workload, the designs worth comparing]
     #[arg(long, value_delimiter = ',')]
     designs: Vec<Design>,
-    /// At what
+    /// The workloads to run
     #[arg(long, value_delimiter = ',', default_values = ["hot", "spread", "full", "lone"])]
     workloads: Vec<Workload>,
     /// Draw the result in this SVG file
@@ -27,17 +27,17 @@ pub struct Options {
 
 type Results = BTreeMap<Workload, BTreeMap<Design, Runs>>;
 
-pub async fn run(stage: &Stage, pace: Pace, options: Options) -> Result<()> {
+pub async fn run(stage: &Stage, run_options: RunOptions, options: Options) -> Result<()> {
     let mut results = Results::new();
-    for _ in 0..pace.runs() {
+    for _ in 0..run_options.runs() {
         for &workload in &options.workloads {
             let designs = match options.designs.as_slice() {
                 [] => workload.designs(),
                 chosen => chosen,
             };
             for &design in designs {
-                let entrant = stage.enter(design, workload).await?;
-                let measure = entrant.measure(stage, pace.duration()).await?;
+                let running = stage.enter(design, workload).await?;
+                let measure = running.measure(stage, run_options.duration()).await?;
                 eprintln!("{workload}, {design}: {measure}");
                 let runs = results.entry(workload).or_default().entry(design);
                 runs.or_default().push(measure);

@@ -76,7 +76,7 @@ impl Targets {
     }
 }
 
-/// A number with as many decimals as its size deserves.
+/// A number with fewer decimals the larger it is.
 pub fn figure(value: f64) -> String {
     match value.abs() {
         100.0.. => HumanCount(value.round() as u64).to_string(),

@@ -5,7 +5,7 @@ use std::time::Duration;
 use anyhow::Result;
 
 use crate::design::{Design, Workload};
-use crate::measure::{Pace, Runs};
+use crate::measure::{RunOptions, Runs};
 use crate::report::{Table, Targets, figure, figures, median};
 use crate::stage::Stage;
 use crate::{database::Database, streams::Streams, usage};
@@ -13,15 +13,15 @@ use crate::{database::Database, streams::Streams, usage};
 const STREAMS: usize = 5_000;
 const MEMORY_SAMPLES: u32 = 10;
 
-pub async fn two_nodes(stage: &Stage, pace: Pace) -> Result<()> {
+pub async fn two_nodes(stage: &Stage, run_options: RunOptions) -> Result<()> {
     let [mut one, mut two] = <[Runs; 2]>::default();
-    for _ in 0..pace.runs() {
+    for _ in 0..run_options.runs() {
         for (nodes, runs) in [(1, &mut one), (2, &mut two)] {
             let database = stage.fresh_market("race").await?;
-            let entrant = stage
+            let running = stage
                 .enter_fullbook(&database, Workload::Hot, Workload::Hot.listings(), nodes)
                 .await?;
-            runs.push(entrant.measure(stage, pace.duration()).await?);
+            runs.push(running.measure(stage, run_options.duration()).await?);
         }
     }
     let ratio = compare("One hot listing", [("One node", &one), ("Two nodes", &two)]);
@@ -34,14 +34,14 @@ pub async fn two_nodes(stage: &Stage, pace: Pace) -> Result<()> {
 }
 
 /// Each run on `stored` is on a listing of its own, so that it begins as empty as the other side's.
-pub async fn stored(stage: &Stage, pace: Pace, stored: &Database, bids: usize) -> Result<()> {
+pub async fn stored(stage: &Stage, run_options: RunOptions, stored: &Database, bids: usize) -> Result<()> {
     let [mut without, mut with] = <[Runs; 2]>::default();
-    for listing in 2..2 + pace.runs() {
+    for listing in 2..2 + run_options.runs() {
         let empty = stage.fresh_market("race").await?;
         for (database, runs) in [(&empty, &mut without), (stored, &mut with)] {
-            let entrant =
+            let running =
                 stage.enter_fullbook(database, Workload::Hot, listing..listing + 1, 1).await?;
-            runs.push(entrant.measure(stage, pace.duration()).await?);
+            runs.push(running.measure(stage, run_options.duration()).await?);
         }
     }
     let name = format!("{} bids stored", figure(bids as f64));
@@ -52,36 +52,36 @@ pub async fn stored(stage: &Stage, pace: Pace, stored: &Database, bids: usize) -
     Ok(())
 }
 
-pub async fn streams(stage: &Stage, pace: Pace) -> Result<()> {
+pub async fn streams(stage: &Stage, run_options: RunOptions) -> Result<()> {
     let [mut without, mut with] = <[Runs; 2]>::default();
     let mut fewest_updates = u64::MAX;
-    for _ in 0..pace.runs() {
-        let entrant = stage.enter(Design::Fullbook, Workload::Hot).await?;
-        without.push(entrant.measure(stage, pace.duration()).await?);
-        drop(entrant);
+    for _ in 0..run_options.runs() {
+        let running = stage.enter(Design::Fullbook, Workload::Hot).await?;
+        without.push(running.measure(stage, run_options.duration()).await?);
+        drop(running);
 
-        let entrant = stage.enter(Design::Fullbook, Workload::Hot).await?;
-        let streams = Streams::open(&entrant, STREAMS).await?;
-        with.push(entrant.measure(stage, pace.duration()).await?);
+        let running = stage.enter(Design::Fullbook, Workload::Hot).await?;
+        let streams = Streams::open(&running, STREAMS).await?;
+        with.push(running.measure(stage, run_options.duration()).await?);
         fewest_updates = fewest_updates.min(streams.close()?);
     }
     let ratio = compare("One hot listing", [("No streams", &without), ("5,000 streams", &with)]);
     let mut targets = Targets::new();
     targets.at_least("With streams ÷ without", ratio, 0.8);
-    let updates = fewest_updates as f64 / pace.duration().as_secs_f64();
+    let updates = fewest_updates as f64 / run_options.duration().as_secs_f64();
     targets.at_least("Updates a second on the least served stream", updates, 1.0);
     targets.print();
     Ok(())
 }
 
 pub async fn memory(stage: &Stage, minutes: u32) -> Result<()> {
-    let entrant = stage.enter(Design::Fullbook, Workload::Hot).await?;
+    let running = stage.enter(Design::Fullbook, Workload::Hot).await?;
     let stretch = Duration::from_secs(60) * minutes / MEMORY_SAMPLES;
     let mut table = Table::new(["Seconds", "Bids a second", "p99 ms", "Node MB", "Redis MB"]);
     let (mut samples, mut peak) = (Vec::new(), 0.0);
     for sample in 1..=MEMORY_SAMPLES {
-        let run = entrant.measure(stage, stretch).await?;
-        let node = usage::megabytes(entrant.nodes[0].pid())?;
+        let run = running.measure(stage, stretch).await?;
+        let node = usage::megabytes(running.nodes[0].pid())?;
         let redis = usage::megabytes(stage.servers.redis.pid())?;
         eprintln!("{sample} of {MEMORY_SAMPLES}: {run}, {node:.0} MB");
         table.row(figures((stretch * sample).as_secs(), [run.rate, run.p99, node, redis]));

@@ -11,7 +11,7 @@ use tokio::sync::OnceCell;
 use crate::{
     database::Database,
     design::{Design, Workload},
-    measure::Entrant,
+    measure::RunningDesign,
     node::Node,
     rivals, seed,
 };
@@ -43,7 +43,7 @@ impl Stage {
     }
 
     /// Starts a design on a fresh database, and warms it up.
-    pub async fn enter(&self, design: Design, workload: Workload) -> Result<Entrant> {
+    pub async fn enter(&self, design: Design, workload: Workload) -> Result<RunningDesign> {
         if design == Design::Fullbook {
             let database = self.fresh_market("race").await?;
             return self.enter_fullbook(&database, workload, workload.listings(), 1).await;
@@ -54,8 +54,8 @@ impl Stage {
         let mut command = self.command(env::current_exe()?, &database);
         let names = [design.to_possible_value(), workload.to_possible_value()];
         command.arg("rival").args(names.iter().flatten().map(|name| name.get_name()));
-        let (nodes, crowd) = (vec![Node::start(command).await?], rivals::crowd(workload));
-        Entrant { design, workload, nodes, database, crowd }.warmed_up().await
+        let (nodes, bidders) = (vec![Node::start(command).await?], rivals::bidders(workload));
+        RunningDesign { design, workload, nodes, database, bidders }.warmed_up().await
     }
 
     pub async fn enter_fullbook(
@@ -64,7 +64,7 @@ impl Stage {
         workload: Workload,
         listings: Range<usize>,
         node_count: usize,
-    ) -> Result<Entrant> {
+    ) -> Result<RunningDesign> {
         self.clear().await?;
         let mut nodes = Vec::new();
         for _ in 0..node_count {
@@ -72,15 +72,15 @@ impl Stage {
             command.arg("serve");
             nodes.push(Node::start(command).await?);
         }
-        // A node's first act is to sum up the transfers that were seeded behind its back.
+        // A node's first act is to sum up the transfers that were seeded by SQL.
         let summed =
             "(SELECT last_transfer_id >= (SELECT max(id) FROM transfers) FROM totals_mark)";
         database.wait_until(summed).await?;
-        let (database, crowd) = (database.clone(), seed::crowd(self, database, listings).await?);
-        Entrant { design: Design::Fullbook, workload, nodes, database, crowd }.warmed_up().await
+        let (database, bidders) = (database.clone(), seed::bidders(self, database, listings).await?);
+        RunningDesign { design: Design::Fullbook, workload, nodes, database, bidders }.warmed_up().await
     }
 
-    /// So that no run pays for the one before it.
+    /// Keeps one run's unwritten pages from slowing the next.
     async fn clear(&self) -> Result<()> {
         redis::cmd("FLUSHALL").exec(&mut self.redis()?)?;
         self.admin.execute("CHECKPOINT").await

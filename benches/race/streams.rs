@@ -10,7 +10,7 @@ use tokio::{
     task::JoinSet,
 };
 
-use crate::measure::Entrant;
+use crate::measure::RunningDesign;
 
 const EVENT: &[u8] = b"data:";
 
@@ -21,11 +21,11 @@ pub struct Streams {
 
 impl Streams {
     /// Each is another investor's. Returns when all have had their first event.
-    pub async fn open(entrant: &Entrant, count: usize) -> Result<Self> {
-        let listing = ListingId::from_number(entrant.crowd.listings[0].0);
+    pub async fn open(running: &RunningDesign, count: usize) -> Result<Self> {
+        let listing = ListingId::from_number(running.bidders.listings[0].0);
         let mut streams = Self { readers: JoinSet::new(), updates: Vec::new() };
-        for bearer in entrant.crowd.bearers.iter().take(count) {
-            let mut stream = TcpStream::connect(entrant.nodes[0].address).await?;
+        for bearer in running.bidders.bearers.iter().take(count) {
+            let mut stream = TcpStream::connect(running.nodes[0].address).await?;
             let request = format!(
                 "GET /v1/listings/{listing}/stream HTTP/1.1\r\nhost: localhost\r\n\
                  authorization: Bearer {bearer}\r\n\r\n"

@@ -58,8 +58,8 @@ enum Command {
 }
 
 impl Cli {
-    /// Exits if they are wrong. Clap names a setting only by its flag, so this adds its variable
-    /// and what it takes.
+    /// Exits if the arguments are wrong. Clap names a setting only by its flag, so this adds its
+    /// environment variable and its help.
     pub fn from_arguments() -> Self {
         Self::try_parse().unwrap_or_else(|error| {
             let _ = error.print();

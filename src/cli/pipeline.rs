@@ -1,4 +1,4 @@
-//! An operator's commands for the way between the gate and Postgres.
+//! An operator's commands for parked messages, and for clearing Redis and RabbitMQ.
 
 use anyhow::ensure;
 use clap::{Args, Subcommand};
@@ -11,7 +11,7 @@ use crate::{
 
 #[derive(Subcommand)]
 pub enum Parked {
-    /// List them, oldest first: id, time, lane, size and cause
+    /// List parked messages, oldest first: id, time, lane, size and cause
     List {
         /// How many to list at most
         #[arg(long, default_value_t = 1_000)]

@@ -43,6 +43,17 @@ impl Amount {
     }
 }
 
+impl Currency {
+    /// Converts exactly, keeping the sign, or says why it cannot.
+    pub fn to_minor(self, major: Decimal) -> Result<Minor, AmountError> {
+        let major = major.normalize();
+        let missing_decimals =
+            (self.decimals().checked_sub(major.scale())).ok_or(AmountError::TooPrecise(self))?;
+        Minor::try_from(major.mantissa() * 10_i128.pow(missing_decimals))
+            .map_err(|_| AmountError::TooLarge(self))
+    }
+}
+
 impl From<Money> for Amount {
     fn from(money: Money) -> Self {
         Self(money.currency.to_major(money.minor.max(0)))

@@ -9,7 +9,7 @@ use sqlx::{
     postgres::{PgArgumentBuffer, PgHasArrayType, PgTypeInfo, PgValueRef},
 };
 
-use super::{AmountError, Minor, Money};
+use super::{Minor, Money};
 use crate::text;
 
 /// An ISO 4217 currency that has a minor unit. Gold and the like have none.
@@ -43,15 +43,6 @@ impl Currency {
 
     pub fn to_major(self, minor: Minor) -> Decimal {
         Decimal::new(minor, self.decimals())
-    }
-
-    /// Converts exactly, keeping the sign, or says why it cannot.
-    pub fn to_minor(self, major: Decimal) -> Result<Minor, AmountError> {
-        let major = major.normalize();
-        let missing_decimals =
-            (self.decimals().checked_sub(major.scale())).ok_or(AmountError::TooPrecise(self))?;
-        Minor::try_from(major.mantissa() * 10_i128.pow(missing_decimals))
-            .map_err(|_| AmountError::TooLarge(self))
     }
 }
 

@@ -21,7 +21,7 @@ use uuid::Uuid;
 
 const MAX_HEADERS: usize = 24;
 
-/// Works through `jobs` on `connections` connections, dealt out over `nodes` in turn. Each
+/// Works through `jobs` on `connections` connections, spread evenly over `nodes`. Each
 /// connection takes its next job when it has finished the last. The first error ends them all.
 pub async fn drive<Job>(
     nodes: &[SocketAddr],
@@ -96,7 +96,7 @@ impl Connection {
         self.buffer.clear();
         let head = loop {
             self.read_more().await?;
-            if let Some(head) = Head::parse(&self.buffer)? {
+            if let Some(head) = ResponseHead::parse(&self.buffer)? {
                 break head;
             }
         };
@@ -125,13 +125,13 @@ impl Connection {
     }
 }
 
-struct Head {
+struct ResponseHead {
     status: u16,
     length: usize,
     body_length: usize,
 }
 
-impl Head {
+impl ResponseHead {
     /// `None` until the blank line has arrived.
     fn parse(bytes: &[u8]) -> Result<Option<Self>> {
         let mut headers = [httparse::EMPTY_HEADER; MAX_HEADERS];
@@ -181,14 +181,14 @@ impl Answer<'_> {
 }
 
 /// How requests were answered, and how quickly.
-pub struct Tally {
+pub struct AnswerStats {
     pub succeeded: u64,
     /// By the problem's `code`.
     pub refused: BTreeMap<String, u64>,
     microseconds: Histogram<u64>,
 }
 
-impl Default for Tally {
+impl Default for AnswerStats {
     fn default() -> Self {
         Self {
             succeeded: 0,
@@ -198,7 +198,7 @@ impl Default for Tally {
     }
 }
 
-impl Tally {
+impl AnswerStats {
     pub fn record(&mut self, answer: &Answer) {
         self.microseconds.saturating_record(answer.took.as_micros() as u64);
         if answer.succeeded() {

@@ -11,9 +11,9 @@ use nix::sys::signal::Signal;
 use nix::unistd::{Uid, User};
 
 use super::process::{Folder, Process};
-use super::programs::{find_program, isolated};
+use super::programs::{find_program, command_with_clean_env};
 use super::random_password;
-use super::server::{POLL, Recipe, Server, free_port};
+use super::server::{POLL, StartOptions, Server, free_port};
 
 const SETTINGS: &str = "
 listen_addresses = '127.0.0.1'
@@ -43,7 +43,7 @@ impl Postgres {
             }
         }
         let command = |program: &Path| {
-            let mut command = isolated(program);
+            let mut command = command_with_clean_env(program);
             command.arg("-D").arg(folder.path().join("data"));
             if let Some(user) = &user {
                 command.uid(user.uid.as_raw()).gid(user.gid.as_raw());
@@ -60,14 +60,14 @@ impl Postgres {
         let settings = folder.path().join("data/postgresql.auto.conf");
         fs::write(settings, format!("{SETTINGS}port = {port}\n"))?;
 
-        let recipe = Recipe {
+        let options = StartOptions {
             command: command(&initdb.with_file_name("postgres")),
             port,
             // Unlike SIGKILL, this lets Postgres end its backends and free its shared memory.
             stop: Signal::SIGQUIT,
             answers: is_ready,
         };
-        let server = Server::start(folder, recipe)?;
+        let server = Server::start(folder, options)?;
         Ok(Self { server, password })
     }
 

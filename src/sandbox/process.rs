@@ -69,7 +69,7 @@ pub struct Process {
 }
 
 impl Process {
-    /// Runs `command` in `folder`. When its time comes, its group gets the signal `stop`.
+    /// Runs `command` in `folder`. When it is dropped or its owner ends, its group gets the signal `stop`.
     pub fn spawn(command: &mut Command, folder: &Folder, stop: Signal) -> Result<Self> {
         let log = File::options().create(true).append(true).open(folder.log())?;
         let folder_pipe = folder.watchdog.stdin.as_ref();

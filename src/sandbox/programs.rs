@@ -28,7 +28,7 @@ pub fn find_program(name: &str) -> Result<PathBuf> {
 }
 
 /// A command that the caller's environment (`PGDATA`, `RABBITMQ_NODENAME`, ...) cannot misdirect.
-pub(super) fn isolated(program: &Path) -> Command {
+pub(super) fn command_with_clean_env(program: &Path) -> Command {
     let mut command = Command::new(program);
     command.env_clear().env("LC_ALL", "C");
     command.envs(env::var_os("PATH").map(|path| ("PATH", path)));

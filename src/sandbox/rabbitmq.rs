@@ -10,9 +10,9 @@ use anyhow::{Context, Result};
 use nix::sys::signal::Signal;
 
 use super::process::Folder;
-use super::programs::{find_program, isolated};
+use super::programs::{find_program, command_with_clean_env};
 use super::random_password;
-use super::server::{Recipe, Server, free_port, replies};
+use super::server::{StartOptions, Server, free_port, replies};
 
 /// For every Erlang process that the broker starts, itself included.
 const LOOPBACK_ONLY: &str = "-start_epmd false -kernel inet_dist_use_interface {127,0,0,1}";
@@ -34,9 +34,9 @@ impl Cluster {
             false => find_program("epmd")?,
         };
         let port = free_port()?;
-        let mut command = isolated(&epmd);
+        let mut command = command_with_clean_env(&epmd);
         command.args(["-address", "127.0.0.1", "-port", &port.to_string()]);
-        let recipe = Recipe {
+        let options = StartOptions {
             command,
             port,
             stop: Signal::SIGKILL,
@@ -44,7 +44,7 @@ impl Cluster {
             answers: |epmd| replies(epmd.port(), b"\0\x01n", &u32::from(epmd.port()).to_be_bytes()),
         };
         Ok(Arc::new(Self {
-            epmd: Server::start(Folder::create("epmd")?, recipe)?,
+            epmd: Server::start(Folder::create("epmd")?, options)?,
             cookie: random_password(),
             password: random_password(),
         }))
@@ -80,7 +80,7 @@ impl RabbitMq {
         // The Erlang that came with the broker goes first.
         let path = env::var_os("PATH").unwrap_or_default();
         let path = env::join_paths([bin.to_owned()].into_iter().chain(env::split_paths(&path)))?;
-        let mut command = isolated(&unwrapped(bin).unwrap_or_else(|| found.clone()));
+        let mut command = command_with_clean_env(&real_script(bin).unwrap_or_else(|| found.clone()));
         command
             .env("PATH", path)
             .env("HOME", home)
@@ -99,14 +99,14 @@ impl RabbitMq {
             .env("RABBITMQ_LOGS", "-")
             // Makes the script `exec` Erlang, so that our child is the broker itself.
             .env("RUNNING_UNDER_SYSTEMD", "true");
-        let recipe = Recipe {
+        let options = StartOptions {
             command,
             port,
             stop: Signal::SIGKILL,
             // A broker answers the protocol header with a method frame on channel 0.
             answers: |server| replies(server.port(), b"AMQP\0\0\x09\x01", b"\x01\0\0"),
         };
-        let server = Server::start(folder, recipe)?;
+        let server = Server::start(folder, options)?;
         Ok(Self { server, cluster })
     }
 
@@ -126,7 +126,7 @@ impl RabbitMq {
 
 /// The real script behind Debian's and conda-forge's wrappers, which switch to the system's user
 /// or folder.
-fn unwrapped(bin: &Path) -> Option<PathBuf> {
+fn real_script(bin: &Path) -> Option<PathBuf> {
     ["../lib/rabbitmq/bin", "../lib/rabbitmq/sbin"]
         .into_iter()
         .map(|folder| bin.join(folder).join("rabbitmq-server"))

@@ -6,9 +6,9 @@ use anyhow::Result;
 use nix::sys::signal::Signal;
 
 use super::process::Folder;
-use super::programs::{find_program, isolated};
+use super::programs::{find_program, command_with_clean_env};
 use super::random_password;
-use super::server::{Recipe, Server, free_port, replies};
+use super::server::{StartOptions, Server, free_port, replies};
 
 const SETTINGS: &str = "
 bind 127.0.0.1
@@ -29,7 +29,7 @@ impl Redis {
 
     /// Starts with more lines of `redis.conf`, and more arguments.
     pub fn start_with(password: &str, settings: &str, arguments: &[&str]) -> Result<Self> {
-        let mut command = isolated(&find_program("redis-server")?);
+        let mut command = command_with_clean_env(&find_program("redis-server")?);
         let port = free_port()?;
         let folder = Folder::create("redis")?;
         fs::create_dir(folder.path().join("data"))?;
@@ -37,13 +37,13 @@ impl Redis {
         let own = format!("port {port}\nrequirepass {password}\n");
         fs::write(&file, [SETTINGS, &own, settings].concat())?;
         command.arg(file).args(arguments);
-        let recipe = Recipe {
+        let options = StartOptions {
             command,
             port,
             stop: Signal::SIGKILL,
             answers: |server| replies(server.port(), b"PING\r\n", b"-NOAUTH"),
         };
-        Ok(Self { server: Server::start(folder, recipe)?, password: password.to_owned() })
+        Ok(Self { server: Server::start(folder, options)?, password: password.to_owned() })
     }
 
     pub fn url(&self) -> String {

@@ -18,7 +18,7 @@ use super::process::{Folder, Process};
 const START_LIMIT: Duration = Duration::from_secs(180);
 pub(super) const POLL: Duration = Duration::from_millis(25);
 
-/// Below the ports of outgoing connections, one of which could take a port before its server does.
+/// Below the range for outgoing connections, which could otherwise take a port before its server binds it.
 const PORTS: Range<u16> = 10_000..32_000;
 
 /// A loopback port that nothing listens on, and that this process has not handed out before.
@@ -33,7 +33,7 @@ pub fn free_port() -> Result<u16> {
 }
 
 /// How to run a server, and how to tell that it is up.
-pub(super) struct Recipe {
+pub(super) struct StartOptions {
     pub command: Command,
     pub port: u16,
     pub stop: Signal,
@@ -45,18 +45,18 @@ pub struct Server {
     // Fields drop in this order: the process must end before its folder goes.
     process: Option<Process>,
     folder: Folder,
-    recipe: Recipe,
+    options: StartOptions,
 }
 
 impl Server {
-    pub(super) fn start(folder: Folder, recipe: Recipe) -> Result<Self> {
-        let mut server = Self { process: None, folder, recipe };
+    pub(super) fn start(folder: Folder, options: StartOptions) -> Result<Self> {
+        let mut server = Self { process: None, folder, options };
         server.restart()?;
         Ok(server)
     }
 
     pub fn port(&self) -> u16 {
-        self.recipe.port
+        self.options.port
     }
 
     /// The main process. Panics after a failed `restart`.
@@ -72,11 +72,11 @@ impl Server {
     /// Ends the process abruptly if it still runs, and starts another on the same port and data.
     pub fn restart(&mut self) -> Result<()> {
         self.process = None;
-        let Recipe { command, stop, .. } = &mut self.recipe;
+        let StartOptions { command, stop, .. } = &mut self.options;
         let name = command.get_program().display().to_string();
         self.process = Some(Process::spawn(command, &self.folder, *stop)?);
         let began = Instant::now();
-        while !(self.recipe.answers)(self) {
+        while !(self.options.answers)(self) {
             let process = self.process.as_mut().expect("just spawned");
             if let Some(status) = process.exit_status()? {
                 bail!("{name} ended ({status}):\n{}", self.folder.log_tail());

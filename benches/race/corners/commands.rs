@@ -58,7 +58,7 @@ pub async fn time(stage: &Stage, database: &Database, history: &History) -> Resu
     Ok(timed)
 }
 
-/// A payment from each of so many parties. One in ten has forgotten their reference.
+/// One payment from each of the given number of parties. One in ten has no reference.
 async fn bank_statement(database: &Database, lines: usize) -> Result<String> {
     let references: Vec<PaymentReference> =
         sqlx::query_scalar("SELECT reference_number FROM parties ORDER BY id LIMIT $1")

@@ -1,4 +1,4 @@
-//! No slow corner: every route and batch command, on databases of growing size.
+//! Times every route and batch command, on databases of growing size.
 
 mod commands;
 mod tour;
@@ -11,7 +11,7 @@ use itertools::Itertools;
 use self::{commands::Timed, tour::Tour};
 use crate::{
     design::Workload,
-    measure::Pace,
+    measure::RunOptions,
     report::{Table, Targets, figures},
     rushes,
     seed::{History, Size},
@@ -47,7 +47,7 @@ enum Part {
     Rush,
 }
 
-pub async fn run(stage: &Stage, pace: Pace, options: Options) -> Result<()> {
+pub async fn run(stage: &Stage, run_options: RunOptions, options: Options) -> Result<()> {
     let (mut tours, mut batches) = (Vec::new(), Vec::new());
     for size in &options.sizes {
         let (history, began) = (History::of(*size), Instant::now());
@@ -57,17 +57,17 @@ pub async fn run(stage: &Stage, pace: Pace, options: Options) -> Result<()> {
         if options.plans.is_some() {
             database.execute(LOG_SLOW_PLANS).await?;
         }
-        let entrant =
+        let running =
             stage.enter_fullbook(&database, Workload::Lone, Workload::Lone.listings(), 1).await?;
         if options.parts.contains(&Part::Commands) {
             batches.push(commands::time(stage, &database, &history).await?);
         }
         if options.parts.contains(&Part::Routes) {
-            tours.push(Tour::walk(stage, &entrant, &history, options.rounds).await?);
+            tours.push(Tour::walk(stage, &running, &history, options.rounds).await?);
         }
-        drop(entrant);
+        drop(running);
         if options.parts.contains(&Part::Rush) && Some(size) == options.sizes.last() {
-            rushes::stored(stage, pace, &database, history.bids).await?;
+            rushes::stored(stage, run_options, &database, history.bids).await?;
         }
     }
     let mut targets = Targets::new();
@@ -94,7 +94,7 @@ fn print_routes(sizes: &[Size], tours: &[Tour], targets: &mut Targets) {
     let slowest_first = last.requests.keys().sorted_by(|a, b| p99(b).total_cmp(&p99(a)));
     for request in slowest_first {
         let tallies = tours.iter().map(|tour| &tour.requests[request]);
-        let cells = tallies.flat_map(|tally| [0.5, 0.99].map(|share| tally.milliseconds(share)));
+        let cells = tallies.flat_map(|stats| [0.5, 0.99].map(|share| stats.milliseconds(share)));
         table.row(figures(request, cells));
     }
     table.print("Requests, in milliseconds");
@@ -102,7 +102,7 @@ fn print_routes(sizes: &[Size], tours: &[Tour], targets: &mut Targets) {
         println!("\nNot timed as requests: {}.", last.not_visited.join(", "));
     }
     for (size, tour) in sizes.iter().zip(tours) {
-        let slowest = tour.requests.values().map(|tally| tally.milliseconds(0.99));
+        let slowest = tour.requests.values().map(|stats| stats.milliseconds(0.99));
         targets.at_most(format!("{size}: the worst p99, ms"), slowest.fold(0.0, f64::max), 50.0);
     }
 }

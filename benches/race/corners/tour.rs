@@ -7,13 +7,13 @@ use std::{
 
 use anyhow::{Context, Result, bail, ensure};
 use chrono::{TimeDelta, Utc};
-use fullbook::sandbox::load::{Answer, Tally};
+use fullbook::sandbox::load::{Answer, AnswerStats};
 use itertools::Itertools;
 use reqwest::{Client, Method, Response, redirect::Policy};
 use serde_json::Value;
 
 use crate::{
-    measure::Entrant,
+    measure::RunningDesign,
     seed::{self, BIG_LISTING, BIG_LOAN, BORROWER, HEAVY_INVESTOR, History},
     stage::Stage,
 };
@@ -23,7 +23,7 @@ const ENOUGH: Duration = Duration::from_secs(5);
 
 #[derive(Default)]
 pub struct Tour {
-    pub requests: BTreeMap<String, Tally>,
+    pub requests: BTreeMap<String, AnswerStats>,
     /// With the cause. The tour goes on, so that one failure does not cost minutes of seeding.
     pub failed: BTreeMap<String, anyhow::Error>,
     /// The operations of `/openapi.json` that the tour leaves out.
@@ -41,7 +41,7 @@ struct Step {
 }
 
 /// A client, and the values that stand for the `{names}` in a step.
-struct Walker {
+struct TourClient {
     client: Client,
     url: String,
     values: HashMap<String, String>,
@@ -50,7 +50,7 @@ struct Walker {
 impl Tour {
     pub async fn walk(
         stage: &Stage,
-        entrant: &Entrant,
+        running: &RunningDesign,
         history: &History,
         rounds: u32,
     ) -> Result<Self> {
@@ -58,25 +58,25 @@ impl Tour {
             .lines()
             .filter(|line| !line.is_empty() && !line.starts_with('#'));
         let mut steps: Vec<_> = lines.map(Step::parse).try_collect()?;
-        let mut walker = Walker::new(stage, entrant).await?;
+        let mut client = TourClient::new(stage, running).await?;
         let mut tour = Self::default();
         // The first round opens connections and prepares statements.
         for round in 0..=rounds {
-            walker.pick_at_random(stage, entrant, history).await?;
+            client.pick_at_random(stage, running, history).await?;
             for step in steps.iter_mut().filter(|step| !step.has_had_enough()) {
                 let name = format!("{} {}", step.method, step.path);
-                let tally = tour.requests.entry(name.clone()).or_default();
-                match walker.take(step).await {
+                let stats = tour.requests.entry(name.clone()).or_default();
+                match client.take(step).await {
                     Ok(_) if round == 0 => {}
                     Ok(took) => {
                         step.spent += took;
-                        tally.record(&Answer { status: 200, body: &[], took });
+                        stats.record(&Answer { status: 200, body: &[], took });
                     }
                     Err(cause) => drop(tour.failed.insert(name, cause)),
                 }
             }
         }
-        tour.not_visited = walker.operations().await?;
+        tour.not_visited = client.operations().await?;
         tour.not_visited.retain(|operation| !steps.iter().any(|step| step.visits(operation)));
         Ok(tour)
     }
@@ -107,28 +107,28 @@ impl Step {
     }
 }
 
-impl Walker {
-    async fn new(stage: &Stage, entrant: &Entrant) -> Result<Self> {
-        let database = &entrant.database;
+impl TourClient {
+    async fn new(stage: &Stage, running: &RunningDesign) -> Result<Self> {
+        let database = &running.database;
         #[allow(deprecated, reason = "reqwest needs a provider, and only this one is built")]
         let _ = rustls::crypto::ring::default_provider().install_default();
-        let mut walker = Self {
+        let mut client = Self {
             client: Client::builder().no_proxy().redirect(Policy::none()).build()?,
-            url: format!("http://{}", entrant.nodes[0].address),
+            url: format!("http://{}", running.nodes[0].address),
             values: HashMap::new(),
         };
         for role in ["operator", "finance", "signin"] {
-            walker.set(&format!("{role}.bearer"), stage.key(database, role).await?);
+            client.set(&format!("{role}.bearer"), stage.key(database, role).await?);
         }
-        walker.sign_in().await?;
-        walker.set_party("heavy", HEAVY_INVESTOR, stage, entrant).await?;
-        walker.set_party("borrower", BORROWER, stage, entrant).await?;
-        walker.set("big_listing", seed::listing(database, BIG_LISTING).await?);
-        walker.set("big_loan", seed::listing(database, BIG_LOAN).await?);
+        client.sign_in().await?;
+        client.set_party("heavy", HEAVY_INVESTOR, stage, running).await?;
+        client.set_party("borrower", BORROWER, stage, running).await?;
+        client.set("big_listing", seed::listing(database, BIG_LISTING).await?);
+        client.set("big_loan", seed::listing(database, BIG_LOAN).await?);
         for (name, weeks) in [("today", 0), ("weeks_ago", 8), ("months_ago", 13)] {
-            walker.set(name, (Utc::now() - TimeDelta::weeks(weeks)).date_naive());
+            client.set(name, (Utc::now() - TimeDelta::weeks(weeks)).date_naive());
         }
-        Ok(walker)
+        Ok(client)
     }
 
     /// Begins a session of finance in the back office.
@@ -152,15 +152,15 @@ impl Walker {
     async fn pick_at_random(
         &mut self,
         stage: &Stage,
-        entrant: &Entrant,
+        running: &RunningDesign,
         history: &History,
     ) -> Result<()> {
         let number = rand::random_range(..history.parties);
-        self.set_party("someone", number as i64, stage, entrant).await?;
+        self.set_party("someone", number as i64, stage, running).await?;
         self.set("customer", format!("customer-{number}"));
         for (name, numbers) in [("any_listing", &history.open), ("any_loan", &history.loans)] {
             let number = rand::random_range(numbers.clone());
-            self.set(name, seed::listing(&entrant.database, number).await?);
+            self.set(name, seed::listing(&running.database, number).await?);
         }
         self.set("unique", rand::random::<u64>());
         Ok(())
@@ -171,9 +171,9 @@ impl Walker {
         name: &str,
         number: i64,
         stage: &Stage,
-        entrant: &Entrant,
+        running: &RunningDesign,
     ) -> Result<()> {
-        let id = seed::party(&entrant.database, number).await?;
+        let id = seed::party(&running.database, number).await?;
         self.set(name, id);
         self.set(&format!("{name}.bearer"), stage.token(id));
         Ok(())

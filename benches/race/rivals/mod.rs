@@ -1,4 +1,4 @@
-//! The designs that Fullbook races, each as lean as its advocate would make it.
+//! The designs that Fullbook races, each made as fast as its design allows.
 //!
 //! They take Fullbook's request, but check no token: the bearer is the wallet's number. Each HTTP
 //! worker owns its connections, so that no request crosses a thread that it need not.
@@ -26,7 +26,7 @@ use uuid::Uuid;
 
 use crate::database::Database;
 use crate::design::{Design, INVESTORS, LISTINGS, ROOMY_CENTS, WALLET_CENTS, Workload};
-use crate::measure::{BID_CENTS, Crowd};
+use crate::measure::{BID_CENTS, Bidders};
 
 #[derive(Clone, clap::Args)]
 pub struct Options {
@@ -109,9 +109,9 @@ pub async fn seed(database: &Database) -> Result<()> {
     database.execute(rows).await
 }
 
-pub fn crowd(workload: Workload) -> Crowd {
+pub fn bidders(workload: Workload) -> Bidders {
     let with_path = |id| (id as i64, format!("/v1/listings/{id}/bids"));
-    Crowd {
+    Bidders {
         bearers: (0..INVESTORS).map(|id| id.to_string()).collect(),
         listings: workload.listings().map(with_path).collect(),
     }

@@ -18,7 +18,7 @@ pub use self::{
 use crate::{
     database::Database,
     design::{INVESTORS, LISTINGS, ROOMY_CENTS, WALLET_CENTS},
-    measure::{BID_CENTS, Crowd},
+    measure::{BID_CENTS, Bidders},
     stage::Stage,
 };
 
@@ -76,9 +76,9 @@ pub async fn investors(database: &Database) -> Result<Vec<PartyId>> {
 }
 
 /// The race's investors, before these listings.
-pub async fn crowd(stage: &Stage, database: &Database, numbers: Range<usize>) -> Result<Crowd> {
+pub async fn bidders(stage: &Stage, database: &Database, numbers: Range<usize>) -> Result<Bidders> {
     let with_path = |id: ListingId| (id.number(), format!("/v1/listings/{id}/bids"));
-    Ok(Crowd {
+    Ok(Bidders {
         bearers: investors(database).await?.into_iter().map(|id| stage.token(id)).collect(),
         listings: listings(database, numbers).await?.into_iter().map(with_path).collect(),
     })

@@ -1,4 +1,4 @@
-//! `--keep`: something to look at and to bid on, and all that it takes to do so.
+//! `--keep`: opens sample listings, and prints the keys and addresses for trying them.
 
 use std::time::Duration;
 
@@ -19,7 +19,7 @@ const LISTINGS: [(&str, u32, &str, u32, Option<&str>); 5] = [
     ("Winter stock for a bicycle shop", 40_000, "12", 6, Some("C")),
     ("A roastery's first café", 60_000, "11.5", 36, None),
 ];
-const VISITOR_EUROS: u32 = 10_000;
+const EXAMPLE_INVESTOR_EUROS: u32 = 10_000;
 const OTHER_BIDDERS: usize = 500;
 const OTHERS_BID_EVERY: Duration = Duration::from_secs(1);
 /// Few enough to leave room on every listing.
@@ -60,7 +60,7 @@ impl Market {
         }
         // One of the first in the rush, so that there is a repaid loan to show.
         let visitor = bidders.swap_remove(0);
-        platform.deposit(api, &visitor, VISITOR_EUROS).await?;
+        platform.deposit(api, &visitor, EXAMPLE_INVESTOR_EUROS).await?;
         print_directions(platform, servers, &visitor, &listings[0]);
         Ok(Self { visitor: visitor.id.parse()?, listings, bidders })
     }

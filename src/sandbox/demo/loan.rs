@@ -13,7 +13,7 @@ use crate::{clock::Clock, sandbox::load::text};
 /// The default reflection period, and an hour.
 const UNTIL_BIDS_ARE_FINAL: TimeDelta = TimeDelta::hours(4 * 24 + 1);
 
-pub async fn pay_out_and_repay(
+pub async fn disburse_and_repay(
     platform: &Platform,
     clock: &Clock,
     listing: &str,

@@ -23,7 +23,7 @@ use crate::{
     infra::{NodeSettings, Settings, postgres},
 };
 
-/// The story begins this long ago, so that the loan's year is over by today.
+/// The demo's clock starts this long ago, so that the loan's year is over by today.
 const BEGINS_AGO: TimeDelta = TimeDelta::days(380);
 
 #[derive(clap::Args)]
@@ -74,7 +74,7 @@ impl Demo {
         let funded = rush::sell_what_remains(api, &listing, &investors).await?;
         println!("  It is funded: {funded} EUR raised.\n");
 
-        loan::pay_out_and_repay(&platform, &clock, &listing, &borrower).await?;
+        loan::disburse_and_repay(&platform, &clock, &listing, &borrower).await?;
         clock.advance(Utc::now() - clock.now());
         let report = reconcile::run(&node.services.context, &node.services.redis).await?;
         println!("{report}");

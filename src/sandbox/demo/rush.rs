@@ -1,4 +1,4 @@
-//! Investors want about twice what the listing has room for, all at once.
+//! All investors bid at once, for about twice the listing's amount.
 
 use std::{
     cell::{Cell, RefCell},
@@ -13,7 +13,7 @@ use super::{
     platform::{Party, Platform},
     progress,
 };
-use crate::sandbox::load::{self, Connection, Tally, text};
+use crate::sandbox::load::{self, Connection, AnswerStats, text};
 
 pub const STEP_EUROS: u32 = 25;
 pub const LISTING_EUROS_PER_INVESTOR: u32 = 250;
@@ -21,8 +21,8 @@ pub const LISTING_EUROS_PER_INVESTOR: u32 = 250;
 const CONNECTIONS: usize = 256;
 const BIDS_PER_INVESTOR: usize = 4;
 const MOST_STEPS: u32 = 10;
-/// One winner in this many cancels.
-const FICKLE: u32 = 50;
+/// One accepted bid in this many is cancelled.
+const CANCEL_ONE_IN: u32 = 50;
 const RESALE_LIMIT: Duration = Duration::from_secs(30);
 
 /// Every twentieth investor runs out of money.
@@ -32,7 +32,7 @@ pub fn deposit(investor: u32) -> u32 {
 
 #[derive(Default)]
 pub struct Rush {
-    tally: RefCell<Tally>,
+    stats: RefCell<AnswerStats>,
     cancelled: Cell<u64>,
     took: Duration,
     /// The bids accepted until the first that found the listing full, and how long that took.
@@ -65,13 +65,13 @@ impl Rush {
     ) -> Result<()> {
         let answer = api.send("POST", path, &investor.token, &any_bid()).await?;
         {
-            let mut tally = self.tally.borrow_mut();
-            tally.record(&answer);
-            if self.sold_out.get().is_none() && tally.refused.contains_key("listing_full") {
-                self.sold_out.set(Some((tally.succeeded, began.elapsed())));
+            let mut stats = self.stats.borrow_mut();
+            stats.record(&answer);
+            if self.sold_out.get().is_none() && stats.refused.contains_key("listing_full") {
+                self.sold_out.set(Some((stats.succeeded, began.elapsed())));
             }
         }
-        if answer.status == 201 && rand::random_ratio(1, FICKLE) {
+        if answer.status == 201 && rand::random_ratio(1, CANCEL_ONE_IN) {
             let cancel = format!("/v1/bids/{}/cancel", text(&answer.json()?, "id")?);
             api.post(&cancel, &investor.token, json!({})).await?;
             self.cancelled.update(|count| count + 1);
@@ -80,27 +80,27 @@ impl Rush {
     }
 
     pub fn print(&self) {
-        let tally = self.tally.borrow();
+        let stats = self.stats.borrow();
         let line =
             |count: u64, what: &str| println!("  {:>8}  {what}", HumanCount(count).to_string());
         let per_second =
             |count: u64, time: Duration| HumanCount((count as f64 / time.as_secs_f64()) as u64);
-        line(tally.answered(), &format!("bids in {:.2?}, on {CONNECTIONS} connections", self.took));
-        line(tally.succeeded, "won");
+        line(stats.answered(), &format!("bids in {:.2?}, on {CONNECTIONS} connections", self.took));
+        line(stats.succeeded, "won");
         line(self.cancelled.get(), "of those were cancelled, and their room went on sale again");
-        for (code, count) in &tally.refused {
+        for (code, count) in &stats.refused {
             line(*count, &format!("refused: {code}"));
         }
-        let (won, selling) = self.sold_out.get().unwrap_or((tally.succeeded, self.took));
+        let (won, selling) = self.sold_out.get().unwrap_or((stats.succeeded, self.took));
         println!(
             "  {} bids a second into Postgres while there was room; {} answers a second in all.",
             per_second(won, selling),
-            per_second(tally.answered(), self.took),
+            per_second(stats.answered(), self.took),
         );
         println!(
             "  Latency: median {:.1} ms, p99 {:.1} ms.",
-            tally.milliseconds(0.5),
-            tally.milliseconds(0.99)
+            stats.milliseconds(0.5),
+            stats.milliseconds(0.99)
         );
     }
 }
