@@ -10,7 +10,7 @@ use anyhow::{Result, ensure};
 use fullbook::sandbox::load::{self, AnswerStats};
 
 use crate::design::{Design, Workload};
-use crate::measure::{BID, RunningDesign, RunOptions};
+use crate::measure::{BID, RunOptions, RunningDesign};
 use crate::report::{Table, Targets, figures, median};
 use crate::stage::Stage;
 

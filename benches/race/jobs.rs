@@ -13,7 +13,7 @@ use serde_json::json;
 use crate::{
     database::Database,
     design::{INVESTORS, LISTINGS, Workload},
-    measure::{RunningDesign, RunOptions},
+    measure::{RunOptions, RunningDesign},
     report::{Table, Targets, figures, median},
     seed::{self, BORROWER, Bids},
     stage::Stage,

@@ -34,7 +34,12 @@ pub async fn two_nodes(stage: &Stage, run_options: RunOptions) -> Result<()> {
 }
 
 /// Each run on `stored` is on a listing of its own, so that it begins as empty as the other side's.
-pub async fn stored(stage: &Stage, run_options: RunOptions, stored: &Database, bids: usize) -> Result<()> {
+pub async fn stored(
+    stage: &Stage,
+    run_options: RunOptions,
+    stored: &Database,
+    bids: usize,
+) -> Result<()> {
     let [mut without, mut with] = <[Runs; 2]>::default();
     for listing in 2..2 + run_options.runs() {
         let empty = stage.fresh_market("race").await?;

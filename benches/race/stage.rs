@@ -76,8 +76,11 @@ impl Stage {
         let summed =
             "(SELECT last_transfer_id >= (SELECT max(id) FROM transfers) FROM totals_mark)";
         database.wait_until(summed).await?;
-        let (database, bidders) = (database.clone(), seed::bidders(self, database, listings).await?);
-        RunningDesign { design: Design::Fullbook, workload, nodes, database, bidders }.warmed_up().await
+        let (database, bidders) =
+            (database.clone(), seed::bidders(self, database, listings).await?);
+        RunningDesign { design: Design::Fullbook, workload, nodes, database, bidders }
+            .warmed_up()
+            .await
     }
 
     /// Keeps one run's unwritten pages from slowing the next.

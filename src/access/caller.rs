@@ -13,8 +13,8 @@ use actix_web::{
 };
 
 use super::{
-    RequestLimits, Signer,
-    keys::{self, Key, KeyId, Role},
+    RequestLimits, Signer, Staff,
+    keys::{self, Key, Role},
     request_limits::is_bid,
 };
 use crate::{
@@ -29,14 +29,6 @@ use crate::{
 pub struct Party {
     pub id: PartyId,
     pub token_expires_at: DateTime,
-}
-
-/// The holder of an `operator` or a `finance` key.
-#[derive(Clone, Debug)]
-pub struct Staff {
-    pub id: KeyId,
-    pub name: String,
-    pub role: Role,
 }
 
 pub struct Operator(pub Staff);

@@ -4,23 +4,10 @@
 use ring::digest;
 
 use super::audit;
-use crate::{clock::DateTime, ids::long_id, infra::Context, text::Label, web::Problem};
+pub use super::staff::{KeyId, Role};
+use crate::{clock::DateTime, infra::Context, text::Label, web::Problem};
 
 pub(super) const PREFIX: &str = "fbk_";
-
-long_id!(KeyId, "key");
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum, sqlx::Type, strum::Display)]
-#[sqlx(type_name = "key_role", rename_all = "snake_case")]
-#[strum(serialize_all = "snake_case")]
-pub enum Role {
-    /// Staff who run parties and listings
-    Operator,
-    /// Staff who handle money and the books
-    Finance,
-    /// The platform's sign-in service: mints party tokens and nothing else
-    Signin,
-}
 
 #[derive(Clone, Debug, sqlx::FromRow)]
 pub struct Key {

@@ -7,8 +7,10 @@ pub mod keys;
 mod quota;
 mod request_limits;
 mod signer;
+mod staff;
 
-pub use caller::{Caller, Finance, Operator, Party, Signin, Staff, act_as, admit};
+pub use caller::{Caller, Finance, Operator, Party, Signin, act_as, admit};
 pub use quota::Quota;
 pub use request_limits::RequestLimits;
 pub use signer::Signer;
+pub use staff::Staff;

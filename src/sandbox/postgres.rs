@@ -11,9 +11,9 @@ use nix::sys::signal::Signal;
 use nix::unistd::{Uid, User};
 
 use super::process::{Folder, Process};
-use super::programs::{find_program, command_with_clean_env};
+use super::programs::{command_with_clean_env, find_program};
 use super::random_password;
-use super::server::{POLL, StartOptions, Server, free_port};
+use super::server::{POLL, Server, StartOptions, free_port};
 
 const SETTINGS: &str = "
 listen_addresses = '127.0.0.1'

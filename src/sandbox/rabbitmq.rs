@@ -10,9 +10,9 @@ use anyhow::{Context, Result};
 use nix::sys::signal::Signal;
 
 use super::process::Folder;
-use super::programs::{find_program, command_with_clean_env};
+use super::programs::{command_with_clean_env, find_program};
 use super::random_password;
-use super::server::{StartOptions, Server, free_port, replies};
+use super::server::{Server, StartOptions, free_port, replies};
 
 /// For every Erlang process that the broker starts, itself included.
 const LOOPBACK_ONLY: &str = "-start_epmd false -kernel inet_dist_use_interface {127,0,0,1}";
@@ -80,7 +80,8 @@ impl RabbitMq {
         // The Erlang that came with the broker goes first.
         let path = env::var_os("PATH").unwrap_or_default();
         let path = env::join_paths([bin.to_owned()].into_iter().chain(env::split_paths(&path)))?;
-        let mut command = command_with_clean_env(&real_script(bin).unwrap_or_else(|| found.clone()));
+        let mut command =
+            command_with_clean_env(&real_script(bin).unwrap_or_else(|| found.clone()));
         command
             .env("PATH", path)
             .env("HOME", home)

@@ -6,9 +6,9 @@ use anyhow::Result;
 use nix::sys::signal::Signal;
 
 use super::process::Folder;
-use super::programs::{find_program, command_with_clean_env};
+use super::programs::{command_with_clean_env, find_program};
 use super::random_password;
-use super::server::{StartOptions, Server, free_port, replies};
+use super::server::{Server, StartOptions, free_port, replies};
 
 const SETTINGS: &str = "
 bind 127.0.0.1

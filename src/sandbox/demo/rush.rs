@@ -13,7 +13,7 @@ use super::{
     platform::{Party, Platform},
     progress,
 };
-use crate::sandbox::load::{self, Connection, AnswerStats, text};
+use crate::sandbox::load::{self, AnswerStats, Connection, text};
 
 pub const STEP_EUROS: u32 = 25;
 pub const LISTING_EUROS_PER_INVESTOR: u32 = 250;
