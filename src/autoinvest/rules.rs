@@ -6,22 +6,22 @@ use utoipa::ToSchema;
 
 use super::terms::{NewRule, RuleChanges, Terms, TermsView};
 use crate::{
+    access::Quota,
     clock::DateTime,
     ids::{PartyId, long_id},
     infra::Context,
+    listings::Grade,
     money::{Minor, Money},
-    web::{Code, Cursor, Page, Paging, Problem},
+    web::{Page, Paging, Problem},
 };
 
-const MAX_RULES: i64 = 50;
+const RULES: Quota = Quota { most: 50, of: "auto-invest rules", advice: "Delete one first." };
 
 long_id!(RuleId, "rul");
 
-#[derive(sqlx::FromRow)]
 pub struct Rule {
     pub id: RuleId,
     pub investor_id: PartyId,
-    #[sqlx(flatten)]
     terms: Terms,
     total: Minor,
     active_since: Option<DateTime>,
@@ -36,7 +36,7 @@ pub struct RuleView {
     status: RuleStatus,
     #[serde(flatten)]
     terms: TermsView,
-    /// Its accepted and invested bids together: what `max_total` caps.
+    /// Its pending, accepted and invested bids together: what `max_total` caps.
     total: Money,
     created_at: DateTime,
 }
@@ -64,28 +64,16 @@ impl From<Rule> for RuleView {
 pub async fn create(context: &Context, investor: PartyId, new: NewRule) -> Result<Rule, Problem> {
     let terms = new.check()?;
     let mut tx = context.db.begin().await?;
-    // The lock keeps requests that come at once within the limit.
-    sqlx::query("SELECT FROM parties WHERE id = $1 FOR NO KEY UPDATE")
-        .bind(investor)
-        .execute(&mut *tx)
-        .await?;
-    let rules: i64 =
-        sqlx::query_scalar("SELECT count(*) FROM autoinvest_rules WHERE investor_id = $1")
-            .bind(investor)
-            .fetch_one(&mut *tx)
-            .await?;
-    if rules >= MAX_RULES {
-        let detail = format!("An investor can have at most {MAX_RULES} rules. Delete one first.");
-        return Err(Problem::new(Code::InvalidState, detail));
-    }
+    let count =
+        sqlx::query_scalar!("SELECT count(*) FROM autoinvest_rules WHERE investor_id = $1", investor as _);
+    RULES.check(&mut tx, investor, count).await?;
     let rule = save(&mut tx, RuleId::random(), investor, &terms, context.clock.now()).await?;
     tx.commit().await?;
     Ok(rule)
 }
 
 pub async fn get(db: impl PgExecutor<'_>, id: RuleId) -> Result<Rule, Problem> {
-    let query = "SELECT *, autoinvest_total(r) AS total FROM autoinvest_rules r WHERE id = $1";
-    sqlx::query_as(query).bind(id).fetch_optional(db).await?.ok_or_else(no_such_rule)
+    find(db, Some(id), None).await?.pop().ok_or_else(no_such_rule)
 }
 
 /// Oldest first, which is also the order in which they are tried.
@@ -94,17 +82,45 @@ pub async fn of_investor(
     investor: PartyId,
     paging: Paging,
 ) -> Result<Page<Rule>, Problem> {
-    let after = Cursor::time_and_id::<RuleId>(&paging.cursor)?;
-    let rules = sqlx::query_as(
-        "SELECT *, autoinvest_total(r) AS total FROM autoinvest_rules r
-         WHERE investor_id = $1 AND ($2 IS NULL OR (created_at, id) > ($2, $3)) ORDER BY created_at, id",
+    paging.cut(find(&context.db, None, Some(investor)).await?, |rule| (rule.created_at, rule.id))
+}
+
+/// The rule with this id, or this investor's rules.
+async fn find(
+    db: impl PgExecutor<'_>,
+    id: Option<RuleId>,
+    investor: Option<PartyId>,
+) -> sqlx::Result<Vec<Rule>> {
+    sqlx::query!(
+        r#"SELECT id, investor_id, active_since, created_at, currency, amount_per_listing, min_rate, max_rate,
+               min_term_months, max_term_months, grades AS "grades: Vec<Grade>", min_remaining, max_remaining,
+               max_total, cash_reserve, autoinvest_total(r) AS "total!"
+           FROM autoinvest_rules r WHERE id = $1 OR investor_id = $2 ORDER BY created_at, id"#,
+        id as _,
+        investor as _,
     )
-    .bind(investor)
-    .bind(after.map(|(time, _)| time))
-    .bind(after.map(|(_, id)| id))
-    .fetch_all(&context.db)
-    .await?;
-    Ok(Page::of(rules, paging.limit, |rule: &Rule| (rule.created_at, rule.id)))
+    .map(|row| Rule {
+        id: row.id,
+        investor_id: row.investor_id,
+        terms: Terms {
+            currency: row.currency,
+            amount_per_listing: row.amount_per_listing,
+            min_rate: row.min_rate,
+            max_rate: row.max_rate,
+            min_term_months: row.min_term_months,
+            max_term_months: row.max_term_months,
+            grades: row.grades,
+            min_remaining: row.min_remaining,
+            max_remaining: row.max_remaining,
+            max_total: row.max_total,
+            cash_reserve: row.cash_reserve,
+        },
+        total: row.total,
+        active_since: row.active_since,
+        created_at: row.created_at,
+    })
+    .fetch_all(db)
+    .await
 }
 
 pub async fn change(
@@ -114,15 +130,16 @@ pub async fn change(
     changes: RuleChanges,
 ) -> Result<Rule, Problem> {
     let mut tx = context.db.begin().await?;
-    let terms: Terms = sqlx::query_as(
-        "SELECT * FROM autoinvest_rules WHERE id = $1 AND investor_id = $2 FOR NO KEY UPDATE",
+    sqlx::query_scalar!(
+        "SELECT id FROM autoinvest_rules WHERE id = $1 AND investor_id = $2 FOR NO KEY UPDATE",
+        id as _,
+        investor as _,
     )
-    .bind(id)
-    .bind(investor)
     .fetch_optional(&mut *tx)
     .await?
     .ok_or_else(no_such_rule)?;
-    let rule = save(&mut tx, id, investor, &terms.changed(changes)?, context.clock.now()).await?;
+    let terms = get(&mut *tx, id).await?.terms.changed(changes)?;
+    let rule = save(&mut tx, id, investor, &terms, context.clock.now()).await?;
     tx.commit().await?;
     Ok(rule)
 }
@@ -134,27 +151,30 @@ pub async fn set_status(
     id: RuleId,
     status: RuleStatus,
 ) -> Result<Rule, Problem> {
-    sqlx::query_as(
-        "UPDATE autoinvest_rules r SET active_since = CASE WHEN $3 THEN coalesce(active_since, $4) END
-         WHERE id = $1 AND investor_id = $2 RETURNING *, autoinvest_total(r) AS total",
+    sqlx::query_scalar!(
+        "UPDATE autoinvest_rules SET active_since = CASE WHEN $3 THEN coalesce(active_since, $4) END
+         WHERE id = $1 AND investor_id = $2 RETURNING id",
+        id as _,
+        investor as _,
+        status == RuleStatus::Active,
+        context.clock.now(),
     )
-    .bind(id)
-    .bind(investor)
-    .bind(status == RuleStatus::Active)
-    .bind(context.clock.now())
     .fetch_optional(&context.db)
     .await?
-    .ok_or_else(no_such_rule)
+    .ok_or_else(no_such_rule)?;
+    get(&context.db, id).await
 }
 
 /// The bids that it has made stay.
 pub async fn delete(context: &Context, investor: PartyId, id: RuleId) -> Result<(), Problem> {
-    sqlx::query("DELETE FROM autoinvest_rules WHERE id = $1 AND investor_id = $2 RETURNING id")
-        .bind(id)
-        .bind(investor)
-        .fetch_optional(&context.db)
-        .await?
-        .ok_or_else(no_such_rule)?;
+    sqlx::query_scalar!(
+        "DELETE FROM autoinvest_rules WHERE id = $1 AND investor_id = $2 RETURNING id",
+        id as _,
+        investor as _,
+    )
+    .fetch_optional(&context.db)
+    .await?
+    .ok_or_else(no_such_rule)?;
     Ok(())
 }
 
@@ -169,31 +189,31 @@ async fn save(
     investor: PartyId,
     terms: &Terms,
     now: DateTime,
-) -> sqlx::Result<Rule> {
-    sqlx::query_as(
-        "INSERT INTO autoinvest_rules AS r (id, investor_id, created_at, active_since, currency,
+) -> Result<Rule, Problem> {
+    sqlx::query!(
+        "INSERT INTO autoinvest_rules (id, investor_id, created_at, active_since, currency,
              amount_per_listing, min_rate, max_rate, min_term_months, max_term_months, grades, min_remaining,
              max_remaining, max_total, cash_reserve)
          VALUES ($1, $2, $3, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14)
          ON CONFLICT (id) DO UPDATE SET (amount_per_listing, min_rate, max_rate, min_term_months,
              max_term_months, grades, min_remaining, max_remaining, max_total, cash_reserve)
-             = ($5, $6, $7, $8, $9, $10, $11, $12, $13, $14)
-         RETURNING *, autoinvest_total(r) AS total",
+             = ($5, $6, $7, $8, $9, $10, $11, $12, $13, $14)",
+        id as _,
+        investor as _,
+        now,
+        terms.currency as _,
+        terms.amount_per_listing,
+        terms.min_rate as _,
+        terms.max_rate as _,
+        terms.min_term_months,
+        terms.max_term_months,
+        terms.grades as _,
+        terms.min_remaining,
+        terms.max_remaining,
+        terms.max_total,
+        terms.cash_reserve,
     )
-    .bind(id)
-    .bind(investor)
-    .bind(now)
-    .bind(terms.currency)
-    .bind(terms.amount_per_listing)
-    .bind(terms.min_rate)
-    .bind(terms.max_rate)
-    .bind(terms.min_term_months)
-    .bind(terms.max_term_months)
-    .bind(&terms.grades)
-    .bind(terms.min_remaining)
-    .bind(terms.max_remaining)
-    .bind(terms.max_total)
-    .bind(terms.cash_reserve)
-    .fetch_one(tx)
-    .await
+    .execute(&mut *tx)
+    .await?;
+    get(tx, id).await
 }

@@ -42,7 +42,6 @@ pub struct NewRule {
 #[derive(Deserialize)]
 pub struct RuleChanges(Changes);
 
-#[derive(sqlx::FromRow)]
 pub struct Terms {
     pub currency: Currency,
     pub amount_per_listing: Minor,

@@ -1,4 +1,4 @@
-//! Plans and places orders. All its state is in Postgres, so any worker carries on after any other.
+//! Places automatic bids. All its state is in Postgres, so any worker carries on after any other.
 
 use std::time::Duration;
 
@@ -7,13 +7,12 @@ use futures_util::future::join_all;
 use itertools::Itertools;
 use sqlx::{PgConnection, Postgres, Transaction};
 
-use super::plan;
+use super::{plan, tidy};
 use crate::{
     bids::{Bids, NewBid, Status, WaitFor},
     clock::DateTime,
-    ids::{BidId, PartyId},
+    ids::{BidId, ListingId, PartyId},
     infra::{Context, Tasks, postgres::column},
-    listings::Listing,
     money::{Currency, Minor},
     pauses::{self, Activity},
     web::Code,
@@ -28,7 +27,11 @@ pub fn spawn(tasks: &Tasks, context: &Context, bids: &Bids) {
         while step(&context, &bids).await? {}
         anyhow::Ok(())
     });
-    tasks.every("tidy auto-invest orders", Duration::from_secs(60), context, tidy);
+    tasks.every("tidy automatic bids", Duration::from_secs(60), context, |context| async move {
+        let Some(mut tx) = begin_alone(&context).await? else { return Ok(()) };
+        tidy::sum_up_ended_listings(&mut tx).await?;
+        tx.commit().await
+    });
 }
 
 /// Returns whether it found work.
@@ -38,108 +41,104 @@ async fn step(context: &Context, bids: &Bids) -> anyhow::Result<bool> {
         return Ok(false);
     }
     let Some(mut tx) = begin_alone(context).await? else { return Ok(false) };
-    let orders = unplaced(&mut tx).await?;
-    if orders.is_empty() {
-        plan_next(&mut tx, now).await?;
+    let due = due(&mut tx).await?;
+    if due.is_empty() {
+        plan::plan_next(&mut tx, now).await?;
         tx.commit().await?;
         return Ok(true);
     }
     // Planned by a worker whose clock is ahead. By this one's, they would all be refused for good.
-    if orders.iter().any(|order| order.opens_at > context.clock.now()) {
+    if due.iter().any(|bid| bid.opens_at > context.clock.now()) {
         return Ok(false);
     }
-    let outcomes = join_all(orders.iter().map(|order| order.place(bids))).await;
-    let ended = orders.iter().zip(outcomes).filter_map(|(order, won)| Some((order, won?)));
-    let ended = ended.collect_vec();
-    finish(&mut tx, &ended).await?;
+    let outcomes = join_all(due.iter().map(|bid| bid.advance(bids))).await;
+    let known = due.iter().zip(outcomes).filter_map(|(bid, outcome)| Some((bid, outcome?)));
+    let known = known.collect_vec();
+    record(&mut tx, &known).await?;
     tx.commit().await?;
-    if ended.len() < orders.len() {
+    if known.len() < due.len() {
         tokio::time::sleep(RETRY_PAUSE).await;
         bail!("some bids could not be placed yet");
     }
     Ok(true)
 }
 
-/// Orders that wait keep further ones from being planned, and are left alone while bids are paused.
+/// Bids that are due keep further ones from being planned, and are left alone while bids are paused.
 async fn has_work(context: &Context, now: DateTime) -> sqlx::Result<bool> {
-    let (orders_wait, listings_wait): (bool, bool) = sqlx::query_as(
-        "SELECT (SELECT min(turn) FROM autoinvest_orders WHERE NOT done) IS NOT NULL,
-             (SELECT min(opens_at) FROM listings WHERE NOT autoinvested AND status IN ('open', 'funded')) <= $1 IS TRUE",
+    let work = sqlx::query!(
+        r#"SELECT (SELECT min(turn) FROM autoinvest_orders WHERE NOT done AND (recheck_at > now()) IS NOT TRUE)
+                   IS NOT NULL AS "bids_are_due!",
+               (SELECT min(opens_at) FROM listings WHERE NOT autoinvested AND status IN ('open', 'funded'))
+                   <= $1 IS TRUE AS "listings_wait!""#,
+        now,
     )
-    .bind(now)
     .fetch_one(&context.db)
     .await?;
-    if orders_wait {
+    if work.bids_are_due {
         return Ok(!pauses::get(&context.db, Activity::Bids).await?.paused);
     }
-    Ok(listings_wait)
+    Ok(work.listings_wait)
 }
 
 /// A transaction, unless another worker has one. Postgres ends that of a worker that freezes.
 async fn begin_alone(context: &Context) -> sqlx::Result<Option<Transaction<'static, Postgres>>> {
     let mut tx = context.db.begin().await?;
-    let alone: bool =
-        sqlx::query_scalar("SELECT pg_try_advisory_xact_lock(hashtext('autoinvest'), 0)")
-            .fetch_one(&mut *tx)
-            .await?;
-    Ok(alone.then_some(tx))
-}
-
-/// Plans a wave on the listing that has waited longest, or notes that it needs no more.
-async fn plan_next(tx: &mut PgConnection, now: DateTime) -> sqlx::Result<()> {
-    let listing: Option<Listing> = sqlx::query_as(
-        "SELECT * FROM listings WHERE NOT autoinvested AND status IN ('open', 'funded') AND opens_at <= $1
-         ORDER BY opens_at, id LIMIT 1",
+    // These tables grow by thousands of rows at a time, so a plan that was kept would soon be slow.
+    let is_alone = sqlx::query_scalar!(
+        r#"SELECT pg_try_advisory_xact_lock(hashtext('autoinvest'), 0) AS "is_alone!"
+           FROM set_config('plan_cache_mode', 'force_custom_plan', true)"#
     )
-    .bind(now)
-    .fetch_optional(&mut *tx)
+    .fetch_one(&mut *tx)
     .await?;
-    let Some(listing) = listing else { return Ok(()) };
-    if !(listing.takes_bids_at(now) && plan::next_wave(tx, &listing).await?) {
-        sqlx::query("UPDATE listings SET autoinvested = true WHERE id = $1")
-            .bind(listing.id)
-            .execute(tx)
-            .await?;
-    }
-    Ok(())
+    Ok(is_alone.then_some(tx))
 }
 
-#[derive(sqlx::FromRow)]
-struct Order {
-    #[sqlx(flatten)]
-    bid: BidId,
+/// A row of `autoinvest_orders` that is not done.
+struct AutoBid {
+    listing_id: ListingId,
+    bid_suffix: i64,
     investor_id: PartyId,
     currency: Currency,
     amount: Minor,
     turn: i64,
     opens_at: DateTime,
-    /// An order can wait through an outage or a pause, while its rule, listing or wallet changes.
+    is_pending: bool,
+    /// It can wait through an outage or a pause, while its rule, listing or wallet changes.
     still_wanted: bool,
 }
 
-async fn unplaced(tx: &mut PgConnection) -> sqlx::Result<Vec<Order>> {
-    sqlx::query_as(concat!(
-        "SELECT o.*, bid_suffix AS suffix, l.currency, l.opens_at, (
-             SELECT ",
-        plan::rule_matches!(),
-        " AND o.amount <= amount_per_listing AND o.amount + cash_reserve
-                     <= (SELECT available FROM wallets WHERE party_id = r.investor_id AND currency = r.currency)
-                 AND (max_total IS NULL OR autoinvest_total(r) + o.amount <= max_total)
-             FROM autoinvest_rules r WHERE r.id = o.rule_id
-         ) IS TRUE AS still_wanted
-         FROM autoinvest_orders o JOIN listings l ON l.id = o.listing_id WHERE NOT done ORDER BY turn",
-    ))
-    .persistent(false)
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Outcome {
+    Accepted,
+    /// Placed, but slow to settle: its wallet may be locked, or its message parked.
+    Pending,
+    /// It was pending, but Redis has lost it. It is to be placed again.
+    Missing,
+    /// Refused, rejected or no longer wanted.
+    Failed,
+}
+
+/// The bids that are not placed yet, and the pending ones whose time for another look has come.
+async fn due(tx: &mut PgConnection) -> sqlx::Result<Vec<AutoBid>> {
+    sqlx::query_as!(
+        AutoBid,
+        r#"SELECT o.listing_id, bid_suffix, o.investor_id, l.currency, o.amount, turn, l.opens_at AS "opens_at!",
+               recheck_at IS NOT NULL AS "is_pending!",
+               (SELECT autoinvest_matches(r, l) AND o.amount <= autoinvest_affordable(r)
+                FROM autoinvest_rules r WHERE r.id = o.rule_id) IS TRUE AS "still_wanted!"
+           FROM autoinvest_orders o JOIN listings l ON l.id = o.listing_id
+           WHERE NOT done AND (recheck_at > now()) IS NOT TRUE ORDER BY turn"#,
+    )
     .fetch_all(tx)
     .await
 }
 
-impl Order {
-    /// Whether its bid was accepted, or `None` if that is not known yet.
-    async fn place(&self, bids: &Bids) -> Option<bool> {
-        let bid = if self.still_wanted {
+impl AutoBid {
+    /// Places it, or looks it up. `None` if an outage hides the outcome.
+    async fn advance(&self, bids: &Bids) -> Option<Outcome> {
+        let bid = if self.still_wanted && !self.is_pending {
             let new = NewBid {
-                listing: self.bid.listing,
+                listing: self.listing_id,
                 investor: self.investor_id,
                 key: plan::KEY,
                 amount: self.currency.money(self.amount).into(),
@@ -149,56 +148,54 @@ impl Order {
             };
             bids.place(new).await.map(Some)
         } else {
-            // An earlier attempt may have got through.
-            bids.find(self.bid).await
+            // Even if it is no longer wanted, an earlier attempt may have got through.
+            bids.find(BidId { listing: self.listing_id, suffix: self.bid_suffix }).await
         };
         match bid.map(|bid| bid.map(|bid| bid.status)) {
-            Ok(Some(Status::Pending)) => None,
-            Ok(None | Some(Status::Rejected)) => Some(false),
-            Ok(Some(_)) => Some(true),
-            // Were it retried, one investor's own bids could hold everybody's rules up.
-            Err(problem) if problem.code == Code::BidInFlight => Some(false),
-            Err(problem) => (!problem.code.retryable()).then_some(false),
+            Ok(Some(Status::Pending)) => Some(Outcome::Pending),
+            Ok(None) if self.is_pending => Some(Outcome::Missing),
+            Ok(None | Some(Status::Rejected)) => Some(Outcome::Failed),
+            Ok(Some(_)) => Some(Outcome::Accepted),
+            // Were it retried, one investor's own bids could hold up everybody's rules.
+            Err(problem) if problem.code == Code::BidInFlight => Some(Outcome::Failed),
+            Err(problem) => (!problem.code.retryable()).then_some(Outcome::Failed),
         }
     }
 }
 
-/// Sends the investors who were served to the back of the queue.
-async fn finish(tx: &mut PgConnection, ended: &[(&Order, bool)]) -> sqlx::Result<()> {
-    let served = ended.iter().filter(|(_, won)| *won).map(|(order, _)| *order).collect_vec();
-    sqlx::query(
-        "WITH ended AS (UPDATE autoinvest_orders SET done = true WHERE NOT done AND turn = ANY($1))
-         INSERT INTO autoinvest_turns SELECT * FROM unnest($2::bigint[], $3::text[], $4::bigint[])
-         ON CONFLICT (investor_id, currency) DO UPDATE SET turn = excluded.turn",
+/// Also sends the investors who were served to the back of the queue, and has a listing planned
+/// again if a pending bid on it has failed.
+async fn record(tx: &mut PgConnection, outcomes: &[(&AutoBid, Outcome)]) -> sqlx::Result<()> {
+    use Outcome::{Accepted, Failed, Pending};
+    let with = |wanted: &[Outcome]| {
+        let matching = outcomes.iter().filter(|(_, outcome)| wanted.contains(outcome));
+        matching.map(|(bid, _)| *bid).collect_vec()
+    };
+    let (mut served, mut freed) = (with(&[Accepted, Pending]), with(&[Failed]));
+    served.retain(|bid| !bid.is_pending);
+    freed.retain(|bid| bid.is_pending);
+    sqlx::query!(
+        "WITH recorded AS (
+             UPDATE autoinvest_orders o
+             SET done = new.done, recheck_at = CASE WHEN is_pending THEN clock_timestamp() + interval '1 second' END
+             FROM unnest($1::bigint[], $2::bool[], $3::bool[]) AS new (turn, done, is_pending)
+             WHERE NOT o.done AND o.turn = new.turn
+         ), reopened AS (
+             UPDATE listings SET autoinvested = false WHERE id = ANY($4)
+         )
+         INSERT INTO autoinvest_turns
+         SELECT investor_id, currency, max(turn)
+         FROM unnest($5::bigint[], $6::text[], $7::bigint[]) AS served (investor_id, currency, turn) GROUP BY 1, 2
+         ON CONFLICT (investor_id, currency) DO UPDATE SET turn = greatest(autoinvest_turns.turn, excluded.turn)",
+        &column(outcomes, |(bid, _)| bid.turn),
+        &column(outcomes, |(_, outcome)| matches!(outcome, Accepted | Failed)),
+        &column(outcomes, |(_, outcome)| *outcome == Pending),
+        column(&freed, |bid| bid.listing_id) as _,
+        column(&served, |bid| bid.investor_id) as _,
+        column(&served, |bid| bid.currency) as _,
+        &column(&served, |bid| bid.turn),
     )
-    .bind(column(ended, |(order, _)| order.turn))
-    .bind(column(&served, |order| order.investor_id))
-    .bind(column(&served, |order| order.currency))
-    .bind(column(&served, |order| order.turn))
-    .persistent(false)
     .execute(tx)
     .await?;
     Ok(())
-}
-
-/// Once a listing's bids can change no more, its orders become a sum on each rule. So a rule's
-/// total costs no more to work out after years than on its first day.
-async fn tidy(context: Context) -> sqlx::Result<()> {
-    let Some(mut tx) = begin_alone(&context).await? else { return Ok(()) };
-    sqlx::query(
-        "WITH ended AS (
-             SELECT id FROM listings WHERE id IN (SELECT DISTINCT listing_id FROM autoinvest_orders)
-                 AND status NOT IN ('open', 'funded') LIMIT 20
-         ), gone AS (
-             DELETE FROM autoinvest_orders WHERE listing_id IN (SELECT id FROM ended)
-         )
-         UPDATE autoinvest_rules r SET lent = lent + b.amount FROM (
-             SELECT rule_id, sum(amount) AS amount FROM autoinvest_live_bids
-             WHERE listing_id IN (SELECT id FROM ended) GROUP BY rule_id
-         ) b WHERE r.id = b.rule_id",
-    )
-    .persistent(false)
-    .execute(&mut *tx)
-    .await?;
-    tx.commit().await
 }
