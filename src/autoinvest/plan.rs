@@ -35,7 +35,9 @@ pub async fn plan_next(tx: &mut PgConnection, now: DateTime) -> sqlx::Result<()>
     )
     .fetch_all(&mut *tx)
     .await?;
-    let Some(listing) = listings::store::find_all(&mut *tx, &id).await?.pop() else { return Ok(()) };
+    let Some(listing) = listings::store::find_all(&mut *tx, &id).await?.pop() else {
+        return Ok(());
+    };
     if !(listing.takes_bids_at(now) && plan_wave(tx, &listing).await?) {
         sqlx::query!("UPDATE listings SET autoinvested = true WHERE id = $1", listing.id as _)
             .execute(tx)
@@ -118,7 +120,12 @@ async fn wanted_bids(
 
 /// The first bids that fit whole. One that must be trimmed gets a wave of its own: the listing may
 /// allow its amount only as the very last bid, and a wave's bids arrive in any order.
-fn fit(mut bids: Vec<PlannedBid>, room: Minor, remaining: Minor, rules: &BidRules) -> Vec<PlannedBid> {
+fn fit(
+    mut bids: Vec<PlannedBid>,
+    room: Minor,
+    remaining: Minor,
+    rules: &BidRules,
+) -> Vec<PlannedBid> {
     let totals = bids.iter().scan(0, |total, bid| {
         *total += bid.amount;
         Some(*total)

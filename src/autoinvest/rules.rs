@@ -64,8 +64,10 @@ impl From<Rule> for RuleView {
 pub async fn create(context: &Context, investor: PartyId, new: NewRule) -> Result<Rule, Problem> {
     let terms = new.check()?;
     let mut tx = context.db.begin().await?;
-    let count =
-        sqlx::query_scalar!("SELECT count(*) FROM autoinvest_rules WHERE investor_id = $1", investor as _);
+    let count = sqlx::query_scalar!(
+        "SELECT count(*) FROM autoinvest_rules WHERE investor_id = $1",
+        investor as _
+    );
     RULES.check(&mut tx, investor, count).await?;
     let rule = save(&mut tx, RuleId::random(), investor, &terms, context.clock.now()).await?;
     tx.commit().await?;

@@ -13,7 +13,7 @@ mod http;
 mod messages;
 mod reader;
 mod response;
-mod room;
+mod slots;
 mod topics;
 
 use std::sync::Arc;
@@ -22,7 +22,7 @@ use bytes::Bytes;
 use futures_util::FutureExt;
 pub use http::routes;
 
-use self::{room::Room, topics::Topics};
+use self::{slots::Slots, topics::Topics};
 use crate::{
     ids::{ListingId, PartyId},
     infra::{Batcher, Context, NodeSettings, Tasks, postgres},
@@ -38,7 +38,7 @@ struct Hub {
     listings: Topics<ListingId>,
     parties: Topics<PartyId>,
     snapshots: Batcher<PartyId, Bytes>,
-    room: Room,
+    slots: Slots,
 }
 
 impl Streams {
@@ -52,7 +52,7 @@ impl Streams {
             snapshots: Batcher::spawn(tasks, "read snapshots", pool.clone(), |db, parties| {
                 async move { Ok(messages::snapshots(db, &parties).await?) }.boxed()
             }),
-            room: Room::new(settings.max_streams),
+            slots: Slots::new(settings.max_streams),
         });
         if settings.role.serves_api() {
             tasks.spawn("read events for streams", reader::run(hub.clone(), pool));

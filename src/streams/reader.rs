@@ -16,8 +16,8 @@ use crate::{
     listings,
 };
 
-/// Rounds grow further apart with the number of streams that they wake, so that a crowd costs a
-/// rush little. The longest round, with its waves, still shows a change within a second.
+/// The more streams a round wakes, the longer the pause before the next, so that many streams do
+/// not slow bids. Even the longest round shows a change within a second.
 const SHORTEST_ROUND: Duration = Duration::from_millis(100);
 const LONGEST_ROUND: Duration = Duration::from_millis(650);
 const TIME_FOR_EACH_STREAM: Duration = Duration::from_micros(200);
@@ -49,9 +49,9 @@ async fn round(hub: &Hub, db: &PgPool, cursor: &mut Option<i64>) -> anyhow::Resu
     }
     let (changes, reached) = match cursor.filter(|cursor| horizon - cursor <= MAX_EVENTS) {
         Some(cursor) => {
-            let news = events::after(db, cursor, MAX_EVENTS).await?;
-            let reached = news.last().map_or(horizon, |last| last.id.max(horizon));
-            (Changes::by(hub, news.iter().map(|recorded| &recorded.event)), reached)
+            let recorded = events::after(db, cursor, MAX_EVENTS).await?;
+            let reached = recorded.last().map_or(horizon, |last| last.id.max(horizon));
+            (Changes::by(hub, recorded.iter().map(|each| &each.event)), reached)
         }
         None => (Changes::to_everything(hub), horizon),
     };
@@ -82,8 +82,8 @@ impl Changes {
                 continue;
             }
             let bids = bids_of(event);
-            let told = event.party_ids.iter().enumerate();
-            for (position, party) in told.filter(|(_, party)| parties.contains(party)) {
+            let affected = event.party_ids.iter().enumerate();
+            for (position, party) in affected.filter(|(_, party)| parties.contains(party)) {
                 let known = changes.parties.entry(*party).or_insert(Some(Vec::new()));
                 match (&bids, &mut *known) {
                     (Some(bids), Some(changed)) if changed.len() < MAX_CHANGED_BIDS => {

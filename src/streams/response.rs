@@ -11,7 +11,7 @@ use tokio::{
 };
 use tokio_util::sync::WaitForCancellationFutureOwned;
 
-use super::{Hub, room::Seat, topics::News};
+use super::{Hub, slots::Slot, topics::Latest};
 use crate::{
     access::{Caller, keys},
     ids::PartyId,
@@ -24,32 +24,32 @@ const HEARTBEAT: Duration = Duration::from_secs(15);
 pub struct Subscription {
     hub: Arc<Hub>,
     caller: Caller,
-    topic: watch::Receiver<News>,
-    /// Set where a message builds on the one before, so that a gap takes a snapshot to mend.
+    topic: watch::Receiver<Latest>,
+    /// Set for a party's stream. Its messages hold changes, so after a gap it needs a snapshot.
     snapshots_of: Option<PartyId>,
     last_number: u64,
     last_message: Bytes,
-    /// What the reader read before this is older than what the client has.
+    /// When the client's last snapshot was read. Messages that were read before it are skipped.
     fresh_since: Instant,
-    alarm: Pin<Box<Sleep>>,
+    timer: Pin<Box<Sleep>>,
     draining: Pin<Box<WaitForCancellationFutureOwned>>,
-    _seat: Seat,
+    _slot: Slot,
 }
 
 impl Subscription {
     pub fn new(
         hub: &Arc<Hub>,
         caller: Caller,
-        mut topic: watch::Receiver<News>,
+        mut topic: watch::Receiver<Latest>,
         snapshots_of: Option<PartyId>,
     ) -> Result<Self, Problem> {
-        let seat = hub.room.seat(match &caller {
+        let slot = hub.slots.take(match &caller {
             Caller::Party(party) => Some(party.id),
             Caller::Staff(_) => None,
         })?;
         let last_number = topic.borrow_and_update().number;
         Ok(Self {
-            alarm: Box::pin(sleep(until_alarm(hub, &caller))),
+            timer: Box::pin(sleep(until_heartbeat(hub, &caller))),
             draining: Box::pin(hub.tasks.draining().clone().cancelled_owned()),
             hub: hub.clone(),
             caller,
@@ -58,7 +58,7 @@ impl Subscription {
             last_number,
             last_message: Bytes::new(),
             fresh_since: Instant::now(),
-            _seat: seat,
+            _slot: slot,
         })
     }
 
@@ -80,7 +80,7 @@ impl Subscription {
         loop {
             let message = tokio::select! {
                 () = &mut self.draining => return None,
-                () = &mut self.alarm => Some(self.heartbeat().await?),
+                () = &mut self.timer => Some(self.heartbeat().await?),
                 changed = self.topic.changed() => {
                     changed.ok()?;
                     self.message().await.ok()?
@@ -96,7 +96,7 @@ impl Subscription {
     }
 
     async fn heartbeat(&mut self) -> Option<Bytes> {
-        self.alarm.as_mut().reset(Instant::now() + until_alarm(&self.hub, &self.caller));
+        self.timer.as_mut().reset(Instant::now() + until_heartbeat(&self.hub, &self.caller));
         if let Caller::Staff(staff) = &self.caller
             && !keys::is_in_force(&self.hub.context, staff.id).await.ok()?
         {
@@ -107,11 +107,11 @@ impl Subscription {
 
     /// What the topic has that is new to the client.
     async fn message(&mut self) -> Result<Option<Bytes>, Problem> {
-        let news = self.topic.borrow_and_update().clone();
-        let skipped = news.number > self.last_number + 1;
-        self.last_number = news.number;
-        let message = match (news.message, self.snapshots_of) {
-            _ if news.read_at < self.fresh_since => return Ok(None),
+        let latest = self.topic.borrow_and_update().clone();
+        let skipped = latest.number > self.last_number + 1;
+        self.last_number = latest.number;
+        let message = match (latest.message, self.snapshots_of) {
+            _ if latest.read_at < self.fresh_since => return Ok(None),
             (message, Some(party)) if skipped || message.is_none() => {
                 self.fresh_since = Instant::now();
                 self.last_message = self.hub.snapshots.get(party).await?;
@@ -123,7 +123,7 @@ impl Subscription {
     }
 }
 
-fn until_alarm(hub: &Hub, caller: &Caller) -> Duration {
+fn until_heartbeat(hub: &Hub, caller: &Caller) -> Duration {
     let Caller::Party(party) = caller else { return HEARTBEAT };
     (party.token_expires_at - hub.context.clock.now()).to_std().unwrap_or_default().min(HEARTBEAT)
 }

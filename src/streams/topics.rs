@@ -15,7 +15,7 @@ const BETWEEN_WAVES: Duration = Duration::from_millis(3);
 
 /// A topic's latest message.
 #[derive(Clone)]
-pub struct News {
+pub struct Latest {
     /// Counts messages, so that a stream can tell that it has skipped one.
     pub number: u64,
     /// When the reader began to read it from Postgres.
@@ -25,7 +25,7 @@ pub struct News {
 }
 
 /// The listings, or the parties, that this node has streams of. Each has a channel for each wave.
-pub struct Topics<K>(Mutex<HashMap<K, Vec<watch::Sender<News>>>>);
+pub struct Topics<K>(Mutex<HashMap<K, Vec<watch::Sender<Latest>>>>);
 
 impl<K> Default for Topics<K> {
     fn default() -> Self {
@@ -34,13 +34,13 @@ impl<K> Default for Topics<K> {
 }
 
 impl<K: Copy + Eq + Hash> Topics<K> {
-    pub fn subscribe(&self, key: K) -> watch::Receiver<News> {
+    pub fn subscribe(&self, key: K) -> watch::Receiver<Latest> {
         let mut topics = self.0.lock();
         let channels = topics.entry(key).or_default();
         if let Some(channel) = channels.iter().find(|channel| channel.receiver_count() < WAVE) {
             return channel.subscribe();
         }
-        let nothing_yet = News { number: 0, read_at: Instant::now(), message: None };
+        let nothing_yet = Latest { number: 0, read_at: Instant::now(), message: None };
         channels.push_mut(watch::Sender::new(nothing_yet)).subscribe()
     }
 
@@ -69,7 +69,9 @@ impl<K: Copy + Eq + Hash> Topics<K> {
         let channels = self.0.lock().get(&key).cloned().unwrap_or_default();
         for channel in channels {
             let message = message.clone();
-            channel.send_modify(|news| *news = News { number: news.number + 1, read_at, message });
+            channel.send_modify(|latest| {
+                *latest = Latest { number: latest.number + 1, read_at, message }
+            });
             let waves = *woken / WAVE;
             *woken += channel.receiver_count();
             if *woken / WAVE > waves {
@@ -87,7 +89,7 @@ mod tests {
     async fn every_stream_of_a_crowded_topic_gets_its_message_and_the_last_to_leave_ends_it() {
         let topics = Topics::default();
         let mut streams: Vec<_> = (0..WAVE * 2 + 1).map(|_| topics.subscribe('a')).collect();
-        let (other, message, mut woken) = (topics.subscribe('b'), Bytes::from("news"), 0);
+        let (other, message, mut woken) = (topics.subscribe('b'), Bytes::from("a message"), 0);
 
         topics.publish('a', Some(message.clone()), Instant::now(), &mut woken).await;
         assert_eq!(woken, streams.len());

@@ -17,7 +17,7 @@ const RESPONSE_HEADERS: [&str; 5] =
 /// So that a bid seldom waits for a preflight.
 const PREFLIGHT_SECONDS: usize = 7_200;
 
-/// With no origin, requests pass it by.
+/// Does nothing if no origin is configured.
 pub fn cors(origins: &[String]) -> Condition<Cors> {
     let cors = Cors::default()
         .allowed_methods(["GET", "POST", "PATCH", "DELETE"])

@@ -68,7 +68,7 @@ pub(super) fn parse_json<T: DeserializeOwned>(body: &[u8]) -> Result<T, Problem>
     if is_object && let Ok(value) = serde_json::from_slice(body) {
         return Ok(value);
     }
-    // Only a body that is wrong pays for finding out where.
+    // Tracking the path to a field is slow, so only a wrong body is parsed that way.
     let malformed =
         |error| Problem::new(Code::MalformedRequest, format!("The body is not JSON: {error}."));
     serde_json::from_slice::<serde::de::IgnoredAny>(body).map_err(malformed)?;

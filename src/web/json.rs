@@ -7,7 +7,7 @@ use actix_web::{
 };
 use serde::Serialize;
 
-/// Holds a bid or a problem, so that the answers of a rush are never copied to grow.
+/// Large enough for a bid or a problem, so that the buffer does not have to grow during a rush.
 const USUAL_BYTES: usize = 448;
 
 /// Does what actix's `json` does, with fewer allocations.

@@ -128,7 +128,7 @@ impl From<sqlx::Error> for Problem {
     }
 }
 
-/// Has no cause to log: the batcher has logged it once for all.
+/// Carries no cause, because the batcher has logged it once for the whole batch.
 impl From<LookupFailed> for Problem {
     fn from(_: LookupFailed) -> Self {
         Code::Unavailable.into()

@@ -56,6 +56,15 @@ async fn with_paused_order(world: &World) -> Party {
     investor
 }
 
+/// The ids of the parked messages, once there is one.
+async fn parked(world: &World) -> Vec<String> {
+    eventually("a message is parked", async || {
+        let ids = sqlx::query_scalar("SELECT array_agg(id::text) FROM parked_messages");
+        ids.fetch_one(world.db()).await.unwrap()
+    })
+    .await
+}
+
 async fn held(world: &World, investor: &Party) -> String {
     let [_, held] = world.wallet(investor).await;
     held
@@ -233,21 +242,22 @@ async fn orders_are_not_tried_while_bids_are_paused() {
 #[tokio::test]
 async fn a_parked_bid_holds_up_no_other_and_counts_against_its_rule_until_it_is_replayed() {
     let world = World::start().await;
-    let (capped, rule) = with_rule(&world, json!({"amount_per_listing": "13", "max_total": "25"})).await;
-    let (careful, _) = with_rule(&world, json!({"amount_per_listing": "13", "cash_reserve": "975"})).await;
+    let (capped, rule) =
+        with_rule(&world, json!({"amount_per_listing": "13", "max_total": "25"})).await;
+    let (careful, _) =
+        with_rule(&world, json!({"amount_per_listing": "13", "cash_reserve": "975"})).await;
     let (other, _) = with_rule(&world, json!({})).await;
     let holds = async || join_all([&capped, &careful, &other].map(|each| held(&world, each))).await;
     world.execute("ALTER TABLE bids ADD CONSTRAINT cursed CHECK (amount <> 1300)").await;
     open(&world, json!({}), json!({})).await;
-    assert_ne!(world.select("SELECT count(*) FROM parked_messages").await, "0");
+    parked(&world).await;
 
     open(&world, json!({}), json!({})).await;
     assert_eq!(holds().await, ["0.00", "0.00", "200.00"]);
     assert_eq!(world.get(&rule, &capped.token).await["total"], "13.00");
 
     world.execute("ALTER TABLE bids DROP CONSTRAINT cursed").await;
-    let parked = world.select("SELECT string_agg(id::text, ' ') FROM parked_messages").await;
-    succeed(world.command(&["parked", "replay"]).args(parked.split(' '))).await;
+    succeed(world.command(&["parked", "replay"]).args(parked(&world).await)).await;
     let waiting = "SELECT count(*) FROM autoinvest_orders WHERE NOT done";
     eventually("they settle", async || (world.select(waiting).await == "0").then_some(())).await;
     assert_eq!(holds().await, ["13.00", "13.00", "200.00"]);
@@ -257,15 +267,19 @@ async fn a_parked_bid_holds_up_no_other_and_counts_against_its_rule_until_it_is_
 #[tokio::test]
 async fn the_room_of_a_slow_bid_that_is_rejected_goes_to_the_next_rule() {
     let world = World::start().await;
-    let [(slow, _), (next, _)] = [with_rule(&world, json!({})).await, with_rule(&world, json!({})).await];
+    let [(slow, _), (next, _)] =
+        [with_rule(&world, json!({})).await, with_rule(&world, json!({})).await];
     world.execute("ALTER TABLE bids ADD CONSTRAINT cursed CHECK (false)").await;
     open(&world, json!({"amount": "100"}), json!({})).await;
+    let messages = parked(&world).await;
 
     world.post(&format!("/v1/parties/{}/suspend", slow.id), &world.keys.operator).await.expect(200);
     world.execute("ALTER TABLE bids DROP CONSTRAINT cursed").await;
-    let parked = world.select("SELECT min(id) FROM parked_messages").await;
-    succeed(&mut world.command(&["parked", "replay", &parked])).await;
-    eventually("the next rule bids", async || (held(&world, &next).await == "100.00").then_some(())).await;
+    succeed(world.command(&["parked", "replay"]).args(messages)).await;
+    eventually("the next rule bids", async || {
+        (held(&world, &next).await == "100.00").then_some(())
+    })
+    .await;
     world.finish().await;
 }
 

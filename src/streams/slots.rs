@@ -1,4 +1,4 @@
-//! Shares a node's streams out, so that no party can take them all.
+//! Limits a node's open streams, and keeps one party from taking them all.
 
 use std::sync::Arc;
 
@@ -14,7 +14,7 @@ use crate::{
 const FAIR_SHARE: u32 = 100;
 
 #[derive(Clone)]
-pub struct Room {
+pub struct Slots {
     size: u32,
     taken: Arc<Mutex<Taken>>,
 }
@@ -25,19 +25,19 @@ struct Taken {
     by_party: HashMap<PartyId, u32>,
 }
 
-/// One stream's place. Dropping it makes room for another.
-pub struct Seat {
-    room: Room,
+/// One stream's place. It is free again when this is dropped.
+pub struct Slot {
+    slots: Slots,
     party: Option<PartyId>,
 }
 
-impl Room {
+impl Slots {
     pub fn new(size: u32) -> Self {
         Self { size, taken: Arc::default() }
     }
 
-    /// Staff name no party, and have no share to keep to: one key may watch for a whole platform.
-    pub fn seat(&self, party: Option<PartyId>) -> Result<Seat, Problem> {
+    /// Staff pass `None`. They have no limit of their own, since one key may watch for a platform.
+    pub fn take(&self, party: Option<PartyId>) -> Result<Slot, Problem> {
         let refuse = |detail| Err(Problem::new(Code::Unavailable, detail));
         let mut taken = self.taken.lock();
         let is_crowded = taken.in_all >= self.size / 2;
@@ -51,13 +51,13 @@ impl Room {
             *own += 1;
         }
         taken.in_all += 1;
-        Ok(Seat { room: self.clone(), party })
+        Ok(Slot { slots: self.clone(), party })
     }
 }
 
-impl Drop for Seat {
+impl Drop for Slot {
     fn drop(&mut self) {
-        let mut taken = self.room.taken.lock();
+        let mut taken = self.slots.taken.lock();
         taken.in_all -= 1;
         if let Some(party) = self.party
             && let Some(own @ 2..) = taken.by_party.remove(&party)
@@ -73,16 +73,16 @@ mod tests {
 
     #[test]
     fn one_party_leaves_half_of_the_streams_to_the_others() {
-        let room = Room::new(1_000);
-        let take_all = |party| std::iter::from_fn(|| room.seat(party).ok()).collect::<Vec<_>>();
+        let slots = Slots::new(1_000);
+        let take_all = |party| std::iter::from_fn(|| slots.take(party).ok()).collect::<Vec<_>>();
         let [greedy, other] = [Some(PartyId::random()), Some(PartyId::random())];
-        let mut seats = [greedy, other, None].map(take_all);
-        assert_eq!(seats.each_ref().map(Vec::len), [500, 100, 400]);
+        let mut open = [greedy, other, None].map(take_all);
+        assert_eq!(open.each_ref().map(Vec::len), [500, 100, 400]);
 
-        seats[1].truncate(97);
+        open[1].truncate(97);
         assert_eq!((take_all(greedy).len(), take_all(other).len()), (0, 3));
-        drop(seats);
-        let taken = room.taken.lock();
+        drop(open);
+        let taken = slots.taken.lock();
         assert_eq!((taken.in_all, taken.by_party.len()), (0, 0));
     }
 }
