@@ -13,7 +13,7 @@ use crate::{
     ids::PartyId,
     infra::Context,
     text::Label,
-    web::{Body, Cursor, Limit, OptionalReason, Page, Problem, Query, Routes},
+    web::{Body, Cursor, Limit, OptionalKey, OptionalReason, Page, Problem, Query, Routes},
 };
 
 const MAX_TOKEN_SECONDS: u32 = 86_400;
@@ -29,14 +29,15 @@ pub fn routes(routes: &mut Routes) {
 }
 
 /// Create a party
-#[utoipa::path(tag = "Parties", security(("operator" = [])), request_body = NewParty, responses((status = 201, body = Profile)))]
+#[utoipa::path(tag = "Parties", security(("operator" = [])), params(OptionalKey), request_body = NewParty, responses((status = 201, body = Profile)))]
 #[post("/v1/parties")]
 async fn create_party(
     Operator(staff): Operator,
     context: Data<Context>,
+    key: OptionalKey,
     Body(new): Body<NewParty>,
 ) -> Result<HttpResponse, Problem> {
-    Ok(HttpResponse::Created().json(super::create(&context, &staff, new).await?))
+    Ok(HttpResponse::Created().json(super::create(&context, &staff, new, key.of(staff.id)).await?))
 }
 
 #[derive(Deserialize, IntoParams)]

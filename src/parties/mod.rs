@@ -7,6 +7,7 @@ pub mod reference;
 pub use http::routes;
 pub use lookup::{find_all, search};
 use serde::{Deserialize, Serialize};
+use serde_json::json;
 use sqlx::{PgConnection, PgExecutor};
 use utoipa::ToSchema;
 
@@ -18,7 +19,7 @@ use crate::{
     ids::PartyId,
     infra::{Context, Writes},
     text::{Label, Reason},
-    web::{Code, Problem},
+    web::{Code, CreateKey, Problem},
 };
 
 #[derive(Clone, Debug, Serialize, ToSchema, sqlx::FromRow)]
@@ -47,17 +48,29 @@ pub struct NewParty {
     pub external_id: Option<Label>,
 }
 
-pub async fn create(context: &Context, staff: &Staff, new: NewParty) -> Result<Profile, Problem> {
-    let now = context.clock.now();
+pub async fn create(
+    context: &Context,
+    staff: &Staff,
+    new: NewParty,
+    key: CreateKey,
+) -> Result<Profile, Problem> {
+    let (id, now) = (PartyId::random(), context.clock.now());
+    let (name, external_id) = (new.name.as_str(), new.external_id.as_ref().map(Label::as_str));
     let mut tx = context.db.begin().await?;
-    let party: Profile = sqlx::query_as(
+    let values = json!({"name": name, "external_id": external_id});
+    if let Some(earlier) = key.claim(&mut tx, id, values).await? {
+        return get(&mut *tx, earlier).await;
+    }
+    let party = sqlx::query_as!(
+        Profile,
         "INSERT INTO parties (id, name, external_id, created_at) VALUES ($1, $2, $3, $4)
-         ON CONFLICT (external_id) DO NOTHING RETURNING *",
+         ON CONFLICT (external_id) DO NOTHING
+         RETURNING id, name, external_id, reference_number AS payment_reference, suspended, created_at",
+        id as _,
+        name,
+        external_id,
+        now,
     )
-    .bind(PartyId::random())
-    .bind(new.name.as_str())
-    .bind(new.external_id.as_ref().map(Label::as_str))
-    .bind(now)
     .fetch_optional(&mut *tx)
     .await?
     .ok_or(Problem::new(Code::AlreadyExists, "Another party has this `external_id`."))?;
@@ -68,9 +81,13 @@ pub async fn create(context: &Context, staff: &Staff, new: NewParty) -> Result<P
 }
 
 pub async fn get(db: impl PgExecutor<'_>, id: PartyId) -> Result<Profile, Problem> {
-    let party =
-        sqlx::query_as("SELECT * FROM parties WHERE id = $1").bind(id).fetch_optional(db).await?;
-    party.ok_or_else(|| Problem::not_found("party"))
+    let party = sqlx::query_as!(
+        Profile,
+        "SELECT id, name, external_id, reference_number AS payment_reference, suspended, created_at
+         FROM parties WHERE id = $1",
+        id as _,
+    );
+    party.fetch_optional(db).await?.ok_or_else(|| Problem::not_found("party"))
 }
 
 /// The party, unless the caller may not know of it.
@@ -111,29 +128,29 @@ pub async fn set_suspended(
 ) -> Result<Profile, Problem> {
     let now = context.clock.now();
     let mut tx = context.db.begin().await?;
-    let changed =
-        sqlx::query("UPDATE parties SET suspended = $2 WHERE id = $1 AND suspended <> $2")
-            .bind(id)
-            .bind(suspended)
-            .execute(&mut *tx)
-            .await?;
+    let changed = sqlx::query!(
+        "UPDATE parties SET suspended = $2 WHERE id = $1 AND suspended <> $2",
+        id as _,
+        suspended
+    )
+    .execute(&mut *tx)
+    .await?;
     let party = get(&mut *tx, id).await?;
     if changed.rows_affected() > 0 {
-        let (action, news) = if suspended {
+        let (action, event) = if suspended {
             ("party.suspend", "party.suspended")
         } else {
             ("party.reinstate", "party.reinstated")
         };
         audit::record(&mut tx, staff, action, id, reason, now).await?;
-        events::record(&mut tx, &[Event::new(news, &party).for_parties([id])], now).await?;
+        events::record(&mut tx, &[Event::new(event, &party).for_parties([id])], now).await?;
     }
     tx.commit().await?;
     Ok(party)
 }
 
 pub async fn suspended_among(db: &mut PgConnection, ids: &[PartyId]) -> sqlx::Result<Vec<PartyId>> {
-    sqlx::query_scalar("SELECT id FROM parties WHERE suspended AND id = ANY($1)")
-        .bind(ids)
+    sqlx::query_scalar!("SELECT id FROM parties WHERE suspended AND id = ANY($1)", ids as _)
         .fetch_all(db)
         .await
 }

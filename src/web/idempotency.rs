@@ -1,12 +1,25 @@
-use std::future::{Ready, ready};
+//! `Idempotency-Key`. A request that moves money must have one, and its id is derived from it. Any
+//! other request that creates something may have one, and the table `idempotency_keys` remembers
+//! what it created.
+
+use std::{
+    fmt::Display,
+    future::{Ready, ready},
+    str::FromStr,
+};
 
 use actix_web::{FromRequest, HttpRequest, dev::Payload, http::header::HeaderName};
+use serde_json::Value;
+use sqlx::PgConnection;
 use utoipa::openapi::{
     ObjectBuilder, Required, Type,
     path::{Parameter, ParameterBuilder, ParameterIn},
 };
 
-use super::Problem;
+use uuid::Uuid;
+
+use super::{Code, Problem};
+use crate::ids;
 
 const HEADER: HeaderName = HeaderName::from_static("idempotency-key");
 const MAX_LENGTH: usize = 255;
@@ -29,7 +42,7 @@ impl FromRequest for IdempotencyKey {
             .filter(|key| (1..=MAX_LENGTH).contains(&key.len()));
         ready(key.map(|key| Self(key.to_owned())).ok_or_else(|| {
             let detail = format!(
-                "this header is required: 1 to {MAX_LENGTH} ASCII characters, such as a UUID"
+                "this header must be sent with 1 to {MAX_LENGTH} ASCII characters, such as a UUID"
             );
             Problem::invalid("Idempotency-Key", detail)
         }))
@@ -54,4 +67,100 @@ impl utoipa::IntoParams for IdempotencyKey {
                 .build(),
         ]
     }
+}
+
+/// The `Idempotency-Key` header of a route that does not require it.
+pub struct OptionalKey(Option<(String, IdempotencyKey)>);
+
+impl OptionalKey {
+    /// Keys are scoped to the caller and the path.
+    pub fn of(self, caller: impl Display) -> CreateKey {
+        CreateKey(self.0.map(|(path, key)| digest(&[&caller.to_string(), &path, key.as_str()])))
+    }
+}
+
+impl FromRequest for OptionalKey {
+    type Error = Problem;
+    type Future = Ready<Result<Self, Problem>>;
+
+    fn from_request(request: &HttpRequest, payload: &mut Payload) -> Self::Future {
+        if !request.headers().contains_key(HEADER) {
+            return ready(Ok(Self(None)));
+        }
+        // An id's hex digits may come in either case.
+        let path = request.match_info().as_str().to_ascii_lowercase();
+        let key = IdempotencyKey::from_request(request, payload).into_inner();
+        ready(key.map(|key| Self(Some((path, key)))))
+    }
+}
+
+impl utoipa::IntoParams for OptionalKey {
+    fn into_params(place: impl Fn() -> Option<ParameterIn>) -> Vec<Parameter> {
+        let mut parameters = IdempotencyKey::into_params(place);
+        parameters.iter_mut().for_each(|parameter| parameter.required = Required::False);
+        parameters
+    }
+}
+
+/// Makes a create happen once. The default is no key, with which every request creates anew.
+#[derive(Clone, Copy, Default)]
+pub struct CreateKey(Option<Uuid>);
+
+impl CreateKey {
+    /// Call it first in the transaction that creates `id` from the request's parsed `values`. If an
+    /// earlier request had this key, it returns what that one created: answer with that instead.
+    /// It waits for a request with the same key that is under way, and a rollback frees the key.
+    pub async fn claim<Id: Display + FromStr<Err = ids::MalformedId>>(
+        self,
+        tx: &mut PgConnection,
+        id: Id,
+        values: Value,
+    ) -> Result<Option<Id>, Problem> {
+        let Some(key) = self.0 else { return Ok(None) };
+        let claimed = sqlx::query!(
+            "INSERT INTO idempotency_keys VALUES ($1, $2, $3) ON CONFLICT DO NOTHING",
+            key,
+            digest_of(&values),
+            id.to_string(),
+        )
+        .execute(&mut *tx)
+        .await?;
+        if claimed.rows_affected() > 0 { Ok(None) } else { self.earlier(tx, values).await }
+    }
+
+    /// What an earlier request with this key created, without claiming the key.
+    pub async fn earlier<Id: FromStr<Err = ids::MalformedId>>(
+        self,
+        db: &mut PgConnection,
+        values: Value,
+    ) -> Result<Option<Id>, Problem> {
+        let Some(key) = self.0 else { return Ok(None) };
+        let earlier = sqlx::query!(
+            "SELECT values_digest, created_id FROM idempotency_keys WHERE key = $1",
+            key
+        )
+        .fetch_optional(db)
+        .await?;
+        match earlier {
+            Some(row) if row.values_digest != digest_of(&values) => {
+                Err(Code::IdempotencyKeyReused.into())
+            }
+            row => row.map(|row| row.created_id.parse().map_err(Problem::internal)).transpose(),
+        }
+    }
+}
+
+/// Leaves null fields out, so that a release which adds an optional field still knows a repeat.
+fn digest_of(values: &Value) -> Uuid {
+    let mut values = values.clone();
+    if let Value::Object(fields) = &mut values {
+        fields.retain(|_, value| !value.is_null());
+    }
+    values.sort_all_objects();
+    digest(&[&values.to_string()])
+}
+
+fn digest(parts: &[&str]) -> Uuid {
+    let parts: Vec<_> = parts.iter().map(|part| part.as_bytes()).collect();
+    Uuid::from_u128(ids::derive(&parts))
 }

@@ -14,6 +14,7 @@ mod example_page;
 mod faults;
 mod finance;
 mod harness;
+mod idempotency;
 mod layers;
 mod limits;
 mod listings;
