@@ -43,7 +43,7 @@ impl Entry {
         Self { amount: Some(amount), ..self }
     }
 
-    /// The bank's reference for the payment.
+    /// The bank's reference for a payment, or the kind of a correction.
     pub fn reference<'a>(self, reference: impl Into<Option<&'a str>>) -> Self {
         Self { reference: reference.into().map(str::to_owned), ..self }
     }

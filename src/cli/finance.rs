@@ -21,14 +21,30 @@ use crate::{
         books::{self, TrialBalance},
         export::{self, Period},
         reconcile::{self, runs},
+        wallet_rebuild,
     },
+    ids::PartyId,
     infra::{Settings, redis::Redis},
+    money::Currency,
+    text::Reason,
 };
 
 #[derive(Subcommand)]
 pub enum Finance {
     /// Check that the books add up. Exit 0: clean. 1: breaks found. 2: could not check
     Reconcile(Common),
+    /// Set a wallet to what its transfers add up to, after a `wallet_balance` break
+    RebuildWallet {
+        /// Such as pty_03f6c2a1b4d5e6f7
+        party: PartyId,
+        /// Such as EUR
+        currency: Currency,
+        /// Why, for the audit log
+        #[arg(long)]
+        reason: Reason,
+        #[command(flatten)]
+        common: Common,
+    },
     /// Print a finance view as CSV, or the ledger as a plain-text journal
     Export {
         /// A view, such as bids, listings, wallets or transfers; or journal
@@ -75,6 +91,9 @@ impl Finance {
                     .await
                     .unwrap_or_else(|error| fail(&error, ExitCode::from(2)));
             }
+            Self::RebuildWallet { party, currency, reason, common } => {
+                rebuild_wallet(party, currency, &reason, common).await
+            }
             Self::Export { name, period, settings } => export(&name, period, settings).await,
             Self::Statements(command) => statements::import(*command).await,
             Self::TrialBalance { as_of, common } => trial_balance(as_of, false, common).await,
@@ -117,6 +136,18 @@ async fn reconcile(Common { json, settings }: Common) -> anyhow::Result<ExitCode
         0 => 2,
         _ => 1,
     }))
+}
+
+async fn rebuild_wallet(
+    party: PartyId,
+    currency: Currency,
+    reason: &Reason,
+    Common { json, settings }: Common,
+) -> anyhow::Result<()> {
+    let context = open_books(settings).await?;
+    let wallet =
+        wallet_rebuild::rebuild(&context, Actor::CommandLine, party, currency, reason).await?;
+    print(json, &wallet, ToString::to_string)
 }
 
 async fn export(name: &str, period: Period, settings: Settings) -> anyhow::Result<()> {

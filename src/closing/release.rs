@@ -44,7 +44,10 @@ pub async fn cancel(
     }
     let now = context.clock.now();
     if let Canceller::Operator(staff) = by {
-        audit::record(&mut tx, staff, "listing.cancel", id, reason, now).await?;
+        let released = listing.terms.currency.money(listing.raised);
+        let entry =
+            audit::Entry::new(id).party(listing.borrower_id).amount(released).reason(reason);
+        audit::record_entries(&mut tx, staff, "listing.cancel", &[entry], now).await?;
     }
     let listing = release(&mut tx, id, Status::Cancelled, now).await?;
     tx.commit().await?;

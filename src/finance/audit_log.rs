@@ -32,7 +32,7 @@ pub struct Entry {
     pub subject: String,
     #[schema(required)]
     pub reason: Option<String>,
-    /// Whose money the action moved.
+    /// Whose money or payout account the action concerns.
     #[schema(required)]
     pub party_id: Option<PartyId>,
     /// How much it moved.
@@ -40,7 +40,7 @@ pub struct Entry {
     pub amount: Option<Money>,
     #[schema(required)]
     pub currency: Option<Currency>,
-    /// The bank's reference for the payment.
+    /// The bank's reference for a payment, or the kind of a correction.
     #[schema(required)]
     pub reference: Option<String>,
 }

@@ -2,9 +2,11 @@
 
 pub mod audit_log;
 pub mod books;
+pub mod client_money;
 pub mod corrections;
 pub mod export;
 pub mod reconcile;
+pub mod wallet_rebuild;
 
 use std::time::Duration;
 

@@ -47,6 +47,10 @@ pub struct Settings {
     /// The time zone of due dates and accounting days, such as Europe/Berlin
     #[arg(long, env = "FULLBOOK_TIME_ZONE", default_value = "UTC", value_parser = time_zone)]
     pub time_zone: Tz,
+
+    /// Days that a payment booked by hand may take to appear on a bank statement
+    #[arg(long, env = "FULLBOOK_IN_TRANSIT_DAYS", default_value_t = 7, value_parser = clap::value_parser!(u16).range(..=365))]
+    pub in_transit_days: u16,
 }
 
 /// What only a running node needs.

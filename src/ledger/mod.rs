@@ -9,7 +9,9 @@
 
 mod account;
 mod posting;
+mod rebuild;
 mod transfer;
 
 pub use posting::{Locking, Posting, TakenBack, WalletKey, post};
+pub use rebuild::{Rebuilt, rebuild_wallet};
 pub use transfer::{Kind, TakeBack, Transfer};

@@ -191,6 +191,21 @@ impl Posting {
         Ok(TakenBack { from_wallet: from_wallet.money, as_debt: as_debt.money })
     }
 
+    /// Gives a wallet the balances that its transfers add up to, and sets what is available off
+    /// against the debt, as either may be below zero. Returns the balances before and after.
+    pub(super) fn reset(
+        &mut self,
+        key @ (party, currency): WalletKey,
+        sums: Balances,
+    ) -> Result<[Balances; 2], BalanceError> {
+        let position = self.position(key).ok_or(BalanceError::Overdrawn)?;
+        self.wallets[position].after = sums;
+        let set_off = sums.available.min(sums.debt);
+        self.apply(Transfer::wallet_rebuilt(party, currency.money(-set_off)))?;
+        let Wallet { before, after, .. } = self.wallets[position];
+        Ok([before, after])
+    }
+
     /// Returns the position of the wallet that the transfer has moved, if any.
     fn apply(&mut self, transfer: Transfer) -> Result<Option<usize>, BalanceError> {
         if transfer.money.minor == 0 {
@@ -221,7 +236,7 @@ impl Posting {
     /// A posting that pays a debt records events, and one statement can do that only once.
     pub fn write_in(self, writes: &mut Writes, now: DateTime) {
         let Self { wallets, transfers } = self;
-        if transfers.is_empty() {
+        if transfers.is_empty() && wallets.iter().all(|wallet| wallet.after == wallet.before) {
             return;
         }
         // A wallet's transfers keep their order in time, also when nodes' clocks differ. And none

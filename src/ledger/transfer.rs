@@ -45,6 +45,7 @@ pub enum Kind {
     DepositReversal,
     DebtCollected,
     Correction,
+    WalletRebuilt,
 }
 
 /// Moves `money` from the `debit` account to the `credit` account. It has one party at most: money
@@ -162,6 +163,12 @@ impl Transfer {
 
     pub(super) fn debt_collected(party: PartyId, money: Money) -> Self {
         Self::new(Kind::DebtCollected, Available(party), Debt(party), money, Cause::None)
+    }
+
+    /// A negative amount goes the other way, from the wallet to the debt.
+    pub(super) fn wallet_rebuilt(party: PartyId, money: Money) -> Self {
+        Self::new(Kind::WalletRebuilt, Debt(party), Available(party), money, Cause::None)
+            .turned_if_negative()
     }
 }
 

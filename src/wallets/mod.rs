@@ -42,21 +42,21 @@ pub async fn of_parties(
     db: impl PgExecutor<'_>,
     parties: &[PartyId],
 ) -> sqlx::Result<Vec<(PartyId, Wallet)>> {
-    let rows: Vec<(PartyId, Currency, Minor, Minor)> = sqlx::query_as(
+    let rows = sqlx::query!(
         "SELECT party_id, currency, available, held FROM wallets WHERE party_id = ANY($1) ORDER BY 1, 2",
+        parties as _,
     )
-    .bind(parties)
     .fetch_all(db)
     .await?;
-    let wallets = rows.into_iter().map(|(party, currency, available, held)| {
-        let [available, held] = [available, held].map(|minor| currency.money(minor));
-        (party, Wallet { currency, available, held })
+    let wallets = rows.into_iter().map(|row| {
+        let [available, held] = [row.available, row.held].map(|minor| row.currency.money(minor));
+        (row.party_id, Wallet { currency: row.currency, available, held })
     });
     Ok(wallets.collect())
 }
 
 /// Whether a party could pay, as of a moment ago.
-#[derive(Clone, Copy, Debug, sqlx::FromRow)]
+#[derive(Clone, Copy, Debug)]
 pub struct Standing {
     pub available: Minor,
     pub suspended: bool,
@@ -64,15 +64,16 @@ pub struct Standing {
 
 /// The standing of each wallet, in order, without locking it.
 pub async fn standings(db: impl PgExecutor<'_>, keys: &[WalletKey]) -> sqlx::Result<Vec<Standing>> {
-    sqlx::query_as(
-        "SELECT coalesce((SELECT available FROM wallets WHERE party_id = k.party_id AND currency = k.currency), 0)
-                 AS available,
-             (SELECT true FROM parties WHERE id = k.party_id AND suspended) IS NOT NULL AS suspended
-         FROM unnest($1::bigint[], $2::text[]) WITH ORDINALITY AS k (party_id, currency, position)
-         ORDER BY position",
+    sqlx::query_as!(
+        Standing,
+        r#"SELECT coalesce((SELECT available FROM wallets WHERE party_id = k.party_id AND currency = k.currency), 0)
+                   AS "available!",
+               (SELECT true FROM parties WHERE id = k.party_id AND suspended) IS NOT NULL AS "suspended!"
+           FROM unnest($1::bigint[], $2::text[]) WITH ORDINALITY AS k (party_id, currency, position)
+           ORDER BY position"#,
+        column(keys, |key| key.0) as _,
+        column(keys, |key| key.1) as _,
     )
-    .bind(column(keys, |key| key.0))
-    .bind(column(keys, |key| key.1))
     .fetch_all(db)
     .await
 }

@@ -73,7 +73,7 @@ pub struct NewPayoutAccount {
     pub account_number: AccountNumber,
 }
 
-#[derive(Clone, Debug, Serialize, ToSchema, sqlx::FromRow)]
+#[derive(Clone, Debug, Serialize, ToSchema)]
 pub struct PayoutAccount {
     pub id: PayoutAccountId,
     pub party_id: PartyId,
@@ -98,19 +98,21 @@ pub async fn register(
         party as _,
     );
     ACCOUNTS.check(&mut tx, party, count).await?;
-    let account: PayoutAccount = sqlx::query_as(
+    let account = sqlx::query_as!(
+        PayoutAccount,
         "INSERT INTO payout_accounts (id, party_id, holder, account_number, created_at) VALUES ($1, $2, $3, $4, $5)
-         ON CONFLICT DO NOTHING RETURNING *",
+         ON CONFLICT DO NOTHING RETURNING id, party_id, holder, account_number, created_at, removed_at",
+        PayoutAccountId::random() as _,
+        party as _,
+        new.holder.as_str(),
+        new.account_number.0,
+        now,
     )
-    .bind(PayoutAccountId::random())
-    .bind(party)
-    .bind(new.holder.as_str())
-    .bind(new.account_number.0)
-    .bind(now)
     .fetch_optional(&mut *tx)
     .await?
     .ok_or(Problem::new(Code::AlreadyExists, "This party has a payout account with this `account_number`."))?;
-    audit::record(&mut tx, staff, "payout_account.register", account.id, None, now).await?;
+    let entry = audit::Entry::new(account.id).party(party);
+    audit::record_entries(&mut tx, staff, "payout_account.register", &[entry], now).await?;
     events::record(&mut tx, &[Event::new("payout_account.registered", &account)], now).await?;
     tx.commit().await?;
     Ok(account)
@@ -125,20 +127,22 @@ pub async fn remove(
 ) -> Result<PayoutAccount, Problem> {
     let now = context.clock.now();
     let mut tx = context.db.begin().await?;
-    let mut account: PayoutAccount =
-        sqlx::query_as("SELECT * FROM payout_accounts WHERE id = $1 FOR NO KEY UPDATE")
-            .bind(id)
-            .fetch_optional(&mut *tx)
-            .await?
-            .ok_or_else(|| Problem::not_found("payout account"))?;
+    let mut account = sqlx::query_as!(
+        PayoutAccount,
+        "SELECT id, party_id, holder, account_number, created_at, removed_at FROM payout_accounts
+         WHERE id = $1 FOR NO KEY UPDATE",
+        id as _,
+    )
+    .fetch_optional(&mut *tx)
+    .await?
+    .ok_or_else(|| Problem::not_found("payout account"))?;
     if account.removed_at.is_none() {
         account.removed_at = Some(now);
-        sqlx::query("UPDATE payout_accounts SET removed_at = $2 WHERE id = $1")
-            .bind(id)
-            .bind(now)
+        sqlx::query!("UPDATE payout_accounts SET removed_at = $2 WHERE id = $1", id as _, now)
             .execute(&mut *tx)
             .await?;
-        audit::record(&mut tx, staff, "payout_account.remove", id, reason, now).await?;
+        let entry = audit::Entry::new(id).party(account.party_id).reason(reason);
+        audit::record_entries(&mut tx, staff, "payout_account.remove", &[entry], now).await?;
         events::record(&mut tx, &[Event::new("payout_account.removed", &account)], now).await?;
     }
     tx.commit().await?;
@@ -147,10 +151,12 @@ pub async fn remove(
 
 /// A party's accounts that have not been removed, by id.
 pub async fn of_party(db: impl PgExecutor<'_>, party: PartyId) -> sqlx::Result<Vec<PayoutAccount>> {
-    sqlx::query_as(
-        "SELECT * FROM payout_accounts WHERE party_id = $1 AND removed_at IS NULL ORDER BY id",
+    sqlx::query_as!(
+        PayoutAccount,
+        "SELECT id, party_id, holder, account_number, created_at, removed_at FROM payout_accounts
+         WHERE party_id = $1 AND removed_at IS NULL ORDER BY id",
+        party as _,
     )
-    .bind(party)
     .fetch_all(db)
     .await
 }

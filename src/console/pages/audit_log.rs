@@ -18,16 +18,25 @@ pub fn routes(routes: &mut ServiceConfig) {
 async fn list_entries(_: Finance, visit: Visit) -> Result<Markup, Problem> {
     let filter: Filter = visit.fields.parse()?;
     let page = audit_log::list(&visit.context, &filter).await?;
-    let table =
-        show::table(["When", "Who", "Did", "To", "Why"], &page.data, "No entries.", |entry| {
+    let table = show::table(
+        ["When", "Who", "Did", "To", "Party", "#Amount", "Why"],
+        &page.data,
+        "No entries.",
+        |entry| {
             [
                 visit.time(entry.at),
                 html! { bdi { (entry.actor) } },
                 html! { code { (entry.action) } },
-                show::subject(&entry.subject),
+                html! {
+                    (show::subject(&entry.subject))
+                    @if let Some(reference) = &entry.reference { small { bdi { (reference) } } }
+                },
+                show::or_dash(entry.party_id.map(|party| show::subject(&party.to_string()))),
+                show::or_dash(entry.amount.map(show::money)),
                 show::or_dash(entry.reason.as_ref().map(|reason| html! { bdi { (reason) } })),
             ]
-        });
+        },
+    );
     let below = html! {
         "What staff did" @if let Some(subject) = &filter.subject { " to " (show::subject(subject.as_str())) } ", newest first."
     };

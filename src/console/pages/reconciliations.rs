@@ -12,9 +12,12 @@ use crate::{
         show,
         visit::Visit,
     },
-    finance::reconcile::{
-        Break, ClientMoney, Report,
-        runs::{self, Cause, RunId},
+    finance::{
+        client_money::ClientMoney,
+        reconcile::{
+            Break, Report,
+            runs::{self, Cause, RunId},
+        },
     },
     infra::redis::Redis,
     web::{Empty, Paging, Problem},
@@ -108,7 +111,7 @@ fn findings(visit: &Visit, report: &Report) -> Markup {
             (show::figure("Transfers checked", show::number(report.transfers), ""))
             (show::figure("Took", format!("{} ms", show::number(report.milliseconds)), ""))
         }
-        @if let Some(unchecked) = &report.unchecked { p.banner.warn { (unchecked) } }
+        @for sentence in report.warnings.iter().chain(&report.unchecked) { p.banner.warn { (sentence) } }
         @if report.break_count > report.breaks.len() as i64 {
             p.banner.warn { "Only " (report.breaks.len()) " of the breaks are listed." }
         }
@@ -140,10 +143,10 @@ fn equation(money: &ClientMoney) -> Markup {
         section.card.padded.narrow {
             h2 { "Client money in " (money.currency) }
             dl {
-                @for (operator, name, figure) in money.equation() {
+                @for (operator, name, figure) in money.equation().into_iter().chain(money.surplus_equation().into_iter().flatten()) {
                     div.total[operator == "=" || name == "difference"] {
                         dt { span.operator { (operator.replace('-', "−")) } (show::sentence(name)) }
-                        dd.bad[name == "difference" && money.held != money.owed] { (show::number(figure)) }
+                        dd.bad[name == "difference" && money.held != money.owed || name == "surplus" && money.has_shortfall()] { (show::number(figure)) }
                     }
                 }
             }

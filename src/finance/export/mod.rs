@@ -3,13 +3,15 @@
 
 mod http;
 
+use std::time::Duration;
+
 use bytes::{Bytes, BytesMut};
-use futures_util::{Stream, TryStreamExt};
+use futures_util::{Stream, StreamExt, TryStreamExt, stream};
 pub use http::routes;
 use itertools::Itertools;
 use serde::Deserialize;
 use sqlx::PgConnection;
-use tokio::sync::mpsc;
+use tokio::sync::{Semaphore, mpsc};
 use tokio_stream::wrappers::ReceiverStream;
 
 use crate::{
@@ -20,6 +22,21 @@ use crate::{
 
 pub const JOURNAL: &str = "journal";
 const PIECE_BYTES: usize = 64 * 1024;
+/// A running export holds a snapshot, and Postgres cannot vacuum past it.
+const STALL_TIME_LIMIT: Duration = Duration::from_secs(30);
+
+/// Each running export holds a connection to Postgres.
+static SLOTS: Semaphore = Semaphore::const_new(4);
+
+#[derive(Debug, thiserror::Error)]
+pub enum ExportError {
+    #[error("the export is incomplete: nothing of it was read for {} seconds", STALL_TIME_LIMIT.as_secs())]
+    ReaderStalled,
+    #[error("the export is incomplete: {0}")]
+    Database(#[from] sqlx::Error),
+    #[error("the export is incomplete: {0}")]
+    Stopped(#[from] tokio::task::JoinError),
+}
 
 /// Days in the business time zone, both included.
 #[derive(Clone, Copy, Default, Deserialize, clap::Args, utoipa::IntoParams)]
@@ -41,10 +58,13 @@ pub async fn start(
     context: &Context,
     name: &str,
     period: Period,
-) -> Result<impl Stream<Item = sqlx::Result<Bytes>> + use<>, Problem> {
+) -> Result<impl Stream<Item = Result<Bytes, ExportError>> + Unpin + use<>, Problem> {
     if period.from.zip(period.to).is_some_and(|(from, to)| from > to) {
         return Err(Problem::invalid("to", "must not be before `from`"));
     }
+    let slot = SLOTS.try_acquire().map_err(|_| {
+        Problem::new(Code::Unavailable, "Four exports are running on this node already.")
+    })?;
     // Parallel workers could interleave the parts of the journal.
     let session = [
         ("statement_timeout", "1h"),
@@ -59,24 +79,35 @@ pub async fn start(
     let copy = if name == JOURNAL { journal(bounds) } else { view(&mut db, name, bounds).await? };
 
     let (pieces, received) = mpsc::channel(4);
-    tokio::spawn(async move {
-        let copied = async {
-            let mut rows = db.copy_out_raw(&copy).await?;
-            let mut piece = BytesMut::new();
-            while let Some(row) = rows.try_next().await? {
-                piece.extend_from_slice(&row);
-                if piece.len() >= PIECE_BYTES
-                    && pieces.send(Ok(piece.split().freeze())).await.is_err()
-                {
-                    break;
-                }
-            }
-            Ok(piece.freeze())
-        };
-        // Nobody is left to tell if this fails.
-        let _ = pieces.send(copied.await).await;
+    // The task owns the slot and the connection, so both are freed though the reader never returns.
+    let copying = tokio::spawn(async move {
+        let _slot = slot;
+        tokio::select! {
+            copied = copy_out(&mut db, &copy, &pieces) => copied,
+            () = pieces.closed() => Ok(Bytes::new()),
+        }
     });
-    Ok(ReceiverStream::new(received))
+    // The stream ends with the task's result, so that a part never looks like the whole.
+    let end = stream::once(Box::pin(async { copying.await? }));
+    Ok(ReceiverStream::new(received).map(Ok).chain(end))
+}
+
+/// Sends every piece but the last, which it returns.
+async fn copy_out(
+    db: &mut PgConnection,
+    copy: &str,
+    pieces: &mpsc::Sender<Bytes>,
+) -> Result<Bytes, ExportError> {
+    let mut rows = db.copy_out_raw(copy).await?;
+    let mut piece = BytesMut::new();
+    while let Some(row) = rows.try_next().await? {
+        piece.extend_from_slice(&row);
+        if piece.len() >= PIECE_BYTES {
+            let sent = pieces.send_timeout(piece.split().freeze(), STALL_TIME_LIMIT).await;
+            sent.map_err(|_| ExportError::ReaderStalled)?;
+        }
+    }
+    Ok(piece.freeze())
 }
 
 #[derive(Clone, Copy)]
@@ -124,7 +155,6 @@ fn journal(bounds: Bounds) -> String {
     )
 }
 
-#[derive(sqlx::FromRow)]
 struct Column {
     view: String,
     /// Quoted for SQL.
@@ -153,10 +183,11 @@ impl Column {
 
 /// A view's first date or time orders its rows, and is what a period goes by.
 async fn view(db: &mut PgConnection, name: &str, bounds: Bounds) -> Result<String, Problem> {
-    let all: Vec<Column> = sqlx::query_as(
-        "SELECT relname::text AS view, quote_ident(attname) AS name, typname::text AS kind
+    let all = sqlx::query_as!(
+        Column,
+        r#"SELECT relname::text AS "view!", quote_ident(attname) AS "name!", typname::text AS "kind!"
          FROM pg_class c JOIN pg_attribute ON attrelid = c.oid JOIN pg_type t ON t.oid = atttypid
-         WHERE relnamespace = 'finance'::regnamespace AND relkind = 'v' AND relname ~ '^[a-z_]+$' ORDER BY relname, attnum",
+         WHERE relnamespace = 'finance'::regnamespace AND relkind = 'v' AND relname ~ '^[a-z_]+$' ORDER BY relname, attnum"#,
     )
     .fetch_all(db)
     .await?;

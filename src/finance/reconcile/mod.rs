@@ -1,6 +1,9 @@
-//! Proves that the books add up. All that Postgres holds is checked in one snapshot, in which a
+//! Proves that the books add up, and that all client money is there.
+//!
+//! All that Postgres holds is checked in one snapshot, in which a
 //! bid is wholly there or not at all; so a rush raises no false break, and waits for nothing.
 
+mod bank;
 mod checks;
 mod http;
 mod portfolios;
@@ -11,10 +14,12 @@ use std::time::{Duration, Instant};
 
 pub use checks::BreakKind;
 pub use http::routes;
-pub use report::{Break, ClientMoney, Report};
+pub use report::{Break, Report};
+use sqlx::{Postgres, Transaction};
 use strum::VariantArray;
 
-use self::runs::RunId;
+use self::{checks::Found, runs::RunId};
+use super::client_money;
 use crate::{
     bids,
     infra::{Context, postgres::allow_long_transaction, redis::Redis},
@@ -34,27 +39,19 @@ pub async fn run_with_progress(
     begins: impl Fn(BreakKind),
 ) -> sqlx::Result<Report> {
     let (ran_at, started) = (context.clock.now(), Instant::now());
-    let (mut breaks, mut break_count) = (Vec::new(), 0);
-
-    let mut snapshot =
-        context.db.begin_with("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY").await?;
-    allow_long_transaction(&mut snapshot).await?;
-    // Every check goes through whole tables, so stale statistics must not talk the planner into
-    // looping or sorting.
-    sqlx::raw_sql("SET LOCAL work_mem = '64MB'; SET LOCAL enable_nestloop = off; SET LOCAL enable_mergejoin = off;
-         SET LOCAL enable_sort = off").execute(&mut *snapshot).await?;
+    let mut snapshot = take_snapshot(context).await?;
+    let client_money = client_money::by_currency(&mut snapshot).await?;
+    let mut found = Vec::new();
     for kind in BreakKind::VARIANTS {
         begins(*kind);
-        let (found, count) = kind.find(&mut snapshot).await?;
-        breaks.extend(found);
-        break_count += count;
+        found.push(kind.find(&mut snapshot, context, &client_money).await?);
     }
-    let client_money: Vec<ClientMoney> =
-        sqlx::query_as(report::CLIENT_MONEY).persistent(false).fetch_all(&mut *snapshot).await?;
-    let (bids, transfers) =
-        sqlx::query_as("SELECT (SELECT count(*) FROM bids), (SELECT count(*) FROM transfers)")
-            .fetch_one(&mut *snapshot)
-            .await?;
+    let warnings = bank::warnings(&mut snapshot, context, &client_money).await?;
+    let counts = sqlx::query!(
+        r#"SELECT (SELECT count(*) FROM bids) AS "bids!", (SELECT count(*) FROM transfers) AS "transfers!""#
+    )
+    .fetch_one(&mut *snapshot)
+    .await?;
     snapshot.commit().await?;
 
     let (gates, unchecked) = match gate_breaks(context, redis).await {
@@ -63,22 +60,42 @@ pub async fn run_with_progress(
             (Vec::new(), Some(format!("The gates could not be compared with Postgres: {error:#}")))
         }
     };
-    let more: Vec<Break> =
-        client_money.iter().filter_map(ClientMoney::to_break).chain(gates).collect();
-    break_count += more.len() as i64;
-    breaks.extend(more.into_iter().take(checks::MOST_LISTED as usize));
+    found.push(Found::all(gates));
+    let break_count = found.iter().map(|found| found.count).sum();
     Ok(Report {
         id: RunId::random(),
         ran_at,
         milliseconds: started.elapsed().as_millis() as u64,
         clean: break_count == 0 && unchecked.is_none(),
-        bids,
-        transfers,
+        bids: counts.bids,
+        transfers: counts.transfers,
         break_count,
-        breaks,
+        breaks: found.into_iter().flat_map(|found| found.listed).collect(),
         unchecked,
+        warnings,
         client_money,
     })
+}
+
+/// Runs one check of the ledger alone.
+pub(super) async fn first_break(context: &Context, kind: BreakKind) -> sqlx::Result<Option<Break>> {
+    let mut snapshot = take_snapshot(context).await?;
+    Ok(kind.find(&mut snapshot, context, &[]).await?.listed.into_iter().next())
+}
+
+async fn take_snapshot(context: &Context) -> sqlx::Result<Transaction<'static, Postgres>> {
+    let mut snapshot =
+        context.db.begin_with("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY").await?;
+    allow_long_transaction(&mut snapshot).await?;
+    // Every check reads whole tables. Stale statistics, or a plan from when the tables were small,
+    // would have Postgres loop or sort instead.
+    sqlx::raw_sql(
+        "SET LOCAL work_mem = '64MB'; SET LOCAL enable_nestloop = off; SET LOCAL enable_mergejoin = off;
+         SET LOCAL enable_sort = off; DISCARD PLANS",
+    )
+    .execute(&mut *snapshot)
+    .await?;
+    Ok(snapshot)
 }
 
 /// Redis is outside the snapshot, so `bids` looks twice and leaves out what is on its way.

@@ -7,10 +7,7 @@ use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use super::{BreakKind, runs::RunId};
-use crate::{
-    clock::DateTime,
-    money::{Currency, Money},
-};
+use crate::{clock::DateTime, finance::client_money::ClientMoney, money::Money};
 
 #[derive(Debug, Serialize, Deserialize, ToSchema)]
 #[schema(as = Reconciliation)]
@@ -29,6 +26,11 @@ pub struct Report {
     /// What could not be checked, and why.
     #[schema(required)]
     pub unchecked: Option<String>,
+    /// One sentence for each currency that no recent bank statement backs. A clean run with a
+    /// warning shows that the books add up, and not that the money is at the bank.
+    #[serde(default)]
+    #[schema(required)]
+    pub warnings: Vec<String>,
     pub client_money: Vec<ClientMoney>,
 }
 
@@ -84,72 +86,17 @@ impl Break {
     }
 }
 
-pub(super) const CLIENT_MONEY: &str = "
-    SELECT currency, bank_balance::text, deposits_in_transit::text, held::text, wallets::text, payouts_in_transit::text,
-        unmatched::text, fees::text, debts::text, owed::text, difference::text
-    FROM finance.client_money ORDER BY currency";
-
-/// What the platform holds and what it owes in one currency, in major units.
-#[derive(Clone, Debug, Serialize, Deserialize, ToSchema, sqlx::FromRow)]
-pub struct ClientMoney {
-    pub currency: Currency,
-    /// As the imported statements give it.
-    pub bank_balance: String,
-    /// Entered by hand, and on no statement yet.
-    pub deposits_in_transit: String,
-    /// The two above together.
-    pub held: String,
-    /// Available and held, of all parties.
-    pub wallets: String,
-    /// Withdrawals and reversed deposits that no statement has shown leaving yet.
-    pub payouts_in_transit: String,
-    pub unmatched: String,
-    /// Not yet swept.
-    pub fees: String,
-    /// What parties owe.
-    pub debts: String,
-    /// Wallets, payouts in transit, unmatched lines and fees, less debts.
-    pub owed: String,
-    /// `held` less `owed`. Anything but zero is a break.
-    pub difference: String,
-}
-
-impl ClientMoney {
-    pub(super) fn to_break(&self) -> Option<Break> {
-        let figure = "the bank balance and deposits in transit, against what is owed".into();
-        let (code, figures) = (
-            self.currency.to_string(),
-            [&self.owed, &self.held, &self.difference].map(String::clone),
-        );
-        (self.held != self.owed)
-            .then(|| Break::new(BreakKind::ClientMoney, code.clone(), figure, code, figures))
-    }
-
-    /// The equation's lines: an operator, a name and a figure.
-    pub fn equation(&self) -> [(&'static str, &'static str, &str); 10] {
-        [
-            (" ", "bank balance", &self.bank_balance),
-            ("+", "deposits in transit", &self.deposits_in_transit),
-            ("=", "held", &self.held),
-            (" ", "wallets", &self.wallets),
-            ("+", "payouts in transit", &self.payouts_in_transit),
-            ("+", "unmatched lines", &self.unmatched),
-            ("+", "fees not yet swept", &self.fees),
-            ("-", "what parties owe", &self.debts),
-            ("=", "owed", &self.owed),
-            (" ", "difference", &self.difference),
-        ]
-    }
-}
-
 impl fmt::Display for Report {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         for money in &self.client_money {
             writeln!(f, "Client money in {}", money.currency)?;
-            for (operator, name, figure) in money.equation() {
-                writeln!(f, "  {operator} {name:<20}{figure:>20}")?;
+            let surplus = money.surplus_equation();
+            for equation in [&money.equation()[..], surplus.as_ref().map_or(&[], |lines| lines)] {
+                for (operator, name, figure) in equation {
+                    writeln!(f, "  {operator} {name:<20}{figure:>20}")?;
+                }
+                writeln!(f)?;
             }
-            writeln!(f)?;
         }
         for (kind, breaks) in &self.breaks.iter().chunk_by(|found| found.kind) {
             writeln!(f, "Break: {kind}")?;
@@ -161,8 +108,8 @@ impl fmt::Display for Report {
             }
             writeln!(f, "  What to do: {}\n", kind.what_to_do())?;
         }
-        if let Some(unchecked) = &self.unchecked {
-            writeln!(f, "{unchecked}")?;
+        for sentence in self.warnings.iter().chain(&self.unchecked) {
+            writeln!(f, "{sentence}")?;
         }
         let verdict = match self.break_count {
             0 if self.clean => "clean".into(),

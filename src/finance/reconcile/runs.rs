@@ -40,21 +40,21 @@ pub async fn run_and_keep(
     redis: &Redis,
     cause: Cause<'_>,
 ) -> Result<Report, Problem> {
-    let _turn = wait_for_turn(context).await?;
+    let _lock = lock_runs(context).await?;
     let report = super::run(context, redis).await?;
     keep(context, &report, cause).await?;
     Ok(report)
 }
 
-/// The nodes reconcile one at a time. The turn ends with this connection, however that ends.
-async fn wait_for_turn(context: &Context) -> Result<PgConnection, Problem> {
-    let mut turn = postgres::connect(context.settings.database_url.options())
+/// Only one node reconciles at a time. The lock is released when the returned connection closes.
+async fn lock_runs(context: &Context) -> Result<PgConnection, Problem> {
+    let mut lock = postgres::connect(context.settings.database_url.options())
         .await
         .map_err(Problem::unavailable)?;
-    sqlx::query("SELECT pg_advisory_lock('reconciliations'::regclass::int, 0)")
-        .execute(&mut turn)
+    sqlx::query!("SELECT FROM pg_advisory_lock('reconciliations'::regclass::int, 0)")
+        .execute(&mut lock)
         .await?;
-    Ok(turn)
+    Ok(lock)
 }
 
 pub async fn keep(context: &Context, report: &Report, cause: Cause<'_>) -> sqlx::Result<()> {
@@ -67,15 +67,16 @@ pub async fn keep(context: &Context, report: &Report, cause: Cause<'_>) -> sqlx:
             None
         }
     };
-    sqlx::query(
-        "INSERT INTO reconciliations VALUES ($1, $2, $3, $4, $5, $6) ON CONFLICT DO NOTHING",
+    sqlx::query!(
+        "INSERT INTO reconciliations (id, ran_at, daily_for, clean, break_count, report)
+         VALUES ($1, $2, $3, $4, $5, $6) ON CONFLICT DO NOTHING",
+        id as _,
+        ran_at,
+        daily_for as _,
+        clean,
+        break_count,
+        Json(report) as _,
     )
-    .bind(id)
-    .bind(ran_at)
-    .bind(daily_for)
-    .bind(clean)
-    .bind(break_count)
-    .bind(Json(report))
     .execute(&mut *tx)
     .await?;
     if break_count > 0 {
@@ -90,17 +91,19 @@ pub async fn keep(context: &Context, report: &Report, cause: Cause<'_>) -> sqlx:
 pub async fn run_daily((context, redis): (Context, Redis)) -> Result<(), Problem> {
     let today = Day::today(&context);
     let done = || {
-        sqlx::query("SELECT FROM reconciliations WHERE daily_for = $1")
-            .bind(today)
+        sqlx::query_scalar!("SELECT clean FROM reconciliations WHERE daily_for = $1", today as _)
             .fetch_optional(&context.db)
     };
     if done().await?.is_some() {
         return Ok(());
     }
-    let _turn = wait_for_turn(&context).await?;
+    let _lock = lock_runs(&context).await?;
     if done().await?.is_none() {
         let report = super::run(&context, &redis).await?;
         keep(&context, &report, Cause::Daily(today)).await?;
+        for warning in &report.warnings {
+            tracing::warn!(id = %report.id, "{warning}");
+        }
         if !report.clean {
             tracing::error!(id = %report.id, breaks = report.break_count, unchecked = report.unchecked, "the daily reconciliation is not clean");
         }
@@ -109,11 +112,12 @@ pub async fn run_daily((context, redis): (Context, Redis)) -> Result<(), Problem
 }
 
 pub async fn get(context: &Context, id: RunId) -> Result<Report, Problem> {
-    let report: Option<Json<Report>> =
-        sqlx::query_scalar("SELECT report FROM reconciliations WHERE id = $1")
-            .bind(id)
-            .fetch_optional(&context.db)
-            .await?;
+    let report = sqlx::query_scalar!(
+        r#"SELECT report AS "report: Json<Report>" FROM reconciliations WHERE id = $1"#,
+        id as _,
+    )
+    .fetch_optional(&context.db)
+    .await?;
     report.map(|report| report.0).ok_or_else(|| Problem::not_found("reconciliation"))
 }
 

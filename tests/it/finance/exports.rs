@@ -1,9 +1,14 @@
-use std::{collections::BTreeSet, process::Command};
+use std::{
+    collections::BTreeSet,
+    process::{Command, Stdio},
+    time::Duration,
+};
 
 use chrono::TimeDelta;
+use fullbook::sandbox::free_port;
 use sqlx::AssertSqlSafe;
 
-use crate::harness::{World, eventually};
+use crate::harness::{Client, World, eventually};
 
 async fn views(world: &World) -> Vec<String> {
     sqlx::query_scalar("SELECT viewname::text FROM pg_views WHERE schemaname = 'finance'")
@@ -126,5 +131,45 @@ async fn hledger_accepts_the_journal_and_finds_our_balances() {
             .collect();
         assert_eq!(theirs, ours.iter().cloned().collect());
     }
+    world.finish().await;
+}
+
+#[tokio::test(flavor = "multi_thread")]
+#[ignore = "waits 30 seconds for the readers to be dropped"]
+async fn readers_that_stall_lose_their_exports_and_free_their_snapshots_and_slots() {
+    // In a process of its own, because all nodes of one process share the slots.
+    let world = World::without_nodes().await;
+    let listen = format!("127.0.0.1:{}", free_port().unwrap());
+    let _serve =
+        world.command(&["serve", "--listen", &listen]).stderr(Stdio::null()).spawn().unwrap();
+    let (node, key) =
+        (Client::new(format!("http://{listen}"), world.keys.clone()), &world.keys.finance);
+    let small = || node.get("/v1/exports/wallets", key);
+    eventually("the node answers", async || small().try_send().await.ok()).await;
+
+    // 100 MB, which no buffer on the way can hold.
+    world.execute("CREATE VIEW finance.large AS SELECT n, repeat('x', 1000) FROM generate_series(1, 100000) n").await;
+    let mut downloads = Vec::new();
+    for _slot in 0..4 {
+        let request = reqwest::Client::new().get(format!("http://{listen}/v1/exports/large"));
+        downloads.push(request.bearer_auth(key).send().await.unwrap().error_for_status().unwrap());
+    }
+    let mut command = world.command(&["export", "large"]);
+    let command = command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+    small().await.expect_problem(503, "unavailable");
+    let running = "SELECT count(*) FROM pg_stat_activity WHERE datname = current_database() AND query LIKE 'COPY%'";
+    eventually("the exports run", async || (world.select(running).await == "5").then_some(()))
+        .await;
+
+    tokio::time::sleep(Duration::from_secs(30)).await;
+    eventually("the exports end", async || (world.select(running).await == "0").then_some(()))
+        .await;
+    small().await.expect(200);
+    for download in downloads {
+        assert!(download.bytes().await.is_err(), "a part must not look like the whole");
+    }
+    let output = command.wait_with_output().await.unwrap();
+    assert!(!output.status.success());
+    assert!(String::from_utf8(output.stderr).unwrap().contains("the export is incomplete"));
     world.finish().await;
 }

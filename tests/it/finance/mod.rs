@@ -1,4 +1,5 @@
 mod books;
+mod client_money;
 mod exports;
 mod mistaken_imports;
 mod reconcile;
@@ -104,6 +105,13 @@ impl World {
             .await
             .expect(200);
 
+        let goodwill =
+            json!({"kind": "credit", "amount": "3", "currency": "EUR", "reason": "Goodwill"});
+        self.finance_post(&format!("/v1/parties/{}/corrections", borrower.id), goodwill)
+            .key("1")
+            .await
+            .expect(201);
+
         let debtor = self.party().await;
         let deposit = self.deposit(&debtor, "90", "EUR").await.expect(201).id();
         self.deposit(&debtor, "1.000", "KWD").await.expect(201);
@@ -114,12 +122,6 @@ impl World {
         )
         .await
         .expect(200);
-        let goodwill =
-            json!({"kind": "credit", "amount": "3", "currency": "EUR", "reason": "Goodwill"});
-        self.finance_post(&format!("/v1/parties/{}/corrections", borrower.id), goodwill)
-            .key("1")
-            .await
-            .expect(201);
 
         let paid = self.withdrawal(&borrower, "500").await;
         self.withdrawal(&borrower, "25").await;

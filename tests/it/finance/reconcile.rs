@@ -47,6 +47,11 @@ async fn report_after_changing(
     report
 }
 
+/// The busy books have a debtor, and so a shortfall, before anything is changed.
+fn books_are_broken(report: &Report) -> bool {
+    report.breaks.iter().any(|found| found.kind != BreakKind::Shortfall)
+}
+
 async fn still_books() -> World {
     let mut world = World::start().await;
     world.busy_books().await;
@@ -131,7 +136,7 @@ async fn a_change_to_any_kind_of_transfer_or_bid_is_found() {
                 value,
             )
             .await;
-            assert!(report.break_count > 0, "{column} of a {kind}");
+            assert!(books_are_broken(&report), "{column} of a {kind}");
         }
     }
     let statuses = ["accepted", "cancelled", "released", "invested"];
@@ -154,7 +159,7 @@ async fn a_change_to_any_kind_of_transfer_or_bid_is_found() {
                 &value,
             )
             .await;
-            assert!(!report.clean, "{column} of a bid that is {status}: {value}");
+            assert!(books_are_broken(&report), "{column} of a bid that is {status}: {value}");
         }
     }
     world.finish().await;
@@ -276,6 +281,7 @@ async fn the_client_money_equation_shows_every_figure() {
         ],
         "{report}"
     );
+    assert_eq!(report.client_money[0].surplus.as_deref(), Some("-41.08"));
     assert_eq!(report.client_money[1].deposits_in_transit, "1.000");
     world.finish().await;
 }

@@ -6,7 +6,7 @@ use fullbook::{
     app::Node,
     clock::Clock,
     feed::EventType,
-    finance::reconcile,
+    finance::reconcile::{self, BreakKind},
     infra::{Context, NodeSettings, Settings, postgres, redis::Redis},
     sandbox::Servers,
 };
@@ -156,7 +156,10 @@ impl World {
             assert!(kind.parse::<EventType>().is_ok(), "add `{kind}` to src/feed/kinds.rs");
         }
         let report = reconcile::run(&self.context, &self.redis()).await.unwrap();
-        assert!(report.clean, "{report}");
+        // These two are about the bank account, which a test may leave short or without statements.
+        let about_the_bank = [BreakKind::Shortfall, BreakKind::InTransit];
+        let books_add_up = report.breaks.iter().all(|found| about_the_bank.contains(&found.kind));
+        assert!(books_add_up && report.unchecked.is_none(), "{report}");
         for node in self.nodes.drain(..) {
             node.stop().await.unwrap();
         }

@@ -59,6 +59,7 @@ sides AS NOT MATERIALIZED (
     FROM transfers, LATERAL (SELECT kind IN ('unmatched', 'own_funds') AND credit = 'bank') AS v (is_back)
     -- The debt itself is their only record, and `wallet_balance` checks it.
     WHERE (kind, debit, credit) <> ('debt_collected', 'available', 'debt')
+        AND NOT (kind = 'wallet_rebuilt' AND (debit, credit) IN (('available', 'debt'), ('debt', 'available')))
 ),
 hashed AS NOT MATERIALIZED (
     SELECT *, hash_record_extended((kind, debit, credit, currency, party_id, listing_id, bid_suffix, source_id), 0) AS hash

@@ -29,11 +29,11 @@ first_misstated AS (
     WHERE coalesce(squares, 0) <> (sums.available + 3 * sums.held) * (sums.available + 3 * sums.held)
 )
 SELECT 'pty_' || finance.hex(party_id), figure, currency, expected, found
-FROM sums s FULL JOIN wallets w USING (party_id, currency) FULL JOIN debts d USING (party_id, currency),
+FROM sums s FULL JOIN wallets w USING (party_id, currency),
     LATERAL (VALUES
         ('available, against its transfers', s.available, w.available),
         ('held, against its transfers', s.held, w.held),
-        ('debt, against its transfers', s.debt, d.amount)
+        ('debt, against its transfers', s.debt, w.debt)
     ) AS v (figure, expected, found)
 UNION ALL
 SELECT 'trf_' || finance.hex(id), figure, currency, expected, found

@@ -1,0 +1,106 @@
+//! Whether all client money is at the bank, and how much of the balance is the platform's own.
+
+use rust_decimal::Decimal;
+use serde::{Deserialize, Serialize};
+use sqlx::PgConnection;
+use utoipa::ToSchema;
+
+use crate::money::Currency;
+
+/// What the platform holds and what it owes in one currency, in major units.
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+pub struct ClientMoney {
+    pub currency: Currency,
+    /// As the imported statements give it.
+    pub bank_balance: String,
+    /// Deposits and returned withdrawals that were entered by hand, and are on no statement yet.
+    pub deposits_in_transit: String,
+    /// The two above together.
+    pub held: String,
+    /// Available and held, of all parties.
+    pub wallets: String,
+    /// Withdrawals and reversed deposits that no statement has shown leaving yet.
+    pub payouts_in_transit: String,
+    /// Unmatched statement lines: money in, less money out.
+    pub unmatched: String,
+    /// Not yet swept.
+    pub fees: String,
+    /// What parties owe.
+    pub debts: String,
+    /// Wallets, payouts in transit, unmatched lines and fees, less debts.
+    pub owed: String,
+    /// `held` less `owed`. Anything but zero is a `client_money` break.
+    pub difference: String,
+    /// Unmatched money in. This figure and the next two are null in runs of version 0.1.0.
+    #[schema(required)]
+    pub unmatched_receipts: Option<String>,
+    /// Wallets, payouts in transit and unmatched receipts.
+    #[schema(required)]
+    pub due_to_clients: Option<String>,
+    /// `held` less `due_to_clients`. Below zero, it is a `shortfall` break.
+    #[schema(required)]
+    pub surplus: Option<String>,
+}
+
+/// An operator, a name and a figure.
+pub type EquationLine<'a> = (&'static str, &'static str, &'a str);
+
+impl ClientMoney {
+    /// Whether the books agree with the bank.
+    pub fn equation(&self) -> [EquationLine<'_>; 10] {
+        [
+            (" ", "bank balance", &self.bank_balance),
+            ("+", "deposits in transit", &self.deposits_in_transit),
+            ("=", "held", &self.held),
+            (" ", "wallets", &self.wallets),
+            ("+", "payouts in transit", &self.payouts_in_transit),
+            ("+", "unmatched lines", &self.unmatched),
+            ("+", "fees not yet swept", &self.fees),
+            ("-", "what parties owe", &self.debts),
+            ("=", "owed", &self.owed),
+            (" ", "difference", &self.difference),
+        ]
+    }
+
+    /// Whether all client money is there.
+    pub fn surplus_equation(&self) -> Option<[EquationLine<'_>; 5]> {
+        Some([
+            (" ", "held", &self.held),
+            ("-", "wallets", &self.wallets),
+            ("-", "payouts in transit", &self.payouts_in_transit),
+            ("-", "unmatched receipts", self.unmatched_receipts.as_ref()?),
+            ("=", "surplus", self.surplus.as_ref()?),
+        ])
+    }
+
+    pub fn has_shortfall(&self) -> bool {
+        self.surplus.as_ref().is_some_and(|surplus| surplus.starts_with('-'))
+    }
+}
+
+pub(super) async fn by_currency(db: &mut PgConnection) -> sqlx::Result<Vec<ClientMoney>> {
+    sqlx::query_as!(
+        ClientMoney,
+        r#"SELECT currency AS "currency!: Currency", bank_balance::text AS "bank_balance!",
+               deposits_in_transit::text AS "deposits_in_transit!", held::text AS "held!", wallets::text AS "wallets!",
+               payouts_in_transit::text AS "payouts_in_transit!", unmatched::text AS "unmatched!", fees::text AS "fees!",
+               debts::text AS "debts!", owed::text AS "owed!", difference::text AS "difference!",
+               unmatched_receipts::text AS "unmatched_receipts?", due_to_clients::text AS "due_to_clients?",
+               surplus::text AS "surplus?"
+           FROM finance.client_money ORDER BY currency"#
+    )
+    .fetch_all(db)
+    .await
+}
+
+/// What the platform can spend without touching client money, in major units. Money at the bank
+/// that the books do not explain may be a client's, so it is left out.
+pub(super) async fn own_money(db: &mut PgConnection, currency: Currency) -> sqlx::Result<Decimal> {
+    let own = sqlx::query_scalar!(
+        r#"SELECT surplus - greatest(difference, 0) AS "own!" FROM finance.client_money WHERE currency = $1"#,
+        currency as _,
+    )
+    .fetch_optional(db)
+    .await?;
+    Ok(own.unwrap_or(currency.to_major(0)))
+}
