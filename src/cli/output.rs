@@ -1,6 +1,9 @@
 //! How a command shows its progress and its result.
 
-use std::{io::Write, time::Duration};
+use std::{
+    io::{BufWriter, Write},
+    time::Duration,
+};
 
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use serde::Serialize;
@@ -18,6 +21,12 @@ pub fn print<T: Serialize>(
     value: &T,
     text: impl FnOnce(&T) -> String,
 ) -> anyhow::Result<()> {
-    let output = if json { serde_json::to_string_pretty(value)? } else { text(value) };
-    Ok(writeln!(std::io::stdout(), "{output}")?)
+    let mut output = BufWriter::new(std::io::stdout().lock());
+    if json {
+        serde_json::to_writer_pretty(&mut output, value).map_err(std::io::Error::from)?;
+    } else {
+        output.write_all(text(value).as_bytes())?;
+    }
+    writeln!(output)?;
+    Ok(output.flush()?)
 }

@@ -67,7 +67,7 @@ pub async fn import(
     File::open(&path)
         .and_then(|file| file.take(MAX_FILE_BYTES as u64 + 1).read_to_end(&mut bytes))
         .with_context(|| format!("cannot read {}", path.display()))?;
-    let file = read::read(&bytes, &options)?;
+    let file = read::read(bytes, &options, &[])?;
     let report = if dry_run {
         Report::dry_run(&file)
     } else {

@@ -25,6 +25,7 @@ pub struct Problem {
     pub errors: Vec<FieldError>,
     pub remaining: Option<Money>,
     pub bid_id: Option<BidId>,
+    pub proposal: Option<Box<serde_json::Value>>,
     /// For the log only: the caller never sees it.
     pub cause: Option<Box<str>>,
 }
@@ -55,12 +56,25 @@ pub struct ProblemDocument<'a> {
     /// The rejected bid, if one was recorded. Its idempotency key is then used up.
     #[serde(skip_serializing_if = "Option::is_none")]
     bid_id: Option<BidId>,
+    /// For a CSV statement that could be read in more than one way: the `doubts`, the proposed `layout`, its
+    /// `line_count`, its first and last `lines`, and the code to send as `accept`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schema(value_type = Option<Object>)]
+    proposal: Option<&'a serde_json::Value>,
 }
 
 impl Problem {
     pub fn new(code: Code, detail: impl Into<Cow<'static, str>>) -> Self {
         let detail = detail.into();
-        Self { code, detail, errors: Vec::new(), remaining: None, bid_id: None, cause: None }
+        Self {
+            code,
+            detail,
+            errors: Vec::new(),
+            remaining: None,
+            bid_id: None,
+            proposal: None,
+            cause: None,
+        }
     }
 
     /// `detail` goes on from the field's name: "must be greater than zero".
@@ -112,6 +126,7 @@ impl Problem {
             errors: &self.errors,
             remaining: self.remaining,
             bid_id: self.bid_id,
+            proposal: self.proposal.as_deref(),
         }
     }
 }

@@ -24,6 +24,7 @@ mod openapi;
 mod operations;
 mod pauses;
 mod restock;
+mod statement_files;
 mod streams;
 mod upgrade;
 mod wallets;

@@ -2,7 +2,9 @@
 
 mod camt;
 mod csv;
+mod limits;
 mod mt940;
+mod mt940_text;
 #[cfg(test)]
 mod tests;
 
@@ -14,13 +16,13 @@ use itertools::Itertools;
 use rust_decimal::Decimal;
 use serde::{Deserialize, Serialize};
 
-pub use self::csv::{BalanceRows, DateOrder, DecimalMark};
+use self::limits::{Allowance, MAX_ACCOUNTS};
+pub use self::{
+    csv::{BalanceRows, DateOrder, DecimalMark, Export, Layout, Proposal, SavedLayout},
+    limits::MAX_FILE_BYTES,
+};
 use crate::money::{AmountError, Currency, MAX_AMOUNT, Minor};
 use crate::text::Label;
-
-/// The largest file that is read: several hundred thousand lines.
-pub const MAX_FILE_BYTES: usize = 64 * 1024 * 1024;
-const MAX_ACCOUNTS: usize = 100;
 
 /// What settles the things that a file leaves open: flags of the command, parameters of the upload.
 #[derive(Debug, Clone, Default, Deserialize, clap::Args, utoipa::IntoParams)]
@@ -35,45 +37,12 @@ pub struct ReadOptions {
     #[arg(long, value_name = "NAME")]
     #[param(value_type = Option<String>)]
     pub account: Option<Label>,
-    /// CSV: the order of day, month and year
-    #[arg(long)]
-    #[param(inline)]
-    pub date_order: Option<DateOrder>,
-    /// CSV: what stands before the decimals
-    #[arg(long)]
-    #[param(inline)]
-    pub decimal_mark: Option<DecimalMark>,
-    /// CSV: the column of booking dates
-    #[arg(long, value_name = "NAME")]
-    pub date_column: Option<String>,
-    /// CSV: the column of amounts, negative for money out
-    #[arg(long, value_name = "NAME")]
-    pub amount_column: Option<String>,
-    /// CSV: the column of money out, or `none`
-    #[arg(long, value_name = "NAME")]
-    pub debit_column: Option<String>,
-    /// CSV: the column of money in, or `none`
-    #[arg(long, value_name = "NAME")]
-    pub credit_column: Option<String>,
-    /// CSV: the column that says whether an amount is a debit or a credit, or `none`
-    #[arg(long, value_name = "NAME")]
-    pub direction_column: Option<String>,
-    /// CSV: the column of currency codes, or `none` to ignore it
-    #[arg(long, value_name = "NAME")]
-    pub currency_column: Option<String>,
-    /// CSV: the column of what the payer wrote
-    #[arg(long, value_name = "NAME")]
-    pub reference_column: Option<String>,
-    /// CSV: the column of running balances, or `none` to ignore it
-    #[arg(long, value_name = "NAME")]
-    pub balance_column: Option<String>,
-    /// CSV: the column that says whether a row is booked, or `none` to ignore it
-    #[arg(long, value_name = "NAME")]
-    pub status_column: Option<String>,
-    /// CSV: what first or last rows such as "Opening balance" are, if they have a date and an amount
-    #[arg(long)]
-    #[param(inline)]
-    pub balance_rows: Option<BalanceRows>,
+    /// Accept the proposed reading of a CSV file, with the code from its refusal
+    #[arg(long, value_name = "CODE")]
+    pub accept: Option<String>,
+    #[command(flatten)]
+    #[serde(skip)]
+    pub layout: Layout,
 }
 
 #[derive(
@@ -102,6 +71,8 @@ pub struct StatementFile {
     pub statements: Vec<Statement>,
     /// Entries that the bank has not booked (pending, declined). They are no money yet.
     pub not_booked: usize,
+    /// What finance has said about this kind of CSV export, for its account to keep.
+    pub layout: Option<(Export, Layout)>,
 }
 
 /// What one bank account did in one currency.
@@ -159,60 +130,90 @@ impl Line {
     pub fn texts(&self) -> [&str; 2] {
         [&self.reference, &self.details]
     }
+
+    fn text_bytes(&self) -> usize {
+        let texts =
+            [&self.reference, &self.details, &self.counterparty_name, &self.counterparty_account];
+        // An id also takes its place in the list.
+        let ids = self.bank_references.iter().map(|id| id.len() + size_of::<String>());
+        texts.iter().map(|text| text.len()).chain(ids).sum()
+    }
 }
 
 /// Why a file is not taken, in words for the person who sent it.
-#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
-#[error("{0}")]
-pub struct Refusal(pub String);
+#[derive(Debug, Clone, PartialEq, thiserror::Error)]
+#[error("{message}")]
+pub struct Refusal {
+    pub message: String,
+    /// The reading that finance can accept, if the file is refused only for doubt.
+    pub proposal: Option<Box<Proposal>>,
+}
 
 impl Refusal {
+    fn new(message: impl Into<String>) -> Self {
+        Self { message: message.into(), proposal: None }
+    }
+
     fn at(line: usize, cause: impl Display) -> Self {
-        Self(format!("line {line}: {cause}"))
+        Self::new(format!("line {line}: {cause}"))
     }
 }
 
-/// Reads a CSV, MT940 or camt.053 file; its content tells which.
-pub fn read(bytes: &[u8], options: &ReadOptions) -> Result<StatementFile, Refusal> {
-    if bytes.len() > MAX_FILE_BYTES {
-        let limit = MAX_FILE_BYTES >> 20;
-        return Err(Refusal(format!(
-            "the file is larger than {limit} MiB; export shorter periods"
-        )));
-    }
-    let text = decode(bytes).replace("\r\n", "\n").replace('\r', "\n");
+/// Reads a CSV, MT940 or camt.053 file; its content tells which. `saved` are the layouts of the
+/// accounts that the file could be about.
+pub fn read(
+    bytes: Vec<u8>,
+    options: &ReadOptions,
+    saved: &[SavedLayout],
+) -> Result<StatementFile, Refusal> {
+    let allowance = Allowance::for_file(bytes.len())?;
+    let text = decode(bytes);
     if text.trim().is_empty() {
-        return Err(Refusal("the file is empty".into()));
+        return Err(Refusal::new("the file is empty"));
     }
     if text.contains('\0') || text.starts_with("%PDF") {
-        return Err(Refusal(
-            "the file is not text (a workbook, an archive, a PDF, or UTF-16 without a byte-order mark); save it as CSV, MT940 or camt.053".into(),
+        return Err(Refusal::new(
+            "the file is not text (a workbook, an archive, a PDF, or UTF-16 without a byte-order mark); save it as CSV, MT940 or camt.053",
         ));
     }
     let mut file = if text.trim_start().starts_with('<') {
-        camt::read(text.trim())?
+        camt::read(text.trim(), allowance)?
     } else if mt940::recognises(&text) {
-        mt940::read(&text)?
+        mt940::read(&text, allowance)?
     } else {
-        self::csv::read(&text, options)?
+        self::csv::read(&text, options, saved, allowance)?
     };
-    for statement in &mut file.statements {
-        statement.check_balances()?;
-        let account = options.account.as_ref().map(Label::as_str).or(statement.account.as_deref());
-        statement.account = account.map(|name| words([name]).chars().take(200).collect());
+    if let Some(account) = &options.account {
+        for statement in &mut file.statements {
+            statement.account = Some(label(account.as_str()));
+        }
     }
     if file.statements.iter().map(|statement| &statement.account).unique().count() > MAX_ACCOUNTS {
-        return Err(Refusal(format!("the file is about more than {MAX_ACCOUNTS} accounts")));
+        return Err(Refusal::new(format!("the file is about more than {MAX_ACCOUNTS} accounts")));
     }
-    file.statements.dedup_by(|page, statement| statement.take_next_page(page));
     Ok(file)
 }
 
-fn decode(bytes: &[u8]) -> std::borrow::Cow<'_, str> {
+/// The file's text, with `\n` at the end of each line.
+fn decode(bytes: Vec<u8>) -> String {
     let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
-    detector.feed(bytes, true);
+    detector.feed(&bytes, true);
     // A Western European domain makes Windows-1252 the guess for text with few accents.
-    detector.guess(Some(b"fr"), Utf8Detection::Allow).decode(bytes).0
+    let text = detector.guess(Some(b"fr"), Utf8Detection::Allow).decode(&bytes).0;
+    // In place, since text can take three times the room of its bytes.
+    let mut text = text.into_owned().into_bytes();
+    if text.contains(&b'\r') {
+        let mut follows_return = false;
+        text.retain_mut(|byte| {
+            let is_second_half =
+                std::mem::replace(&mut follows_return, *byte == b'\r') && *byte == b'\n';
+            if follows_return {
+                *byte = b'\n';
+            }
+            !is_second_half
+        });
+    }
+    String::from_utf8(text).unwrap_or_default()
 }
 
 impl StatementFile {
@@ -220,8 +221,8 @@ impl StatementFile {
     pub fn lines(&self) -> impl Iterator<Item = (Currency, &Line)> {
         self.statements
             .iter()
-            .flat_map(|statement| statement.lines.iter().map(|line| (statement.currency, line)))
-            .sorted_by_key(|(_, line)| line.position)
+            .map(|statement| statement.lines.iter().map(|line| (statement.currency, line)))
+            .kmerge_by(|(_, one), (_, other)| one.position < other.position)
     }
 }
 
@@ -234,6 +235,7 @@ impl Statement {
                 == (&page.account, page.currency, next.opening);
         if goes_on {
             self.balances = Some(Balances { opening: own.opening, ..next });
+            limits::reserve_for_pages(&mut self.lines);
             self.lines.append(&mut page.lines);
         }
         goes_on
@@ -250,7 +252,7 @@ impl Statement {
         if reached == closing {
             return Ok(());
         }
-        Err(Refusal(format!(
+        Err(Refusal::new(format!(
             "{} does not add up: the opening balance {opening} plus its lines is {reached}, but the closing balance is {closing}, a difference of {} {}",
             format!("statement {}", self.number).trim_end(),
             closing - reached,
@@ -284,17 +286,56 @@ fn currency_code(text: &str) -> Result<Currency, String> {
 /// Joins pieces of text with single spaces, in place of any other space or control character.
 fn words<'a>(pieces: impl IntoIterator<Item = &'a str>) -> String {
     let is_gap = |c: char| c.is_whitespace() || c.is_control();
-    pieces
-        .into_iter()
-        .flat_map(|piece| piece.split(is_gap))
-        .filter(|word| !word.is_empty())
-        .join(" ")
+    let mut text = String::new();
+    for piece in pieces {
+        text.reserve_exact(piece.len());
+        for word in piece.split(is_gap).filter(|word| !word.is_empty()) {
+            if !text.is_empty() {
+                text.reserve_exact(word.len() + 1);
+                text.push(' ');
+            }
+            text.push_str(word);
+        }
+    }
+    text
+}
+
+/// An account's name or a statement's number, cut to a length that can be stored.
+fn label(text: &str) -> String {
+    words([&text[..text.floor_char_boundary(1000)]]).chars().take(200).collect()
+}
+
+/// Whether a bank's own word for a kind of payment says that it came back. Never for a payer's text.
+fn names_a_return(kind: &str) -> bool {
+    kind.split(|c: char| !c.is_alphabetic()).any(|word| {
+        [
+            "return",
+            "returned",
+            "retour",
+            "retoure",
+            "rückbuchung",
+            "rueckbuchung",
+            "rücküberweisung",
+            "rueckueberweisung",
+            "rückgabe",
+            "rrtn",
+        ]
+        .contains(&word.to_lowercase().as_str())
+    })
+}
+
+/// The German banks' codes for a transfer or a direct debit that came back.
+fn is_return_code(code: &str) -> bool {
+    matches!(code, "159" | "160" | "059" | "108" | "109" | "009")
 }
 
 /// Those of `ids` that say anything.
 fn bank_references<'a>(ids: impl IntoIterator<Item = &'a str>) -> Vec<String> {
     let ids = ids.into_iter().map(|id| words([id]));
-    ids.filter(|id| !matches!(id.as_str(), "" | "NONREF" | "NOTPROVIDED")).collect()
+    let mut ids =
+        ids.filter(|id| !matches!(id.as_str(), "" | "NONREF" | "NOTPROVIDED")).collect_vec();
+    ids.shrink_to_fit();
+    ids
 }
 
 /// A piece of the file for a message: short, and with control characters escaped.

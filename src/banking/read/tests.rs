@@ -40,6 +40,21 @@ fn entry(amount: &str, direction: &str, status: &str, payments: &[(&str, &str)])
     )
 }
 
+fn read(bytes: &[u8], options: &ReadOptions) -> Result<StatementFile, Refusal> {
+    super::read(bytes.to_vec(), options, &[])
+}
+
+/// As the command takes them.
+fn flags(flags: &str) -> ReadOptions {
+    #[derive(clap::Parser)]
+    struct Command {
+        #[command(flatten)]
+        options: ReadOptions,
+    }
+    <Command as clap::Parser>::parse_from(["import"].into_iter().chain(flags.split_whitespace()))
+        .options
+}
+
 fn lines_with(bytes: impl AsRef<[u8]>, options: &ReadOptions) -> Vec<String> {
     let file = read(bytes.as_ref(), options).unwrap();
     file.lines()
@@ -61,7 +76,7 @@ fn lines(bytes: impl AsRef<[u8]>) -> Vec<String> {
 
 #[track_caller]
 fn assert_refused(text: &str, causes: &[&str]) {
-    let refusal = read(text.as_bytes(), &ReadOptions::default()).expect_err(text).0;
+    let refusal = read(text.as_bytes(), &ReadOptions::default()).expect_err(text).message;
     assert!(causes.iter().all(|cause| refusal.contains(cause)), "{text}\n=> {refusal}");
 }
 
@@ -179,27 +194,26 @@ fn csv_gives_the_same_lines_however_it_was_saved() {
 #[test]
 fn what_is_ambiguous_is_refused_until_a_flag_settles_it() {
     let text = "When;Sum;Why\n\n03/04/2026;1.250;a";
-    let mut options = ReadOptions::default();
-    let mut settle = |cause: &str, flag: fn(&mut ReadOptions)| {
-        let refusal = read(text.as_bytes(), &options).unwrap_err().0;
+    let mut given = String::new();
+    for (cause, flag) in [
+        ("--currency", "--currency EUR"),
+        ("--date-column", "--date-column when"),
+        ("--amount-column", "--amount-column Sum"),
+        ("--reference-column", "--reference-column 3"),
+        ("line 3: the amount \"1.250\" is ambiguous", "--decimal-mark comma"),
+        ("--date-order", "--date-order mdy"),
+    ] {
+        let refusal = read(text.as_bytes(), &flags(&given)).unwrap_err().message;
         assert!(refusal.contains(cause), "{refusal}");
-        flag(&mut options);
-    };
-    settle("--date-column", |options| options.date_column = Some("when".into()));
-    settle("--amount-column", |options| options.amount_column = Some("Sum".into()));
-    settle("--reference-column", |options| options.reference_column = Some("Why".into()));
-    settle("line 3: the amount \"1.250\" is ambiguous", |options| {
-        options.decimal_mark = Some(DecimalMark::Comma)
-    });
-    settle("--date-order", |options| options.date_order = Some(DateOrder::Mdy));
-    settle("--currency", |options| options.currency = "EUR".parse().ok());
-    assert_eq!(lines_with(text, &options), ["2026-03-04 1250.00 EUR a"]);
+        given = format!("{given} {flag}");
+    }
+    assert_eq!(lines_with(text, &flags(&given)), ["2026-03-04 1250.00 EUR a"]);
 }
 
 #[test]
 fn csv_money_is_never_guessed() {
     let unsigned = "date,amount,currency,reference,way\n2026-03-13,5,EUR,a,C\n2026-03-13,5,EUR,b,D";
-    assert_refused(unsigned, &["line 3", "--direction-column"]);
+    assert_refused(unsigned, &["\"way\"", "--direction-column"]);
     for (rows, cause) in [
         ("2026-03-13,12,50,EUR,a", "quotes"),
         ("2026-03-13,1.005,EUR,a", "line 2"),
@@ -235,21 +249,15 @@ fn a_column_that_could_change_a_rows_money_is_never_passed_over() {
         let text = format!(
             "date,amount (EUR),text,{column}\n2026-03-13,5,a,{first}\n2026-03-13,6,b,{second}"
         );
-        assert_refused(&text, &[&format!("{flag} none")]);
-        let none = || Some("none".to_owned());
-        let options = ReadOptions {
-            direction_column: none(),
-            status_column: none(),
-            currency_column: none(),
-            ..ReadOptions::default()
-        };
+        assert_refused(&text, &[flag]);
+        let options = flags(&format!("{flag} none"));
         assert_eq!(lines_with(text, &options), ["2026-03-13 5.00 EUR a", "2026-03-13 6.00 EUR b"]);
     }
     let one_side =
         "date,text,debit,insättning,currency\n2026-03-13,a,5,0,EUR\n2026-03-13,b,0,6,EUR";
     assert_refused(one_side, &["line 3", "--credit-column"]);
-    for (column, amount) in [("insättning", "6.00"), ("none", "0.00")] {
-        let options = ReadOptions { credit_column: Some(column.into()), ..ReadOptions::default() };
+    for (column, amount) in [("insättning", "6.00"), ("none --text-column insättning", "0.00")] {
+        let options = flags(&format!("--credit-column {column}"));
         assert_eq!(
             lines_with(one_side, &options),
             ["2026-03-13 -5.00 EUR a", &format!("2026-03-13 {amount} EUR b")]
@@ -332,9 +340,243 @@ fn a_row_that_could_be_a_balance_or_a_payment_is_refused_until_a_flag_says_which
     }
     assert_refused(&of_one_day(",10,Opening balance,;,15,Closing balance,"), &["of 5.00 EUR"]);
     assert_refused(&of_one_day("10,Opening balance,10;5,a,15;,15,Total,"), &["the total is 15.00"]);
-    for (balance_rows, count) in [(BalanceRows::Balances, 1), (BalanceRows::Payments, 2)] {
-        let options = ReadOptions { balance_rows: Some(balance_rows), ..ReadOptions::default() };
+    for (balance_rows, count) in [("balances", 1), ("payments", 2)] {
+        let options = flags(&format!("--balance-rows {balance_rows}"));
         assert_eq!(lines_with(of_one_day("7,Opening balance,;5,a,"), &options).len(), count);
+    }
+}
+
+fn amounts(text: &str, options: &str, saved: &[SavedLayout]) -> Result<Vec<Minor>, Refusal> {
+    let file = super::read(text.into(), &flags(&format!("--currency EUR {options}")), saved)?;
+    Ok(file.lines().map(|(_, line)| line.amount / 100).collect())
+}
+
+/// What an import saves that accepts the proposed reading.
+fn saved(text: &str, options: &str) -> [SavedLayout; 1] {
+    let mut options = flags(&format!("--currency EUR {options}"));
+    options.accept =
+        read(text.as_bytes(), &options).err().map(|refusal| refusal.proposal.unwrap().accept);
+    let (export, layout) = read(text.as_bytes(), &options).unwrap().layout.unwrap();
+    [SavedLayout { id: 1, currency: options.currency.unwrap(), export, layout }]
+}
+
+#[test]
+fn balances_prove_a_reading_in_any_language() {
+    for text in [
+        "Päivä;Viesti;Määrä;Saldo nyt\n13.03.2026;a;120,00;620,00\n16.03.2026;b;-7,00;613,00\n17.03.2026;c;40,00;653,00",
+        "Dag;Tekst;Inn;Ut;Rest\n13.03.2026;a;120,00;;620,00\n16.03.2026;b;;7,00;613,00\n17.03.2026;c;40,00;;653,00",
+        "2026-03-13,a,120.00,620.00\n2026-03-16,b,-7.00,613.00\n2026-03-17,c,40.00,653.00",
+        "Date,Text,Amount,Fee,Balance\n2026-03-13,a,120.00,0,620.00\n2026-03-16,b,-6.00,1.00,613.00\n2026-03-17,c,40.00,0,653.00",
+        "Date,Text,Amount,Fee,Balance\n2026-03-13,a,120.00,0,620.00\n2026-03-16,b,-7.00,1.00,613.00\n2026-03-17,c,40.00,0,653.00",
+    ] {
+        assert_eq!(amounts(text, "", &[]), Ok(vec![120, -7, 40]), "{text}");
+    }
+}
+
+#[test]
+fn running_balances_prove_nothing_of_the_oldest_row() {
+    for (column, cells) in [
+        ("Slag", ["Uttag", "Insättning", "Insättning"]),
+        ("Avgift", ["1.00", "0", "0"]),
+        ("Fee", ["1.00", "0", "0"]),
+    ] {
+        let [a, b, c] = cells;
+        let text = format!(
+            "Date,Text,Amount,Balance,{column}\n2026-03-13,a,7.00,93.00,{a}\n2026-03-16,b,5.00,98.00,{b}\n2026-03-17,c,6.00,104.00,{c}"
+        );
+        assert!(amounts(&text, "", &[]).unwrap_err().proposal.unwrap().doubts[0].contains(column));
+    }
+}
+
+#[test]
+fn a_saved_layout_asks_again_about_what_it_has_not_seen() {
+    let file =
+        |rows: &str| format!("Date,Text,Amount,Slag,Avgift\n2026-03-13,a,5.00,Insättning,\n{rows}");
+    let saved = saved(&file(""), "");
+    assert_eq!(amounts(&file("2026-03-14,b,6.00,Insättning,"), "", &saved), Ok(vec![5, 6]));
+    for (row, news) in
+        [("2026-03-14,b,6.00,Uttag,", "Uttag"), ("2026-03-14,b,6.00,Insättning,1.00", "Avgift")]
+    {
+        assert!(
+            amounts(&file(row), "", &saved).unwrap_err().proposal.unwrap().doubts[0].contains(news)
+        );
+    }
+    let words = "--direction-column Slag --money-in Insättning --money-out Uttag";
+    assert_eq!(amounts(&file("2026-03-14,b,6.00,Uttag,"), words, &saved), Ok(vec![5, -6]));
+}
+
+#[test]
+fn a_saved_layout_is_used_only_for_its_own_export() {
+    let card = saved("2026-03-13,5.00,a", "--signs reversed");
+    assert_eq!(amounts("2026-04-01,-6.00,b\n2026-04-02,7.00,c", "", &card), Ok(vec![6, -7]));
+    for other in
+        ["2026-04-01,b,6.00", "2026-04-01;6.00;b", "13.04.2026,6.00,b", "2026-04-01,6.00,b,c"]
+    {
+        assert!(amounts(other, "", &card).unwrap_err().proposal.is_some(), "{other}");
+    }
+    assert_eq!(amounts("date,amount,text\n2026-04-01,6.00,b", "", &card), Ok(vec![6]));
+    assert!(super::read("2026-04-01,6.00,b".into(), &flags("--currency USD"), &card).is_err());
+
+    let day_first =
+        saved("date,amount,text\n03/04/2026,5,a", "--date-order dmy --status-column none");
+    let read = |text: &str| super::read(text.into(), &flags("--currency EUR"), &day_first);
+    assert_eq!(day_first[0].layout.status_column, None);
+    assert_eq!(
+        read("date,amount,text\n05/04/2026,5,a").unwrap().statements[0].lines[0]
+            .booked_on
+            .to_string(),
+        "2026-04-05"
+    );
+    assert!(read("date;amount;text\n05/04/2026;5;a").is_err());
+    // Once the export has come month first as well, the order is asked for again.
+    assert_eq!(
+        read("date,amount,text\n04/13/2026,5,a").unwrap().layout.unwrap().1.date_order,
+        None
+    );
+}
+
+#[test]
+fn a_code_accepts_only_the_file_that_was_shown() {
+    let code = amounts("2026-03-13,5.00,a", "", &[]).unwrap_err().proposal.unwrap().accept;
+    assert_eq!(amounts("2026-03-13,5.00,a", &format!("--accept {code}"), &[]), Ok(vec![5]));
+    assert!(amounts("2026-03-13,6.00,a", &format!("--accept {code}"), &[]).is_err());
+}
+
+#[test]
+fn no_row_with_money_is_dropped_or_taken_unasked() {
+    let file =
+        |row| format!("date,text,amount\n2026-03-13,a,1\n2026-03-13,b,2\n2026-03-13,c,4\n{row}");
+    for (row, flag, settled) in [
+        ("2026-03-13,Yhteensä,7", "--total-row Yhteensä", &[1, 2, 4][..]),
+        ("2026-03-13,d,7", "--balance-rows payments", &[1, 2, 4, 7]),
+        ("Varattu,d,9", "--not-booked Varattu", &[1, 2, 4]),
+        (",Saldo 13.03.,9", "--skip-row Saldo", &[1, 2, 4]),
+    ] {
+        assert!(amounts(&file(row), "", &[]).is_err(), "{row}");
+        assert_eq!(amounts(&file(row), flag, &[]).unwrap(), settled);
+    }
+    for row in ["2026-03-1", "2026-03-14;d;9", "2026-03-14,d,9,50"] {
+        assert!(amounts(&file(row), "", &[]).is_err(), "{row}");
+    }
+}
+
+fn only_line(text: &str) -> Line {
+    read(text.as_bytes(), &flags("--currency EUR"))
+        .unwrap()
+        .lines()
+        .exactly_one()
+        .ok()
+        .unwrap()
+        .1
+        .clone()
+}
+
+fn mt940_of(kind: &str, text: &str) -> String {
+    format!(
+        ":20:1\n:25:A\n:60F:C260312EUR0,\n:61:260313C5,{kind}NONREF\n:86:{text}\n:62F:C260313EUR5,\n"
+    )
+}
+
+fn camt_of(entry: &str, details: &str) -> String {
+    let entry = format!(
+        r#"<Ntry><Amt Ccy="EUR">5</Amt><CdtDbtInd>CRDT</CdtDbtInd><BookgDt><Dt>2026-03-13</Dt></BookgDt>{entry}<NtryDtls>{details}</NtryDtls></Ntry>"#
+    );
+    camt(&entry, "15")
+}
+
+#[test]
+fn each_format_gives_the_other_side_and_marks_a_return() {
+    let side = |role, name, account| {
+        format!(
+            "<{role}><Nm>{name}</Nm></{role}><{role}Acct><Id><IBAN>{account}</IBAN></Id></{role}Acct>"
+        )
+    };
+    let payment = |debtor, creditor, more| {
+        format!("<TxDtls><RltdPties>{debtor}{creditor}</RltdPties>{more}</TxDtls>")
+    };
+    let (ada, own) =
+        (|role| side(role, "Ada", "NL02"), |role| side(role, "Us", "DE02100200300001234567"));
+    let returned = "<BkTxCd><Domn><Fmly><SubFmlyCd>RRTN</SubFmlyCd></Fmly></Domn></BkTxCd>";
+    let csv = |kind, reason| {
+        format!(
+            "Date,Amount,Reference,Name,Counterparty IBAN,Type,Return reason\n2026-03-13,5,Tax return,Ada,NL02,{kind},{reason}"
+        )
+    };
+    for (text, is_return) in [
+        (mt940_of("NTRF", "166?00GUTSCHRIFT?20Tax return?31NL02?32A?33da"), false),
+        (mt940_of("NTRF", "159?20a?31NL02?32Ada"), true),
+        (mt940_of("NRTI", "/IBAN/NL02/NAME/Ada/REMI/a"), true),
+        (mt940_of("NTRF", "/RTRN/AC04//CNTP/NL02/BIC/Ada///REMI/USTD//a/"), true),
+        (camt_of("", &payment(ada("Dbtr"), own("Cdtr"), "")), false),
+        (
+            camt_of(
+                "",
+                &payment(own("Dbtr"), ada("Cdtr"), "<RtrInf><Rsn><Cd>AC04</Cd></Rsn></RtrInf>"),
+            ),
+            true,
+        ),
+        (camt_of(returned, &payment(ada("Dbtr"), own("Cdtr"), "")), true),
+        (csv("Credit", ""), false),
+        (csv("Credit", "AC04"), true),
+    ] {
+        let line = only_line(&text);
+        assert_eq!(
+            (line.is_return, &*line.counterparty_name, &*line.counterparty_account),
+            (is_return, "Ada", "NL02"),
+            "{text}"
+        );
+    }
+}
+
+#[test]
+fn a_camt_entry_that_hides_payments_is_a_batch() {
+    for (details, is_batch) in [
+        ("<Btch><NbOfTxs>3</NbOfTxs></Btch><TxDtls/>", true),
+        (r#"<TxDtls><Amt Ccy="EUR">2</Amt></TxDtls>"#, true),
+        ("<Btch><NbOfTxs>1</NbOfTxs></Btch><TxDtls/>", false),
+        (r#"<TxDtls><Amt Ccy="EUR">6</Amt></TxDtls>"#, false),
+        (&"<TxDtls><RmtInf><Ustrd>One of many payers</Ustrd></RmtInf></TxDtls>".repeat(1000), true),
+    ] {
+        assert_eq!(only_line(&camt_of("", details)).is_batch, is_batch, "{details}");
+    }
+}
+
+#[test]
+fn mt940_text_is_not_taken_for_a_tag_or_for_subfields() {
+    for text in
+        ["at 09\n:20:07 sharp", "at 09\n:25:07", "a\n:61: b", "120.00 paid 13.03.2026", "123-45-20"]
+    {
+        assert_eq!(only_line(&mt940_of("NTRF", text)).reference, text.replace('\n', " "));
+    }
+}
+
+#[test]
+fn each_mt940_statement_has_its_own_account_without_a_new_message() {
+    let text =
+        mt940_of("NTRF", "a") + &mt940_of("NTRF", "b").replace(":20:1\n:25:A", ":86:Thanks\n:25:B");
+    let file = read(text.as_bytes(), &ReadOptions::default()).unwrap();
+    let accounts =
+        file.statements.iter().map(|it| (it.account.as_deref().unwrap(), &*it.lines[0].reference));
+    assert_eq!(accounts.collect_vec(), [("A", "a"), ("B", "b")]);
+}
+
+#[test]
+fn a_file_past_a_limit_is_refused_with_that_limit() {
+    let long = "x".repeat(10_001);
+    let head = "date,amount,currency,reference\n";
+    let payments = r#"<TxDtls><Amt Ccy="EUR">0</Amt></TxDtls>"#.repeat(2000)
+        + r#"<TxDtls><Amt Ccy="EUR">5</Amt></TxDtls>"#;
+    for (text, limit) in [
+        (format!("{head}{}", "x\n".repeat(210_000)), "lines, the most"),
+        (format!("{head}2026-03-13,5,EUR,{long}"), "10000 bytes"),
+        (format!("{head}2026-03-13,5,EUR,a\n{}", ",".repeat(20_000)), "16 KiB"),
+        (mt940_of("NTRF", &long), "10000 bytes"),
+        (camt_of(&format!("<AddtlNtryInf>{long}</AddtlNtryInf>"), ""), "10000 bytes"),
+        (camt_of(&format!("<AddtlNtryInf>{}</AddtlNtryInf>", &long[1000..]), &payments), "16 MiB"),
+        ("<a>".repeat(101), "100 deep"),
+    ] {
+        let refusal = read(text.as_bytes(), &ReadOptions::default()).unwrap_err().message;
+        assert!(refusal.contains(limit), "{refusal}");
     }
 }
 
@@ -348,7 +590,7 @@ proptest! {
         let at = at.index(text.len() - cut);
         text.splice(at..at + cut, junk.chars());
         if let Err(refusal) = read(String::from_iter(text).as_bytes(), &ReadOptions::default()) {
-            prop_assert!(!refusal.0.is_empty());
+            prop_assert!(!refusal.message.is_empty());
         }
     }
 }

@@ -1,15 +1,18 @@
 //! Amounts in any usual spelling. The whole file decides what a comma and a point mean.
 
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 
-use crate::banking::read::{Refusal, currency_code, plain_amount, quoted};
+use super::words::is_money_out;
+use crate::banking::read::{currency_code, plain_amount, quoted};
 use crate::money::{Currency, Minor};
 
 /// Besides a comma or a point, these stand between thousands.
 const SPACERS: [char; 6] = [' ', '\u{a0}', '\u{202f}', '\u{2009}', '\'', '’'];
 const MINUS: [char; 3] = ['-', '−', '–'];
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize, clap::ValueEnum, utoipa::ToSchema)]
+#[derive(
+    Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum, utoipa::ToSchema,
+)]
 #[serde(rename_all = "lowercase")]
 pub enum DecimalMark {
     /// 1,234.56
@@ -37,7 +40,9 @@ impl<'a> Written<'a> {
             .strip_suffix(['.', ','])
             .filter(|before| !before.ends_with(char::is_alphabetic));
         let start = bare_decimals.map_or(start, str::len);
-        let (digits, around) = (&text[start..end], format!("{} {}", &text[..start], &text[end..]));
+        let digits = &text[start..end];
+        let around =
+            if digits == text { String::new() } else { [&text[..start], &text[end..]].join(" ") };
         if digits.contains(['e', 'E']) {
             return Err(format!(
                 "{} has an exponent, so a spreadsheet may have rounded it; save the column as plain numbers",
@@ -65,89 +70,96 @@ impl<'a> Written<'a> {
         Ok(Self { text, digits, is_negative: minuses == 1, unit })
     }
 
+    /// An amount or any other number, but not a text or code that has digits in it.
+    pub fn number(text: &'a str) -> Option<Self> {
+        let is_possible = text.len() <= 40
+            && text.bytes().any(|byte| byte.is_ascii_digit())
+            && text.bytes().filter(u8::is_ascii_alphabetic).count() <= 9;
+        let number = is_possible.then(|| Self::new(text).ok())??;
+        let is_unit = number.unit.chars().count() <= 3
+            && (number.has_mark()
+                || number.currency().is_some()
+                || !number.unit.contains(char::is_alphabetic));
+        let is_well_formed =
+            number.parts(DecimalMark::Point).or_else(|| number.parts(DecimalMark::Comma)).is_some();
+        (is_unit && is_well_formed).then_some(number)
+    }
+
+    pub fn has_mark(&self) -> bool {
+        self.digits.contains(['.', ','])
+    }
+
+    pub fn is_zero(&self) -> bool {
+        !self.digits.contains(|c| matches!(c, '1'..='9'))
+    }
+
     pub fn currency(&self) -> Option<Currency> {
-        currency_code(&self.unit).ok()
+        (self.unit.len() == 3).then(|| currency_code(&self.unit).ok())?
     }
 
     pub fn minor(&self, mark: DecimalMark, currency: Currency) -> Result<Minor, String> {
-        let symbol =
-            iso_currency::Currency::from_code(currency.code()).map(|known| known.symbol().symbol);
+        let symbol = || {
+            iso_currency::Currency::from_code(currency.code()).map(|known| known.symbol().symbol)
+        };
         let unit = self.unit.trim_end_matches('.');
         if !(unit.is_empty()
             || self.currency() == Some(currency)
-            || symbol.is_some_and(|symbol| symbol.ends_with(unit)))
+            || symbol().is_some_and(|symbol| symbol.ends_with(unit)))
         {
             return Err(format!("{} is not an amount in {}", quoted(self.text), currency.code()));
         }
-        let plain = self.plain(mark).ok_or_else(|| {
+        let (whole, decimals) = self.parts(mark).ok_or_else(|| {
             format!(
                 "{} is not an amount written like the file's others, or as --decimal-mark says",
                 quoted(self.text)
             )
         })?;
+        let digits = whole.chars().filter(char::is_ascii_digit);
+        let plain: String =
+            ['0'].into_iter().chain(digits).chain(['.']).chain(decimals.chars()).collect();
         let amount = plain_amount(&plain, currency)?;
         Ok(if self.is_negative { -amount } else { amount })
     }
 
-    /// The number without separators, if it is well formed under `mark`.
-    fn plain(&self, mark: DecimalMark) -> Option<String> {
+    /// What stands before and after `mark`, if the number is well formed with it.
+    fn parts(&self, mark: DecimalMark) -> Option<(&'a str, &'a str)> {
         let (decimal, thousands) = match mark {
             DecimalMark::Point => ('.', ','),
             DecimalMark::Comma => (',', '.'),
         };
         let (whole, decimals) = self.digits.split_once(decimal).unwrap_or((self.digits, "0"));
-        let groups: Vec<&str> = whole.split(|c| c == thousands || SPACERS.contains(&c)).collect();
-        let well_grouped = match groups.as_slice() {
-            // India groups by two above the thousands.
-            [first, middle @ .., last] => {
-                (1..=3).contains(&first.len())
-                    && !first.starts_with('0')
-                    && middle.iter().all(|group| (2..=3).contains(&group.len()))
-                    && last.len() == 3
-            }
-            _ => true,
-        };
-        let all_digits = groups
-            .iter()
-            .chain([&decimals])
-            .all(|group| group.bytes().all(|byte| byte.is_ascii_digit()));
-        (well_grouped && all_digits).then(|| format!("{:0>1}.{decimals}", groups.concat()))
+        let is_digits = |group: &str| group.bytes().all(|byte| byte.is_ascii_digit());
+        let mut groups = whole.split(|c| c == thousands || SPACERS.contains(&c));
+        let first = groups.next()?;
+        let is_well_grouped = groups.next_back().is_none_or(|last| {
+            (1..=3).contains(&first.len())
+                && !first.starts_with('0')
+                // India groups by two above the thousands.
+                && groups.all(|group| (2..=3).contains(&group.len()) && is_digits(group))
+                && last.len() == 3
+                && is_digits(last)
+        });
+        (is_well_grouped && is_digits(first) && is_digits(decimals)).then_some((whole, decimals))
     }
 }
 
-/// The mark that the first telling amount shows. Only `1,234` and `1.234` can be read both ways.
-pub fn decimal_mark<'a>(
-    cells: impl Iterator<Item = (usize, &'a str)>,
-) -> Result<DecimalMark, Refusal> {
-    let mut ambiguous = None;
-    for (line, text) in cells {
-        let Ok(written) = Written::new(text) else { continue };
-        match (written.plain(DecimalMark::Point), written.plain(DecimalMark::Comma)) {
-            (Some(_), None) => return Ok(DecimalMark::Point),
-            (None, Some(_)) => return Ok(DecimalMark::Comma),
-            (point, comma) if point != comma => ambiguous = ambiguous.or(Some((line, text))),
-            _ => {}
+/// What a column's amounts show of their decimal mark. Only `1,234` and `1.234` can be read both ways.
+#[derive(Default)]
+pub struct MarkSurvey {
+    /// The first line that shows the mark.
+    pub shown: Option<(usize, DecimalMark)>,
+    pub ambiguous: Option<(usize, String)>,
+}
+
+impl MarkSurvey {
+    pub fn add(&mut self, line: usize, number: &Written) {
+        if self.shown.is_some() || !number.has_mark() {
+            return;
         }
-    }
-    match ambiguous {
-        None => Ok(DecimalMark::Point),
-        Some((line, text)) => Err(Refusal::at(
-            line,
-            format!(
-                "the amount {} is ambiguous: its separator could mark thousands or decimals; say which with --decimal-mark point or comma",
-                quoted(text),
-            ),
-        )),
-    }
-}
-
-/// What a word such as `DR` or `Credit` says of the direction.
-pub fn is_money_out(word: &str) -> Option<bool> {
-    match word.to_lowercase().as_str() {
-        "d" | "dr" | "db" | "debit" | "dbit" | "out" | "outgoing" | "withdrawal" | "s" | "soll"
-        | "debet" | "débit" | "af" | "-" => Some(true),
-        "c" | "cr" | "credit" | "crdt" | "in" | "incoming" | "deposit" | "h" | "haben" | "bij"
-        | "k" | "kredit" | "crédit" | "+" => Some(false),
-        _ => None,
+        match (number.parts(DecimalMark::Point), number.parts(DecimalMark::Comma)) {
+            (Some(_), None) => self.shown = Some((line, DecimalMark::Point)),
+            (None, Some(_)) => self.shown = Some((line, DecimalMark::Comma)),
+            _ => _ = self.ambiguous.get_or_insert_with(|| (line, number.text.into())),
+        }
     }
 }

@@ -1,10 +1,12 @@
-//! The balances that a CSV file states, in a column or in rows of their own.
+//! Checks a currency's rows against the balances that the file states, in a column or in rows of
+//! their own.
 
-use std::collections::HashMap;
+use itertools::{EitherOrBoth, Itertools};
 
-use super::columns::{Columns, Row, plain};
-use crate::banking::read::{Balances, Refusal, Statement};
-use crate::money::{Currency, Minor};
+use crate::{
+    banking::read::{Balances, Line, Refusal, Statement},
+    money::{Currency, Minor},
+};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Summary {
@@ -13,67 +15,137 @@ pub enum Summary {
     Total,
 }
 
-/// Removes the rows at either end of the table that say that they sum it up.
-pub fn take_summaries(rows: &mut Vec<Row>, columns: &Columns) -> Vec<(Summary, Row)> {
-    let summary = |row: &Row| {
-        let is_dated = row.get(columns.date).contains(|c: char| c.is_ascii_digit());
-        let kind = row.cells.iter().find_map(|cell| match plain(cell).as_str() {
-            "openingbalance"
-            | "startingbalance"
-            | "beginningbalance"
-            | "balancebroughtforward"
-            | "anfangssaldo" => Some(Summary::Opening),
-            "closingbalance" | "endingbalance" | "balancecarriedforward" | "endsaldo" => {
-                Some(Summary::Closing)
-            }
-            "total" | "totals" | "sum" | "summe" if !is_dated => Some(Summary::Total),
-            _ => None,
-        });
-        // A remark below the table has one cell, and no date in it. It is a total without a figure.
-        let is_remark = row.cells.iter().skip(1).all(str::is_empty)
-            && !row
-                .get(0)
-                .trim_start_matches(['-', '+', '('])
-                .starts_with(|c: char| c.is_ascii_digit())
-            && ![columns.amount, columns.debit, columns.credit].contains(&Some(0))
-            && !row.get(0).contains([',', ';', '\t']);
-        kind.or(is_remark.then_some(Summary::Total))
-    };
-    let leading: Vec<Summary> = rows.iter().map_while(summary).collect();
-    let mut taken: Vec<_> = leading.iter().copied().zip(rows.drain(..leading.len())).collect();
-    while let Some(kind) = rows.last().and_then(summary) {
-        taken.extend(rows.pop().map(|row| (kind, row)));
-    }
-    taken
+/// A summary's kind, line and figure.
+type Stated = (Summary, usize, Minor);
+
+/// Which rows the file's balances bear out.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Proof {
+    Nothing,
+    /// No balance comes before the oldest row, which is on this line.
+    AllBut(usize),
+    Whole,
 }
 
-/// The statement's balances, from `stated` rows (kind, line, figure) or from the `running` balance of each line.
-pub fn of(
-    statement: &Statement,
-    running: &[Option<Minor>],
-    stated: &[(Summary, usize, Minor)],
-) -> Result<Option<Balances>, Refusal> {
-    let moved = moved(statement)?;
-    let figure = |wanted| find(stated, wanted).map(|(_, figure)| figure);
-    let chained = ends_of_chain(statement, running)?;
-    let opening = figure(Summary::Opening).or(chained.map(|(opening, _)| opening));
-    let closing = figure(Summary::Closing).or(chained.map(|(_, closing)| closing));
-    let (opening, closing) = match (opening, closing) {
-        (Some(opening), Some(closing)) => (opening, closing),
-        (Some(opening), None) => (opening, opening.saturating_add(moved)),
-        (None, Some(closing)) => (closing.saturating_sub(moved), closing),
-        (None, None) => return Ok(None),
-    };
-    let closed_on = statement.lines.iter().map(|line| line.booked_on).max();
-    Ok(closed_on.map(|closed_on| Balances { opening, closing, closed_on, is_interim: false }))
+/// A row with a running balance.
+#[derive(Clone, Copy)]
+struct Step {
+    line: u32,
+    is_booked: bool,
+    before: Minor,
+    after: Minor,
+}
+
+/// The rows of one currency.
+pub struct Run {
+    pub currency: Currency,
+    pub lines: Vec<Line>,
+    steps: Vec<Step>,
+    first_without_balance: Option<usize>,
+}
+
+impl Run {
+    pub fn new(currency: Currency) -> Self {
+        Self { currency, lines: Vec::new(), steps: Vec::new(), first_without_balance: None }
+    }
+
+    pub fn add_step(&mut self, line: usize, amount: Minor, balance: Option<Minor>) {
+        match balance {
+            Some(after) => self.steps.push(Step {
+                line: line as u32,
+                is_booked: true,
+                before: after - amount,
+                after,
+            }),
+            None => _ = self.first_without_balance.get_or_insert(line),
+        }
+    }
+
+    pub fn add_pending_step(&mut self, line: usize, amount: Minor, after: Minor) {
+        self.steps.push(Step {
+            line: line as u32,
+            is_booked: false,
+            before: after - amount,
+            after,
+        });
+    }
+
+    pub fn last_balance(&self) -> Option<(Currency, Minor)> {
+        Some((self.currency, self.steps.last()?.after))
+    }
+
+    pub fn row_without_balance(&self) -> Option<usize> {
+        self.first_without_balance.filter(|_| !self.steps.is_empty())
+    }
+
+    pub fn check(mut self, stated: &[Stated]) -> Result<(Statement, Proof), Refusal> {
+        let currency = self.currency;
+        if self.lines.is_empty() {
+            must_agree(stated, &[Summary::Opening, Summary::Closing], currency)?;
+        }
+        must_agree(stated, &[Summary::Opening], currency)?;
+        must_agree(stated, &[Summary::Closing], currency)?;
+        let find = |wanted| stated.iter().find(|(kind, ..)| *kind == wanted);
+        let figure = |wanted| find(wanted).map(|(.., figure)| *figure);
+        let moved: i128 = self.lines.iter().map(|line| i128::from(line.amount)).sum();
+        let moved = Minor::try_from(moved)
+            .map_err(|_| Refusal::new("the amounts are too large to add up"))?;
+
+        if self.lines.first().map(|line| line.booked_on)
+            > self.lines.last().map(|line| line.booked_on)
+        {
+            self.steps.reverse();
+        }
+        if self.first_without_balance.is_some() {
+            self.steps.clear();
+        }
+        let booked = ends_of_chain(self.steps.iter().filter(|step| step.is_booked), currency);
+        // Some banks' balances count pending rows. They bear the rows out, but are not booked balances.
+        let (ends, is_booked) = match booked {
+            Ok(ends) => (ends, true),
+            Err(refusal) => {
+                (ends_of_chain(self.steps.iter(), currency).map_err(|_| refusal)?, false)
+            }
+        };
+        let chained = ends.filter(|_| is_booked);
+        let opening = figure(Summary::Opening).or(chained.map(|(first, _)| first.before));
+        let closing = figure(Summary::Closing).or(chained.map(|(_, closing)| closing));
+        let proof = match ends {
+            _ if figure(Summary::Opening).and(closing).is_some() => Proof::Whole,
+            // Equal amounts would fit their balances with the opposite sign too.
+            Some((first, _)) if !self.lines.iter().map(|line| line.amount.abs()).all_equal() => {
+                Proof::AllBut(first.line as usize)
+            }
+            _ => Proof::Nothing,
+        };
+        let opening = opening.or(closing.map(|closing| closing.saturating_sub(moved)));
+        let closed_on = self.lines.iter().map(|line| line.booked_on).max();
+        let balances = opening.zip(closed_on).map(|(opening, closed_on)| {
+            let closing = closing.unwrap_or(opening.saturating_add(moved));
+            Balances { opening, closing, closed_on, is_interim: false }
+        });
+        let statement = Statement {
+            account: None,
+            number: String::new(),
+            currency,
+            balances,
+            lines: self.lines,
+        };
+        statement.check_balances()?;
+        if let Some((_, line, total)) = find(Summary::Total).filter(|(.., total)| *total != moved) {
+            let [total, moved] = [*total, moved].map(|minor| currency.to_major(minor));
+            let cause = format!(
+                "the total is {total}, but the rows add up to {moved}, a difference of {}",
+                total - moved
+            );
+            return Err(Refusal::at(*line, cause));
+        }
+        Ok((statement, proof))
+    }
 }
 
 /// Rows of these `kinds` have no payment between them, so they must state one balance.
-pub fn must_agree(
-    stated: &[(Summary, usize, Minor)],
-    kinds: &[Summary],
-    currency: Currency,
-) -> Result<(), Refusal> {
+fn must_agree(stated: &[Stated], kinds: &[Summary], currency: Currency) -> Result<(), Refusal> {
     let mut balances = stated.iter().filter(|(kind, ..)| kinds.contains(kind));
     let Some((_, first_line, first)) = balances.next() else { return Ok(()) };
     let Some((_, line, other)) = balances.find(|(.., other)| other != first) else { return Ok(()) };
@@ -84,71 +156,37 @@ pub fn must_agree(
     Err(Refusal::at(*line, cause))
 }
 
-/// `None` if no total is stated.
-pub fn check_total(
-    statement: &Statement,
-    stated: &[(Summary, usize, Minor)],
-) -> Option<Result<(), Refusal>> {
-    let (line, total) = find(stated, Summary::Total)?;
-    Some(moved(statement).and_then(|moved| {
-        let [total, moved] = [total, moved].map(|minor| statement.currency.to_major(minor));
-        if total == moved {
-            return Ok(());
-        }
-        let difference = total - moved;
-        let cause = format!(
-            "the total is {total}, but the rows add up to {moved}, a difference of {difference}"
-        );
-        Err(Refusal::at(line, cause))
-    }))
-}
-
-fn find(stated: &[(Summary, usize, Minor)], wanted: Summary) -> Option<(usize, Minor)> {
-    stated.iter().find_map(|(kind, line, figure)| (*kind == wanted).then_some((*line, *figure)))
-}
-
-fn moved(statement: &Statement) -> Result<Minor, Refusal> {
-    let moved: i128 = statement.lines.iter().map(|line| i128::from(line.amount)).sum();
-    Minor::try_from(moved).map_err(|_| Refusal("the amounts are too large to add up".into()))
-}
-
-/// However the rows are sorted, each starts from the balance that another left, but for the first.
-fn ends_of_chain(
-    statement: &Statement,
-    running: &[Option<Minor>],
-) -> Result<Option<(Minor, Minor)>, Refusal> {
-    let Some(after) = running.iter().copied().collect::<Option<Vec<Minor>>>() else {
+/// The oldest step and the closing balance. However the rows are sorted, each starts from the
+/// balance that another left, but for the oldest.
+fn ends_of_chain<'a>(
+    steps: impl Iterator<Item = &'a Step> + Clone,
+    currency: Currency,
+) -> Result<Option<(Step, Minor)>, Refusal> {
+    let Some((first, last)) = steps.clone().next().zip(steps.clone().last()) else {
         return Ok(None);
     };
-    let mut steps: Vec<_> = statement
-        .lines
-        .iter()
-        .zip(after)
-        .map(|(line, after)| (line, after.saturating_sub(line.amount), after))
-        .collect();
-    if steps.first().map(|step| step.0.booked_on) > steps.last().map(|step| step.0.booked_on) {
-        steps.reverse();
-    }
-    let mut surplus: HashMap<Minor, i64> = HashMap::new();
-    for (_, before, after) in &steps {
-        *surplus.entry(*before).or_default() += 1;
-        *surplus.entry(*after).or_default() -= 1;
-    }
-    if surplus.values().map(|count| count.abs()).sum::<i64>() > 2
-        && let Some([(_, _, left), (line, before, _)]) =
-            steps.array_windows().find(|[one, next]| one.2 != next.1)
-    {
-        let major = |minor: &Minor| statement.currency.to_major(*minor);
-        return Err(Refusal::at(
-            line.position,
+    let Some((above, step)) =
+        steps.clone().tuple_windows().find(|(one, next)| one.after != next.before)
+    else {
+        return Ok(Some((*first, last.after)));
+    };
+    let befores = steps.clone().map(|step| step.before).sorted_unstable();
+    let afters = steps.clone().map(|step| step.after).sorted_unstable();
+    let loose_ends = befores.merge_join_by(afters, Minor::cmp).filter(|end| !end.is_both());
+    match loose_ends.take(3).collect_vec()[..] {
+        // The rows come back to the balance that they started from.
+        [] => Ok(Some((*first, first.before))),
+        [EitherOrBoth::Left(opening), EitherOrBoth::Right(closing)]
+        | [EitherOrBoth::Right(closing), EitherOrBoth::Left(opening)] => {
+            Ok(steps.clone().find(|step| step.before == opening).map(|oldest| (*oldest, closing)))
+        }
+        _ => Err(Refusal::at(
+            step.line as usize,
             format!(
-                "the balance does not follow from the row before, a difference of {} {}; export every row, or pass --balance-column none",
-                major(before) - major(left),
-                statement.currency.code(),
+                "the balance does not follow from the row before, a difference of {} {currency}; export every row, \
+                 name a fee with --fee-column, or pass --balance-column none",
+                currency.to_major(step.before) - currency.to_major(above.after),
             ),
-        ));
+        )),
     }
-    let with = |count| surplus.iter().find(|(_, own)| **own == count).map(|(balance, _)| *balance);
-    // With no loose end, the rows come back to the balance that they started from.
-    Ok(with(1).zip(with(-1)).or(steps.first().map(|(_, before, _)| (*before, *before))))
 }

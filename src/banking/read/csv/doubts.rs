@@ -1,104 +1,156 @@
-//! A payer can write "Opening balance" too. Where such a row has a date and an amount, it is read
-//! both ways, and the file's own sums decide.
+//! Finds what a reading leaves unexplained. Each doubt also changes the layout to what finance is
+//! asked to accept, so that the same question does not come again.
 
 use itertools::Itertools;
-use serde::Deserialize;
 
-use super::balances::Summary;
-use super::columns::Row;
-use super::dates;
-use super::figures::{Figures, Reader};
-use crate::banking::read::{Refusal, Statement};
+use super::{
+    balances::Proof,
+    layout::{BalanceRows, NONE},
+    propose::Proposer,
+    reader::Reading,
+    survey::Word,
+    words::{letters, plain},
+};
+use crate::banking::read::{Line, quoted};
 
-/// Each doubles the readings to try.
-const MAX_DOUBTS: usize = 4;
+/// With fewer other rows, one often equals their sum by chance.
+const FEWEST_SUMMED_ROWS: usize = 3;
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize, clap::ValueEnum, utoipa::ToSchema)]
-#[serde(rename_all = "lowercase")]
-pub enum BalanceRows {
-    /// The bank states the account's balance
-    Balances,
-    /// A payer wrote that
-    Payments,
-}
-
-/// A row that is called a balance, and has all that a payment has.
-pub struct Doubt {
-    pub summary: Summary,
-    pub row: Row,
-    figures: Figures,
-}
-
-/// The file, with some of the doubtful rows taken for balances and the others for payments.
-pub struct Reading {
-    pub statements: Vec<Statement>,
-    /// It met the file's balances, so no payment is missing and none is too many.
-    pub is_checked: bool,
-    /// Whether it meets the file's total, if there is one.
-    pub total: Option<Result<(), Refusal>>,
-}
-
-impl Doubt {
-    pub fn about(summary: Summary, row: &Row, reader: &Reader) -> Option<Self> {
-        let figures = reader.payment(row).ok().filter(|figures| figures.amount != 0)?;
-        let is_dated = dates::is_date(row.get(reader.columns.date));
-        is_dated.then(|| Self { summary, row: row.clone(), figures })
+impl Reading {
+    pub fn is_proven(&self) -> bool {
+        !self.proofs.contains(&Proof::Nothing)
     }
 
-    /// Nothing comes before the first row to check its running balance against. But a bank that
-    /// puts an amount beside a balance repeats that balance.
-    fn repeats_its_balance(&self) -> Option<bool> {
-        Some(self.figures.balance?.abs() == self.figures.amount.abs())
+    /// Whether the balances bear out one of `count` rows, of which one is on `line`.
+    fn proves_one_of(&self, count: usize, line: usize) -> bool {
+        self.is_proven() && (count > 1 || !self.proofs.contains(&Proof::AllBut(line)))
     }
 }
 
-/// The one reading that the file bears out. `read` is given the rows to take for balances.
-pub fn settle(
-    doubts: &[Doubt],
-    read: impl Fn(&[&Doubt]) -> Result<Reading, Refusal>,
-) -> Result<Reading, Refusal> {
-    let choices = doubts.iter().powerset().take_while(|_| doubts.len() <= MAX_DOUBTS);
-    let borne_out = choices.filter_map(|balances| {
-        let reading = read(&balances).ok()?;
-        // A spreadsheet's sum takes in balances too, so a total never shows a row to be a payment.
-        let total_leaves_all_out = balances.len() == doubts.len() && reading.total == Some(Ok(()));
-        let holds = if reading.statements.is_empty() {
-            show_a_quiet_period(doubts)
-        } else {
-            reading.is_checked || total_leaves_all_out
+impl Proposer<'_> {
+    /// A first or last row that equals the sum of the others may be a total or a closing balance.
+    /// Returns whether the layout now says so.
+    pub fn doubt_end_rows(&mut self, reading: &Reading) -> bool {
+        let layout = &mut self.layout;
+        let is_settled = layout.balance_rows == Some(BalanceRows::Payments)
+            || layout.total_row.is_some()
+            || layout.closing_row.is_some();
+        let unproven = reading
+            .statements
+            .iter()
+            .zip(&reading.proofs)
+            .filter(|(_, proof)| **proof == Proof::Nothing && !is_settled);
+        let found = unproven
+            .filter(|(statement, _)| statement.lines.len() > FEWEST_SUMMED_ROWS)
+            .find_map(|(statement, _)| {
+                let sum: i128 = statement.lines.iter().map(|line| i128::from(line.amount)).sum();
+                let (first, last) = statement.lines.first().zip(statement.lines.last())?;
+                [(last, first), (first, last)]
+                    .into_iter()
+                    .find(|(end, _)| end.amount != 0 && 2 * i128::from(end.amount) == sum)
+            });
+        let Some((end, other_end)) = found else { return false };
+        // "Old balance" and "New balance" are a pair; a total stands alone.
+        let words = |line: &Line| {
+            line.reference
+                .split(' ')
+                .map(|word| letters(word).collect::<String>())
+                .filter(|word| word.len() > 3)
+                .collect_vec()
         };
-        (holds && stand_outside(&balances, &reading.statements)).then_some((balances, reading))
-    });
-    let likeliest = borne_out.max_set_by_key(|(balances, _)| {
-        let is_balance = |doubt: &Doubt| balances.iter().any(|it| it.row.line == doubt.row.line);
-        doubts.iter().filter(|it| it.repeats_its_balance() == Some(is_balance(it))).count()
-    });
-    if let Ok((_, reading)) = likeliest.into_iter().exactly_one() {
-        return Ok(reading);
+        let is_pair = words(end) != words(other_end)
+            && words(end).iter().any(|word| words(other_end).contains(word));
+        if is_pair {
+            layout.opening_row = Some(other_end.reference.clone());
+            layout.closing_row = Some(end.reference.clone());
+        } else {
+            layout.total_row = Some(end.reference.clone());
+        }
+        self.doubts.push(format!(
+            "line {}: {} equals the sum of all other rows, so it may be a balance or a total; \
+             name such rows with --opening-row, --closing-row or --total-row, or pass --balance-rows payments",
+            end.position,
+            quoted(&end.reference),
+        ));
+        true
     }
-    let mismatch = read(&doubts.iter().collect_vec()).err();
-    if let (Some(mismatch), Err(_)) = (&mismatch, read(&[])) {
-        return Err(mismatch.clone());
+
+    pub fn doubt_rows(&mut self, reading: &Reading) {
+        if let Some(line) = reading.unclear_row {
+            self.layout.balance_rows = Some(BalanceRows::Balances);
+            self.doubts.push(format!(
+                "line {line}: this row is called a balance, but has a date and an amount like a payment, and the file's sums do not show which it is; \
+                 say which with --balance-rows balances or payments"
+            ));
+        }
+        if let Some(line) = reading.row_without_balance.filter(|_| !reading.is_proven()) {
+            self.layout.text_column.extend(self.layout.balance_column.take());
+            self.doubts.push(format!(
+                "line {line}: the row has no running balance and others have, so it may not be booked yet; if it is, pass --balance-column none"
+            ));
+        }
     }
-    Err(Refusal::at(
-        doubts[0].row.line,
-        format!(
-            "this row is called a balance, but has a date and an amount like a payment, and the file's sums do not show which it is; \
-             say which with --balance-rows balances or payments{}",
-            mismatch.map(|cause| format!(" (with balances, {cause})")).unwrap_or_default(),
-        ),
-    ))
-}
 
-/// A bank puts its balances around the payments, not among them.
-fn stand_outside(balances: &[&Doubt], statements: &[Statement]) -> bool {
-    let payments = statements.iter().flat_map(|it| &it.lines).map(|line| line.position);
-    let (first, last) = payments.minmax().into_option().unwrap_or_default();
-    balances.iter().all(|balance| !(first..last).contains(&balance.row.line))
-}
-
-/// With no payment left to add up, the rows must bear each other out.
-fn show_a_quiet_period(doubts: &[Doubt]) -> bool {
-    doubts.iter().all(|doubt| doubt.repeats_its_balance() == Some(true))
-        || matches!(doubts, [one, other] if one.summary != other.summary && one.figures.amount == other.figures.amount)
+    /// Columns of amounts or of a few words could change a row's money.
+    pub fn doubt_columns(&mut self, reading: &Reading) {
+        let (table, columns) = (self.table, &self.survey.columns);
+        let is_unproven = |column: &usize| {
+            !reading.proves_one_of(columns[*column].not_zero.0, columns[*column].not_zero.1)
+        };
+        for column in self.guessed_fees().iter().copied().filter(is_unproven).collect_vec() {
+            self.doubts.push(format!(
+                "column {} is taken for a fee besides the amount; pass it as --fee-column, or as --text-column if the amount includes it",
+                quoted(&table.name(column)),
+            ));
+        }
+        for column in self.unknown_amounts().into_iter().filter(is_unproven) {
+            self.layout.text_column.push(table.name(column));
+            self.doubts.push(format!(
+                "column {} holds amounts and is passed over; pass it as --fee-column, --debit-column, --credit-column or --balance-column \
+                 if it is one, or else as --text-column",
+                quoted(&table.name(column)),
+            ));
+        }
+        if self.layout.direction_column.as_deref() == Some(NONE) {
+            return;
+        }
+        let is_unsigned = self.is_unsigned();
+        let kind = self
+            .layout
+            .type_column
+            .as_ref()
+            .and_then(|name| table.column(name))
+            .filter(|_| is_unsigned);
+        for column in self.unknown().into_iter().chain(kind) {
+            let (name, words) = (table.name(column), columns[column].words());
+            let entry = |word: &Word| format!("{name}={}", word.text);
+            let harmless = self.layout.harmless_word.iter().filter(|entry| {
+                entry.rsplit_once('=').is_some_and(|(own, _)| table.column(own) == Some(column))
+            });
+            let harmless = harmless.map(|entry| plain(entry)).collect_vec();
+            // Two rows are too few to repeat a word.
+            let could_matter = words.len() <= 2
+                || words.iter().any(|word| word.count > 1)
+                || !harmless.is_empty()
+                || Some(column) == kind;
+            let is_explained = |word: &Word| {
+                harmless.contains(&plain(&entry(word)))
+                    || if is_unsigned {
+                        reading.proves_one_of(word.count, word.line)
+                    } else {
+                        reading.is_proven()
+                    }
+            };
+            let new = words.iter().filter(|word| could_matter && !is_explained(word)).collect_vec();
+            if !new.is_empty() {
+                self.layout.harmless_word.extend(new.iter().map(|word| entry(word)));
+                self.doubts.push(format!(
+                    "column {} holds a few words ({}) and is passed over; if they say money in or out, pass it as --direction-column with --money-in and --money-out; \
+                     if they say whether a row is booked, as --status-column with --booked and --not-booked; or else as --text-column",
+                    quoted(&name),
+                    new.iter().map(|word| quoted(&word.text)).join(", "),
+                ));
+            }
+        }
+    }
 }

@@ -1,131 +1,195 @@
-//! CSV as banks and spreadsheets save it. What could be read in two ways is refused.
+//! CSV as banks and spreadsheets save it.
+//!
+//! The [`reader`] follows a [`Layout`]. What the flags and the account's [`saved`] layout leave
+//! open, [`propose`] fills in. If that leaves [`doubts`], the file is refused until finance accepts
+//! the reading or changes it.
 
 mod amounts;
 mod balances;
-mod columns;
 mod dates;
 mod doubts;
 mod figures;
-mod status;
+mod layout;
+mod propose;
+mod reader;
+mod saved;
+mod survey;
+mod table;
+mod words;
 
 use itertools::Itertools;
+use serde::Serialize;
 
-pub use self::amounts::DecimalMark;
-use self::balances::Summary;
-use self::columns::{Row, Table};
-pub use self::dates::DateOrder;
-pub use self::doubts::BalanceRows;
-use self::doubts::{Doubt, Reading};
-use self::figures::{Figures, Reader};
-use super::{Format, Line, ReadOptions, Refusal, Statement, StatementFile, bank_references, words};
-use crate::money::{Currency, Minor};
+pub use self::{
+    amounts::DecimalMark,
+    dates::DateOrder,
+    layout::{BalanceRows, Layout},
+    saved::{Export, SavedLayout},
+};
+use self::{propose::Proposer, reader::Reading, survey::Survey, table::Table};
+use super::{Format, ReadOptions, Refusal, StatementFile, limits::Allowance};
+use crate::{
+    ids,
+    money::{Currency, Money},
+};
 
-type Payment = (Figures, Line);
+/// A proposal shows this many lines from each end of the file.
+const SHOWN_LINES: usize = 5;
 
-pub fn read(text: &str, options: &ReadOptions) -> Result<StatementFile, Refusal> {
-    let Table { columns, rows } = columns::table(text, options)?;
-    let all_rows = rows.len();
-    let mut rows = status::keep_booked(rows, &columns)?;
-    let not_booked = all_rows - rows.len();
-    let reader = Reader::new(columns, &rows, options)?;
+/// A reading of a CSV file that could be wrong.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+pub struct Proposal {
+    pub doubts: Vec<String>,
+    pub layout: Layout,
+    pub line_count: usize,
+    /// The first and last lines.
+    pub lines: Vec<ProposedLine>,
+    /// The value of `--accept`. It is a digest of the file, so that no script accepts unseen files.
+    pub accept: String,
+}
 
-    let (mut summaries, mut doubts) = (Vec::new(), Vec::new());
-    for (summary, row) in balances::take_summaries(&mut rows, &reader.columns) {
-        match Doubt::about(summary, &row, &reader) {
-            Some(doubt) if options.balance_rows != Some(BalanceRows::Balances) => {
-                doubts.extend(options.balance_rows.is_none().then_some(doubt));
-                rows.push(row);
-            }
-            _ => summaries.push((summary, row)),
+#[derive(Debug, Clone, PartialEq, Serialize)]
+pub struct ProposedLine {
+    booked_on: chrono::NaiveDate,
+    amount: Money,
+    currency: Currency,
+    reference: String,
+}
+
+pub fn read(
+    text: &str,
+    options: &ReadOptions,
+    saved: &[SavedLayout],
+    allowance: Allowance,
+) -> Result<StatementFile, Refusal> {
+    let table = Table::find(text, &options.layout, saved)?;
+    let survey = Survey::of(&table, &allowance)?;
+    let export = Export::of(&table, &survey);
+    let saved = saved::find(saved, &export, &table, options);
+    let mut known = saved.map(|saved| saved.layout.clone()).unwrap_or_default();
+    // How dates and amounts are written changes when a spreadsheet saves the file again.
+    let is_rewritten = saved.is_some_and(|saved| {
+        saved.export.punctuation != export.punctuation || contradicts(&table, &survey, &known)
+    });
+    if is_rewritten {
+        (known.date_order, known.decimal_mark) = (None, None);
+    }
+
+    let mut proposer = Proposer::new(&table, &survey, known.with(&options.layout))?;
+    let reading = read_proposed(&mut proposer, options, allowance).map_err(|refusal| {
+        let saved =
+            saved.map(|saved| format!("the file was read with the saved layout {}", saved.id));
+        let causes = [refusal.message]
+            .into_iter()
+            .chain(proposer.doubts.clone())
+            .chain(proposer.guesses.clone())
+            .chain(saved);
+        Refusal::new(causes.format("\n- ").to_string())
+    })?;
+    let Proposer { layout, doubts, .. } = proposer;
+    let mut file = StatementFile {
+        format: Format::Csv,
+        statements: reading.statements,
+        not_booked: reading.not_booked,
+        layout: None,
+    };
+    if !doubts.is_empty() {
+        let accept = format!("{:08x}", ids::derive(&[text.as_bytes()]) as u32);
+        if options.accept.as_ref() != Some(&accept) {
+            return Err(Proposal::new(doubts, layout, &file, accept).into());
         }
     }
-    rows.sort_by_key(|row| row.line);
-    let payments = payments(&rows, &reader, options)?;
 
-    let Reading { statements, total, .. } = if doubts.is_empty() {
-        statements(payments, &summaries, &reader)?
-    } else {
-        doubts::settle(&doubts, |balances| {
-            let is_payment = |line: &Line| balances.iter().all(|it| it.row.line != line.position);
-            let payments = payments.iter().filter(|(_, line)| is_payment(line)).cloned();
-            let balances = balances.iter().map(|doubt| (doubt.summary, doubt.row.clone()));
-            statements(payments, &summaries.iter().cloned().chain(balances).collect_vec(), &reader)
-        })?
+    let was_told = !doubts.is_empty() || options.layout.lasting() != Layout::default();
+    let to_save = match saved {
+        _ if was_told => Some((export, known.with(&layout.lasting()))),
+        // The same export has come in two date orders or with two decimal marks, so neither is kept.
+        Some(saved) if is_rewritten && saved.export == export => Some((export, known)),
+        _ => None,
     };
-    total.transpose()?;
-    Ok(StatementFile { format: Format::Csv, statements, not_booked })
-}
-
-fn payments(rows: &[Row], reader: &Reader, options: &ReadOptions) -> Result<Vec<Payment>, Refusal> {
-    let columns = &reader.columns;
-    let date_cells = rows.iter().map(|row| (row.line, row.get(columns.date))).collect_vec();
-    let dates = dates::read_all(&date_cells, options.date_order)?;
-    let payments = rows.iter().zip(dates).map(|(row, booked_on)| {
-        let figures = reader.payment(row).map_err(|cause| Refusal::at(row.line, cause))?;
-        let line = Line {
-            position: row.line,
-            booked_on,
-            amount: figures.amount,
-            reference: words([row.get(columns.reference)]),
-            details: words(columns.details.iter().map(|column| row.get(*column))),
-            bank_references: bank_references([row.get(columns.bank_reference)]),
-            ..Line::default()
-        };
-        Ok((figures, line))
+    file.layout = to_save.filter(|(export, layout)| {
+        saved.is_none_or(|saved| (&saved.export, &saved.layout) != (export, layout))
     });
-    payments.collect()
+    Ok(file)
 }
 
-/// One for each currency.
-fn statements(
-    payments: impl IntoIterator<Item = Payment>,
-    summaries: &[(Summary, Row)],
-    reader: &Reader,
-) -> Result<Reading, Refusal> {
-    let by_currency = payments.into_iter().into_group_map_by(|(figures, _)| figures.currency);
-    let currencies =
-        summaries.iter().filter_map(|(_, row)| Some(reader.payment(row).ok()?.currency));
-    if by_currency.is_empty()
-        && let Ok(currency) = currencies.unique().exactly_one()
-    {
-        let stated = stated(summaries, reader, currency)?;
-        balances::must_agree(&stated, &[Summary::Opening, Summary::Closing], currency)?;
-    }
-    // A summary of several currencies together says nothing that could be checked.
-    let summaries = if by_currency.len() == 1 { summaries } else { &[] };
-    let mut reading = Reading { statements: Vec::new(), is_checked: true, total: None };
-    for (currency, payments) in by_currency.into_iter().sorted_by_key(|(_, its)| its[0].1.position)
-    {
-        let (running, lines): (Vec<_>, _) =
-            payments.into_iter().map(|(figures, line)| (figures.balance, line)).unzip();
-        let stated = stated(summaries, reader, currency)?;
-        balances::must_agree(&stated, &[Summary::Opening], currency)?;
-        balances::must_agree(&stated, &[Summary::Closing], currency)?;
-        let states = |wanted| stated.iter().any(|(summary, ..)| *summary == wanted);
-        reading.is_checked &= running.iter().all(Option::is_some)
-            || states(Summary::Opening) && states(Summary::Closing);
+/// Whether the file shows another date order or decimal mark than the layout has.
+fn contradicts(table: &Table, survey: &Survey, layout: &Layout) -> bool {
+    let content = |name: &Option<String>| Some(&survey.columns[table.column(name.as_ref()?)?]);
+    let money = [&layout.amount_column, &layout.debit_column, &layout.credit_column];
+    let mut marks = money.into_iter().filter_map(|name| content(name)?.mark.shown);
+    content(&layout.date_column)
+        .zip(layout.date_order)
+        .is_some_and(|(dates, order)| !dates.order.fits(order))
+        || marks.any(|(_, mark)| layout.decimal_mark.is_some_and(|saved| saved != mark))
+}
 
-        let mut statement =
-            Statement { account: None, number: String::new(), currency, balances: None, lines };
-        statement.balances = balances::of(&statement, &running, &stated)?;
-        statement.check_balances()?;
-        reading.total = balances::check_total(&statement, &stated);
-        reading.statements.push(statement);
+/// Reads the file with the proposed layout, and leaves the proposer with the doubts that remain.
+fn read_proposed(
+    proposer: &mut Proposer,
+    options: &ReadOptions,
+    allowance: Allowance,
+) -> Result<Reading, Refusal> {
+    let table = proposer.table;
+    let read = |layout: &Layout| reader::read(table, layout, options, allowance);
+    let proven = proposer
+        .layouts_to_prove()
+        .into_iter()
+        .find_map(|layout| Some((read(&layout).ok().filter(Reading::is_proven)?, layout)));
+    let mut reading = match proven {
+        Some((reading, layout)) => {
+            proposer.layout = layout;
+            reading
+        }
+        None => read(&proposer.layout)?,
+    };
+    if !reading.is_proven() {
+        proposer.doubts.append(&mut proposer.guesses);
+    }
+    proposer.doubt_columns(&reading);
+    proposer.doubt_rows(&reading);
+    // What is shown and imported must be what the changed layout reads.
+    if proposer.doubt_end_rows(&reading) || !proposer.doubts.is_empty() {
+        drop(reading);
+        reading = read(&proposer.layout)?;
     }
     Ok(reading)
 }
 
-/// The kind, line and figure of each summary that has a figure.
-fn stated(
-    summaries: &[(Summary, Row)],
-    reader: &Reader,
-    currency: Currency,
-) -> Result<Vec<(Summary, usize, Minor)>, Refusal> {
-    let mut stated = Vec::new();
-    for (summary, row) in summaries {
-        let figure = reader.summary(*summary, row, currency);
-        let figure = figure.map_err(|cause| Refusal::at(row.line, cause))?;
-        stated.extend(figure.map(|figure| (*summary, row.line, figure)));
+impl Proposal {
+    fn new(doubts: Vec<String>, layout: Layout, file: &StatementFile, accept: String) -> Self {
+        let line_count = file.lines().count();
+        let shown = file
+            .lines()
+            .enumerate()
+            .filter(|(at, _)| *at < SHOWN_LINES || at + SHOWN_LINES >= line_count);
+        let lines = shown.map(|(_, (currency, line))| ProposedLine {
+            booked_on: line.booked_on,
+            amount: currency.money(line.amount),
+            currency,
+            reference: line.reference.chars().take(100).collect(),
+        });
+        Self { doubts, layout, line_count, lines: lines.collect(), accept }
     }
-    Ok(stated)
+}
+
+impl From<Proposal> for Refusal {
+    fn from(proposal: Proposal) -> Self {
+        let Proposal { doubts, layout, line_count, lines, accept } = &proposal;
+        let shown = lines.iter().map(|ProposedLine { booked_on, amount, currency, reference }| {
+            format!("  {booked_on}  {:>15} {currency}  {reference}\n", amount.to_string())
+        });
+        let message = format!(
+            "the file could be read in more than one way:\n- {}\n\n\
+             The proposed layout is:\n  {}\n\n\
+             It reads these lines ({} of {line_count}):\n{}\n\
+             If that is right, send the file again with --accept {accept} (over HTTP, accept={accept}). \
+             To change the reading, add the flags that differ. The bank account then keeps the layout.",
+            doubts.join("\n- "),
+            layout.flags(),
+            lines.len(),
+            shown.format(""),
+        );
+        Self { message, proposal: Some(Box::new(proposal)) }
+    }
 }
