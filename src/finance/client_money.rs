@@ -93,14 +93,8 @@ pub(super) async fn by_currency(db: &mut PgConnection) -> sqlx::Result<Vec<Clien
     .await
 }
 
-/// What the platform can spend without touching client money, in major units. Money at the bank
-/// that the books do not explain may be a client's, so it is left out.
+/// What the platform can spend without touching client money, in major units. In books without
+/// breaks this is the `surplus`, but it is added up without reading every wallet and deposit.
 pub(super) async fn own_money(db: &mut PgConnection, currency: Currency) -> sqlx::Result<Decimal> {
-    let own = sqlx::query_scalar!(
-        r#"SELECT surplus - greatest(difference, 0) AS "own!" FROM finance.client_money WHERE currency = $1"#,
-        currency as _,
-    )
-    .fetch_optional(db)
-    .await?;
-    Ok(own.unwrap_or(currency.to_major(0)))
+    sqlx::query_file_scalar!("src/finance/own_money.sql", currency as _).fetch_one(db).await
 }

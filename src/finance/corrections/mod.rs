@@ -88,14 +88,10 @@ pub async fn post(
     if !insert(&mut tx, &correction).await? {
         return posted_before(&mut tx, correction).await;
     }
-    // Read before the wallet is locked, because it is slow and the party's bids would wait.
-    let own_money = match kind {
-        CorrectionKind::Credit => Some(lock_own_money(&mut tx, currency).await?),
-        CorrectionKind::Charge | CorrectionKind::DebtWriteOff => None,
-    };
     let mut posting = Posting::open(&mut tx, vec![(party_id, currency)]).await?;
     let debt = currency.money(posting.debt((party_id, currency)).unwrap_or(0));
-    if let Some(own_money) = own_money {
+    if matches!(kind, CorrectionKind::Credit) {
+        let own_money = lock_own_money(&mut tx, currency).await?;
         refuse_spending_client_money(amount, debt, own_money)?;
     }
     posting.add(match kind {

@@ -1,6 +1,7 @@
 //! Is all client money there? Each answer comes from the `fullbook reconcile` binary.
 
 use chrono::{Days, TimeDelta};
+use fullbook::finance::reconcile::runs;
 use serde_json::{Value, json};
 
 use super::mt940;
@@ -156,6 +157,24 @@ async fn a_correction_spends_only_the_platforms_own_money() {
 }
 
 #[tokio::test(flavor = "multi_thread")]
+async fn a_correction_cannot_spend_what_has_left_the_bank_unexplained() {
+    let world = World::start().await;
+    let party = world.party().await;
+    world.import(mt940(1, "260301", 0, &[(500, "From the platform")])).await;
+    world.assign(&world.unmatched().await[0], json!("own_funds")).await.expect(200);
+    // 100 left on a statement that is missing at first, and 30 on a line that is unmatched.
+    let statements =
+        [mt940(3, "260303", 400, &[(-30, "a"), (7, "b")]), mt940(2, "260302", 500, &[(-100, "c")])];
+    for statement in statements {
+        world.import(statement).await;
+        let refusal = world.correction(&party, "credit", "370.01").await.expect(409);
+        assert!(refusal.string("detail").contains(" 370.00 EUR"), "{}", refusal.body);
+        assert_eq!(world.select("SELECT surplus FROM finance.client_money").await, "370.00");
+    }
+    world.finish().await;
+}
+
+#[tokio::test(flavor = "multi_thread")]
 async fn what_was_booked_by_hand_and_never_reaches_a_statement_is_a_break() {
     let world = World::start_at_noon().await;
     // MT940 has two digits for the year.
@@ -303,5 +322,35 @@ async fn wrong_daily_totals_are_counted_again() {
     assert!(report["breaks"][0]["what_to_do"].as_str().unwrap().contains(RECOUNT), "{report}");
     world.execute(RECOUNT).await;
     world.assert_clean().await;
+    world.finish().await;
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn an_upgrade_pays_a_debt_out_of_what_its_wallet_has_available() {
+    // The released books' debtor owes 50. It has received 30, which no worker has collected yet.
+    let world = World::upgraded_after(
+        "WITH wallet AS (
+             UPDATE wallets SET available = 3000 WHERE party_id IN (SELECT party_id FROM debts) RETURNING *
+         ), deposit AS (
+             INSERT INTO deposits SELECT gen_random_uuid(), party_id, currency, available, 'Late', '2026-06-15 09:00Z'
+             FROM wallet RETURNING *
+         )
+         INSERT INTO transfers (posted_at, amount, party_id, available_after, held_after, kind, debit, credit, currency, source_id)
+         SELECT created_at, amount, party_id, available, held, 'deposit', 'bank', 'available', currency, id
+         FROM deposit JOIN wallet USING (party_id, currency)",
+    )
+    .await;
+    let wallet = "SELECT (available, amount) FROM finance.wallets JOIN finance.debts USING (party_id, currency)";
+    assert_eq!(world.select(wallet).await, "(0.00,20.00)");
+    let event = "SELECT (data->>'amount', data->>'still_owed') FROM events WHERE kind = 'debt.collected' ORDER BY id DESC LIMIT 1";
+    assert_eq!(world.select(event).await, "(30.00,20.00)");
+
+    // A run that the release kept still opens, without the figures that it lacked.
+    let run = world.select("SELECT max(id) FROM finance.reconciliations").await;
+    let report = runs::get(&world.context, run.parse().unwrap()).await.unwrap();
+    assert_eq!(
+        (report.client_money[0].debts.as_str(), &report.client_money[0].surplus),
+        ("50.00", &None)
+    );
     world.finish().await;
 }
