@@ -20,7 +20,7 @@ use crate::{
     closing, finance,
     health::Health,
     infra::{Context, NodeSettings, Settings, Tasks, postgres, redis::Redis},
-    listings, servicing,
+    listings, loans,
     streams::Streams,
     web, webhooks,
 };
@@ -146,7 +146,7 @@ impl Services {
             listings::review::spawn_opener(&tasks, &context);
             autoinvest::spawn(&tasks, &context, &bids);
             closing::spawn_closer(&tasks, &context, &bids);
-            servicing::portfolios::spawn(&tasks, &context);
+            loans::spawn(&tasks, &context);
         }
         let health = Health::spawn(&tasks, &context, &redis);
         Ok(Self {

@@ -12,7 +12,7 @@ use utoipa_actix_web::AppExt;
 use super::{Services, openapi};
 use crate::{
     access, autoinvest, banking, bids, closing, console, example, feed, finance, health, investors,
-    listings, parties, pauses, servicing, streams, wallets,
+    listings, loans, parties, pauses, streams, wallets,
     web::{self, Problem, Routes},
     webhooks,
 };
@@ -30,7 +30,7 @@ fn api(routes: &mut Routes) {
         .configure(banking::routes)
         .configure(finance::routes)
         .configure(closing::routes)
-        .configure(servicing::routes)
+        .configure(loans::routes)
         .configure(investors::routes)
         .configure(streams::routes)
         .configure(autoinvest::routes);

@@ -14,8 +14,8 @@ use crate::{
     infra::{Context, postgres::column},
     ledger::{self, Transfer},
     listings::{Listing, Status, store},
+    loans::{self, allow_time_for_bids},
     parties, pauses,
-    servicing::{allow_time_for_bids, loans},
     text::Reason,
     web::{Code, Problem},
 };

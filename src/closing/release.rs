@@ -13,7 +13,7 @@ use crate::{
     infra::{Context, postgres::column},
     ledger,
     listings::{Listing, Status, store},
-    servicing::allow_time_for_bids,
+    loans::allow_time_for_bids,
     text::Reason,
     web::Problem,
 };

@@ -2,8 +2,8 @@
 
 use chrono::{Datelike, NaiveDate};
 use itertools::Itertools;
+use rust_decimal::Decimal;
 use serde::Serialize;
-use sqlx::{AssertSqlSafe, FromRow, Row};
 use utoipa::ToSchema;
 
 use crate::{
@@ -11,8 +11,11 @@ use crate::{
     ids::{ListingId, PartyId},
     infra::Context,
     listings::{Grade, Status},
-    money::{Currency, Money, Percent},
-    servicing::portfolios::{self, LOSSES, Owed, Sums, Tally},
+    loans::{
+        portfolios::{self, Owed, Sums, Tally},
+        rules::{self, Standing},
+    },
+    money::{Currency, Money},
     web::{Cursor, Page, Paging, Problem},
 };
 
@@ -34,7 +37,7 @@ pub struct Portfolio {
     pub loans: i64,
     #[serde(flatten)]
     pub returns: Returns,
-    /// Payments that should have come by yesterday.
+    /// Payments that should have come by yesterday, without late interest.
     pub arrears: Money,
     /// The principal outstanding on loans that are past due.
     pub principal_at_risk: Money,
@@ -58,15 +61,21 @@ pub struct Investment {
     pub listing_id: ListingId,
     pub title: String,
     pub status: Status,
+    pub standing: Standing,
     pub grade: Option<Grade>,
-    pub annual_rate: Percent,
+    /// Percent. The listing's, unless a reschedule has changed it.
+    #[schema(value_type = String, examples("8.5"))]
+    pub annual_rate: Decimal,
     pub currency: Currency,
     #[serde(flatten)]
     pub returns: Returns,
+    /// `interest_received` and `servicing_fees` together.
+    pub gross_interest: Money,
+    pub servicing_fees: Money,
     pub paid_out_at: DateTime,
     /// Of the oldest instalment that is not paid in full.
     pub next_due_on: Option<NaiveDate>,
-    pub days_past_due: i64,
+    pub days_past_due: i32,
 }
 
 impl Returns {
@@ -128,39 +137,46 @@ pub async fn investments(
     paging: Paging,
 ) -> Result<Page<Investment>, Problem> {
     let before = Cursor::time_and_id::<ListingId>(&paging.cursor)?;
-    let rows = sqlx::query(AssertSqlSafe(format!(
-        "SELECT listing_id, title, status, grade, annual_rate, l.currency, i.paid_out_at, next_due_on,
-             i.principal AS invested, principal_received, interest_received, {LOSSES} AS losses
-         FROM (
-             SELECT * FROM investments
-             WHERE investor_id = $1 AND ($2 IS NULL OR (paid_out_at, listing_id) < ($2, $3))
-             ORDER BY paid_out_at DESC, listing_id DESC LIMIT $4
-         ) i JOIN loans l USING (listing_id) JOIN listings ON id = listing_id
-         ORDER BY i.paid_out_at DESC, listing_id DESC"
-    )))
-    .bind(investor)
-    .bind(before.map(|(time, _)| time))
-    .bind(before.map(|(_, id)| id))
-    .bind(paging.limit.to_fetch())
-    .persistent(false)
-    .fetch_all(&context.db)
+    let mut tx = context.db.begin().await?;
+    portfolios::plan_anew(&mut tx).await?;
+    let rows = sqlx::query!(
+        r#"SELECT l.listing_id, title, status, grade, l.annual_rate, l.currency, l.paid_out_at, next_due_on,
+               i.principal AS "invested!", principal_received AS "principal_received!",
+               interest_received AS "interest_received!", servicing_fees AS "servicing_fees!"
+           FROM (
+               SELECT * FROM investments
+               WHERE investor_id = $1 AND ($2::timestamptz IS NULL OR (paid_out_at, listing_id) < ($2, $3))
+               ORDER BY paid_out_at DESC, listing_id DESC LIMIT $4
+           ) i JOIN loans l USING (listing_id) JOIN listings ON id = listing_id
+           ORDER BY i.paid_out_at DESC, l.listing_id DESC"#,
+        investor as _,
+        before.map(|(time, _)| time),
+        before.map(|(_, id)| id) as _,
+        paging.limit.to_fetch()
+    )
+    .fetch_all(&mut *tx)
     .await?;
+    tx.commit().await?;
     let today = context.today();
-    let investments = rows.iter().map(|row| {
-        let (currency, next_due_on) = (row.try_get("currency")?, row.try_get("next_due_on")?);
-        Ok(Investment {
-            listing_id: row.try_get("listing_id")?,
-            title: row.try_get("title")?,
-            status: row.try_get("status")?,
-            grade: row.try_get("grade")?,
-            annual_rate: row.try_get("annual_rate")?,
+    Ok(Page::of(rows, paging.limit, |row| (row.paid_out_at, row.listing_id)).map(|row| {
+        let (currency, written_off) = (row.currency, row.status == Status::WrittenOff);
+        let sums =
+            Sums::of_loan(row.invested, row.principal_received, row.interest_received, written_off);
+        let days_past_due = rules::days_past_due(row.next_due_on, today);
+        Investment {
+            listing_id: row.listing_id,
+            title: row.title,
+            status: row.status,
+            standing: Standing::of(days_past_due, written_off),
+            grade: row.grade,
+            annual_rate: row.annual_rate,
             currency,
-            returns: Returns::of(Sums::from_row(row)?, currency),
-            paid_out_at: row.try_get("paid_out_at")?,
-            next_due_on,
-            days_past_due: next_due_on.map_or(0, |due: NaiveDate| (today - due).num_days().max(0)),
-        })
-    });
-    let investments = investments.collect::<sqlx::Result<_>>()?;
-    Ok(Page::of(investments, paging.limit, |each| (each.paid_out_at, each.listing_id)))
+            returns: Returns::of(sums, currency),
+            gross_interest: currency.money(row.interest_received + row.servicing_fees),
+            servicing_fees: currency.money(row.servicing_fees),
+            paid_out_at: row.paid_out_at,
+            next_due_on: row.next_due_on,
+            days_past_due,
+        }
+    }))
 }

@@ -35,6 +35,8 @@ pub enum Kind {
     Principal,
     Interest,
     ServicingFee,
+    LateFee,
+    RepaymentReversal,
     Withdrawal,
     WithdrawalPaid,
     WithdrawalFailed,
@@ -134,6 +136,30 @@ impl Transfer {
     pub fn servicing_fee(loan: ListingId, money: Money, repayment: Uuid) -> Self {
         Self::new(Kind::ServicingFee, Loan(loan), Fees, money, Source(repayment))
     }
+
+    pub fn late_fee(loan: ListingId, money: Money, repayment: Uuid) -> Self {
+        Self::new(Kind::LateFee, Loan(loan), Fees, money, Source(repayment))
+    }
+
+    /// The platform gives back the servicing fee and the late fees of a reversed repayment.
+    pub fn fee_reversal(loan: ListingId, money: Money, repayment: Uuid) -> Self {
+        Self::new(Kind::RepaymentReversal, Fees, Loan(loan), money, Source(repayment))
+    }
+
+    pub fn repayment_reversal(
+        loan: ListingId,
+        borrower: PartyId,
+        money: Money,
+        repayment: Uuid,
+    ) -> Self {
+        Self::new(
+            Kind::RepaymentReversal,
+            Loan(loan),
+            Available(borrower),
+            money,
+            Source(repayment),
+        )
+    }
 }
 
 /// Statement lines that are no party's. A negative amount goes the other way, to the bank.
@@ -189,6 +215,20 @@ impl TakeBack {
     /// The return of a withdrawal is undone, so its money is on the way to the party's bank again.
     pub fn withdrawal_restored(party: PartyId, money: Money, withdrawal: Uuid) -> Self {
         Self::new(Kind::WithdrawalRestored, party, Payouts, money, withdrawal)
+    }
+
+    /// An investor gives back their share of a reversed repayment.
+    pub fn share_reversal(
+        loan: ListingId,
+        investor: PartyId,
+        money: Money,
+        repayment: Uuid,
+    ) -> Self {
+        Self::new(Kind::RepaymentReversal, investor, Loan(loan), money, repayment)
+    }
+
+    pub fn wallet(&self) -> super::WalletKey {
+        (self.party, self.whole.money.currency)
     }
 
     fn new(kind: Kind, party: PartyId, credit: Account, money: Money, source: Uuid) -> Self {

@@ -1,7 +1,7 @@
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use super::{Grade, Terms};
+use super::{Collection, Grade, Terms};
 use crate::{
     access::Caller,
     clock::DateTime,
@@ -54,6 +54,10 @@ pub struct Listing {
     pub servicing_fee: Percent,
     pub requires_ticket: bool,
     pub manual_share: Percent,
+    pub collection: Collection,
+    pub late_rate: Percent,
+    pub late_fee: Minor,
+    pub grace_days: i32,
     pub grade: Option<Grade>,
     pub decline_reason: Option<String>,
     pub created_at: DateTime,

@@ -22,7 +22,7 @@ pub use listing::{Listing, Status};
 pub use review::set_grade;
 pub(crate) use store::query_listings;
 pub use terms::{
-    Approval, BidRules, InvalidTerm, NewListing, Terms, WrongBidSize, check_origination_fee,
-    check_term_months,
+    Approval, BidRules, Collection, InvalidTerm, NewListing, Terms, WrongBidSize,
+    check_origination_fee, check_term_months,
 };
 pub use view::ListingView;

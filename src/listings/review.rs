@@ -10,8 +10,9 @@ use crate::{
     events,
     ids::{ListingId, PartyId},
     infra::{Context, Tasks},
+    money::Minor,
     text::Reason,
-    web::{Code, Problem},
+    web::{Code, Problem, threshold_field},
 };
 
 const DEFAULT_TIME_OPEN: TimeDelta = TimeDelta::days(14);
@@ -73,12 +74,15 @@ pub async fn approve(
     let now = context.clock.now();
     let mut tx = context.db.begin().await?;
     let listing = store::lock(&mut tx, id).await?;
+    let late_fee =
+        approval.late_fee.map(|fee| threshold_field("late_fee", fee, listing.terms.currency));
+    let late_fee = late_fee.transpose()?;
     match listing.status {
         Status::InReview => {}
         Status::Draft | Status::Declined | Status::Cancelled => {
             return Err(listing.cannot_be("approved"));
         }
-        _ if repeats(&approval, &listing) => return Ok(listing),
+        _ if repeats(&approval, late_fee, &listing) => return Ok(listing),
         _ => {
             return Err(Problem::new(
                 Code::InvalidState,
@@ -95,7 +99,8 @@ pub async fn approve(
     let listing = store::query_listings!(
         "UPDATE listings SET status = $2, approved_at = $3, opens_at = $4, closes_at = $5,
              reflection_seconds = coalesce($6, reflection_seconds), origination_fee = $7, servicing_fee = $8,
-             requires_ticket = $9, manual_share = $10, grade = coalesce($11, grade)
+             requires_ticket = $9, manual_share = $10, grade = coalesce($11, grade), collection = $12,
+             late_rate = $13, late_fee = $14, grace_days = $15
          WHERE id = $1 RETURNING *",
         id as _,
         status as _,
@@ -108,6 +113,10 @@ pub async fn approve(
         approval.requires_ticket.unwrap_or_default(),
         approval.manual_share.unwrap_or_default() as _,
         approval.grade as _,
+        approval.collection.unwrap_or_default() as _,
+        approval.late_rate.unwrap_or_default() as _,
+        late_fee.unwrap_or(0),
+        approval.grace_days.unwrap_or(0),
     )
     .fetch_one(&mut *tx)
     .await?;
@@ -178,7 +187,7 @@ pub async fn set_grade(
 }
 
 /// Whether the listing already has every term that the approval names.
-fn repeats(approval: &Approval, listing: &Listing) -> bool {
+fn repeats(approval: &Approval, late_fee: Option<Minor>, listing: &Listing) -> bool {
     fn same<T: PartialEq>(given: Option<T>, set: T) -> bool {
         given.is_none_or(|given| given == set)
     }
@@ -187,6 +196,10 @@ fn repeats(approval: &Approval, listing: &Listing) -> bool {
         && same(approval.servicing_fee, listing.servicing_fee)
         && same(approval.requires_ticket, listing.requires_ticket)
         && same(approval.manual_share, listing.manual_share)
+        && same(approval.collection, listing.collection)
+        && same(approval.late_rate, listing.late_rate)
+        && same(late_fee, listing.late_fee)
+        && same(approval.grace_days, listing.grace_days)
         && same(approval.grade.as_ref().map(Some), listing.grade.as_ref())
 }
 

@@ -1,7 +1,7 @@
 //! The borrower's terms and the platform's, and what makes them valid.
 
 use rust_decimal::Decimal;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use super::Grade;
@@ -13,6 +13,7 @@ use crate::{
 };
 
 const MAX_TERM_MONTHS: i32 = 480;
+const MAX_GRACE_DAYS: i32 = 365;
 const MAX_REFLECTION_SECONDS: i32 = 365 * 86_400;
 
 /// A term that is out of range, or that contradicts another.
@@ -192,9 +193,31 @@ pub struct Approval {
     /// Percent of `amount` that auto-invest leaves for manual bids. At most 100.
     pub manual_share: Option<Percent>,
     pub grade: Option<Grade>,
+    pub collection: Option<Collection>,
+    /// Percent a year that past-due principal earns, in place of `annual_rate`. Zero by default.
+    pub late_rate: Option<Percent>,
+    /// Charged once for each instalment that is unpaid after `grace_days`. Zero by default.
+    pub late_fee: Option<Amount>,
+    /// Zero by default.
+    #[schema(minimum = 0, maximum = 365)]
+    pub grace_days: Option<i32>,
     /// Goes into the audit log.
     #[schema(inline)]
     pub reason: Option<Reason>,
+}
+
+/// How a loan's instalments are paid.
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema, sqlx::Type,
+)]
+#[serde(rename_all = "snake_case")]
+#[sqlx(type_name = "collection", rename_all = "snake_case")]
+pub enum Collection {
+    /// A worker pays what is due from the borrower's wallet.
+    #[default]
+    Automatic,
+    /// The borrower or finance posts each repayment.
+    Manual,
 }
 
 impl Approval {
@@ -205,6 +228,11 @@ impl Approval {
                 .is_none_or(|seconds| (0..=MAX_REFLECTION_SECONDS).contains(&seconds)),
             "reflection_seconds",
             &format!("must be from 0 to {MAX_REFLECTION_SECONDS}"),
+        )?;
+        require(
+            self.grace_days.is_none_or(|days| (0..=MAX_GRACE_DAYS).contains(&days)),
+            "grace_days",
+            &format!("must be from 0 to {MAX_GRACE_DAYS}"),
         )?;
         check_origination_fee(self.origination_fee)?;
         require(

@@ -1,7 +1,7 @@
 use serde::Serialize;
 use utoipa::ToSchema;
 
-use super::{Grade, Listing, Status};
+use super::{Collection, Grade, Listing, Status};
 use crate::{
     access::Caller,
     clock::DateTime,
@@ -41,6 +41,10 @@ pub struct ListingView {
     pub servicing_fee: Percent,
     pub requires_ticket: bool,
     pub manual_share: Percent,
+    pub collection: Collection,
+    pub late_rate: Percent,
+    pub late_fee: Money,
+    pub grace_days: i32,
     pub grade: Option<Grade>,
     /// Only once it is `declined`.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -90,6 +94,10 @@ impl ListingView {
             servicing_fee: listing.servicing_fee,
             requires_ticket: listing.requires_ticket,
             manual_share: listing.manual_share,
+            collection: listing.collection,
+            late_rate: listing.late_rate,
+            late_fee: money(listing.late_fee),
+            grace_days: listing.grace_days,
             grade: listing.grade.clone(),
             decline_reason: listing.decline_reason.clone(),
             created_at: listing.created_at,

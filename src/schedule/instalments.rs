@@ -3,11 +3,8 @@
 use chrono::{Months, NaiveDate};
 use num_bigint::BigInt;
 
-use super::ratio::{MILLION, millionths, prorate};
+use super::ratio::{MONTHLY, millionths, prorate};
 use super::{Repayment, Rounding, Terms};
-
-/// The monthly rate is the annual rate in millionths over this.
-const MONTHLY: i64 = 12 * MILLION;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Instalment {

@@ -2,12 +2,14 @@
 
 mod apr;
 mod instalments;
+mod interest;
 mod ratio;
 mod shares;
 mod terms;
 
 pub use apr::{Apr, apr};
 pub use instalments::{Instalment, due_on, instalments};
-pub use ratio::{percent_of, prorate};
+pub use interest::{PeriodLength, daily_interest, period_interest};
+pub use ratio::{less_percent, percent_of, prorate};
 pub use shares::{Stake, share};
 pub use terms::{Repayment, Rounding, Terms};

@@ -5,9 +5,13 @@ use rust_decimal::Decimal;
 /// `amount × numerator / denominator` to the nearest minor unit; halves go up.
 /// Nothing may be negative, and the denominator must be positive.
 pub fn prorate(amount: i64, numerator: i64, denominator: i64) -> i64 {
-    let (product, denominator) =
-        (i128::from(amount) * i128::from(numerator), i128::from(denominator));
-    i64::try_from((product + denominator / 2) / denominator).expect("the terms' limits fit in i64")
+    nearest(i128::from(amount) * i128::from(numerator), denominator.into())
+}
+
+/// The one place that rounds to the nearest minor unit. It stops at half of what 64 bits hold, so
+/// that sums cannot overflow. Only centuries of late interest on the largest loan get there.
+pub(super) fn nearest(numerator: i128, denominator: i128) -> i64 {
+    ((numerator + denominator / 2) / denominator).min((i64::MAX / 2).into()) as i64
 }
 
 /// A fee: `percent` of `amount`, to the nearest minor unit.
@@ -15,7 +19,14 @@ pub fn percent_of(amount: i64, percent: Decimal) -> i64 {
     prorate(amount, millionths(percent), MILLION)
 }
 
+/// What a fee of `percent` leaves of `amount`, to the nearest minor unit.
+pub fn less_percent(amount: i64, percent: Decimal) -> i64 {
+    prorate(amount, MILLION - millionths(percent), MILLION)
+}
+
 pub(super) const MILLION: i64 = 1_000_000;
+/// The monthly rate is the annual rate in millionths over this.
+pub(super) const MONTHLY: i64 = 12 * MILLION;
 
 /// A percentage has at most four decimals, so it is a whole number of millionths.
 pub(super) fn millionths(mut percent: Decimal) -> i64 {

@@ -13,7 +13,7 @@ pub struct Stake<Id> {
     pub investor: Id,
     /// What the investor lent. Positive.
     pub principal: i64,
-    /// The sum of what earlier calls gave this investor.
+    /// What this investor has had so far. If it is not their share, the next payments even it out.
     pub received: i64,
 }
 
@@ -34,9 +34,18 @@ pub fn share<Id: Ord>(payment: i64, stakes: &[Stake<Id>]) -> Vec<i64> {
         }
     }
 
-    let spare = usize::try_from(payment - parts.iter().sum::<i64>())
-        .expect("what was received came from this function");
-    if spare > 0 {
+    let mut spare = payment - parts.iter().sum::<i64>();
+    if spare < 0 {
+        // Somebody has received more than their share, so the others cannot all catch up yet.
+        let mut order: Vec<usize> = (0..stakes.len()).collect();
+        order.sort_unstable_by_key(|&index| &stakes[index].investor);
+        for index in order.into_iter().rev() {
+            let cut = parts[index].min(-spare);
+            parts[index] -= cut;
+            spare += cut;
+        }
+    } else if spare > 0 {
+        let spare = spare as usize;
         // Unit number `n` of a stake falls due when the total reaches `n × lent / principal`.
         may_round_up.select_nth_unstable_by(spare - 1, |&(a, unit_a), &(b, unit_b)| {
             let (a, b) = (&stakes[a], &stakes[b]);
@@ -102,6 +111,14 @@ mod tests {
             stakes.iter().map(|stake| stake.received).collect::<Vec<_>>(),
             [9_980, 9_980, 40]
         );
+    }
+
+    #[test]
+    fn stakes_that_have_received_unevenly_are_evened_out() {
+        let mut stakes = stakes(&[100, 100, 100]);
+        stakes[0].received = 30;
+        assert_eq!(share(15, &stakes), [0, 15, 0]);
+        assert_eq!(share(90, &stakes), [10, 40, 40]);
     }
 
     #[test]

@@ -136,7 +136,9 @@ fn bids_of(event: &Event) -> Option<Vec<BidId>> {
             [accepted, rejected].concat()
         }
         "bid.cancelled" => vec![serde_json::from_str::<Cancellation>(event.data.get()).ok()?.id],
-        "repayment.received" => return Some(Vec::new()),
+        kind if ["repayment.", "loan.", "instalment."].iter().any(|of| kind.starts_with(of)) => {
+            return Some(Vec::new());
+        }
         _ => return event.listing_id.is_none().then(Vec::new),
     };
     (bids.len() == event.party_ids.len()).then_some(bids)

@@ -20,13 +20,10 @@ const EXCEPTIONS: &[&str] = &[
     "banking::booking → banking::matching → banking::booking",
     "bids::gate::jobs → bids::gate::lobby → bids::gate::jobs",
     "bids::gate::rules imports web",
-    "finance::reconcile::checks → finance::reconcile::portfolios → finance::reconcile::checks",
     "finance::reconcile::report → finance::reconcile::runs → finance::reconcile::report",
     "infra::amqp → infra::settings → infra::amqp",
     "infra::redis → infra::settings → infra::redis",
     "ledger::posting → ledger::transfer → ledger::posting",
-    "servicing::distribution → servicing::repayments → servicing::distribution",
-    "servicing::loans → servicing::preview → servicing::timetable → servicing::loans",
     "webhooks::deliveries → webhooks::endpoints → webhooks::deliveries",
     "webhooks::endpoints → webhooks::secrets → webhooks::endpoints",
 ];

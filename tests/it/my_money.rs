@@ -1,6 +1,6 @@
 //! What an investor reads about their own bids, loans and wallets.
 
-use fullbook::servicing::portfolios;
+use fullbook::loans::portfolios;
 use serde_json::json;
 
 use crate::harness::{Party, Reply, Request, World};
@@ -96,6 +96,7 @@ async fn follow_a_loan(large_from: i64) {
     let months = months.map(String::from);
     assert_eq!(portfolio().await, ("300.00 300.00 0.00 0.00 0.00 0.00".into(), months.to_vec()));
 
+    world.move_to("2040-02-15T12:00:00Z");
     world.pay(&loan, "repayments", "412").await.expect(201);
     world.move_to("2040-03-15T12:00:00Z");
     let on_time = "300.00 200.00 2.70 0.00 0.00 0.00".into();

@@ -76,15 +76,18 @@ CREATE PROCEDURE seed.pay_out(first int, count int) LANGUAGE sql AS $$
     CALL seed.fill(first, count);
     WITH listing AS (
         UPDATE listings SET status = 'repaying', closed_at = now(), annual_rate = 12, term_months = 12,
-            repayment = 'interest_only'
+            repayment = 'interest_only', collection = 'manual'
         WHERE id IN (SELECT seed.listing(generate_series(first, first + count - 1)))
         RETURNING id, borrower_id, raised, raised / 100 AS monthly, seed.payout_day(id) AS day
     ), loan AS (
         INSERT INTO loans (listing_id, borrower_id, currency, principal, origination_fee, servicing_fee, paid_out_at,
-            paid_out_on, interest, next_due_on, expected, expected_interest)
+            paid_out_on, interest, next_due_on, expected_on, expected, expected_interest, annual_rate, collection, investors)
         SELECT id, borrower_id, 'EUR', raised, 0, 0, day, day, 12 * monthly, day + interval '1 month',
-            array_fill(monthly, '{11}') || (monthly + raised), array_fill(monthly, '{12}')
+            ARRAY(SELECT (day + generate_series(1, 12) * interval '1 month')::date),
+            array_fill(monthly, '{11}') || (monthly + raised), array_fill(monthly, '{12}'), 12, 'manual', raised / 1000
         FROM listing
+    ), entry AS (
+        INSERT INTO loan_entries (listing_id, number, kind, value_date, created_at) SELECT id, 1, 'payout', day, day FROM listing
     ), instalment AS (
         INSERT INTO instalments (listing_id, number, due_on, principal, interest, principal_paid, interest_paid, interest_waived)
         SELECT id, number, day + number * interval '1 month', CASE number WHEN 12 THEN raised ELSE 0 END, monthly, 0, 0, 0

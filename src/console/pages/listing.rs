@@ -16,7 +16,7 @@ use crate::{
     },
     ids::ListingId,
     listings::{self, Browse, Listing, ListingView, Status, store},
-    servicing::{loans, timetable},
+    loans,
     web::Problem,
 };
 
@@ -138,7 +138,7 @@ fn platforms_terms(view: &ListingView) -> Markup {
 }
 
 async fn loan_figures(visit: &Visit, id: ListingId) -> Result<Markup, Problem> {
-    let loan = loans::get(&visit.context, &visit.caller(), id).await?;
+    let loan = loans::view::get(&visit.context, &visit.caller(), id).await?;
     let standing = html! {
         @match loan.next_due_on {
             Some(_) if loan.days_past_due > 0 => span.bad { (show::count(loan.days_past_due.into(), "day")) " late" },
@@ -153,7 +153,7 @@ async fn loan_figures(visit: &Visit, id: ListingId) -> Result<Markup, Problem> {
 }
 
 async fn schedule(visit: &Visit, id: ListingId) -> Result<Markup, Problem> {
-    let schedule = timetable::schedule(&visit.context, &visit.caller(), id).await?;
+    let schedule = loans::schedule_view::get(&visit.context, &visit.caller(), id).await?;
     let columns =
         ["Due", "Status", "#Payment", "#Principal", "#Interest", "#Still owed", "Paid on"];
     Ok(show::table(columns, &schedule.instalments, "No instalments.", |instalment| {

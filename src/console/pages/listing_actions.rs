@@ -17,7 +17,7 @@ use crate::{
     },
     ids::ListingId,
     listings::{self, Grading, Listing, Status, review},
-    servicing::loans,
+    loans,
     web::{OptionalReason, RequiredReason},
 };
 
@@ -180,7 +180,7 @@ async fn disburse(
 #[post("/listings/{id}/write-off")]
 async fn write_off(Operator(staff): Operator, visit: Visit, id: Path<ListingId>) -> HttpResponse {
     let operation = async |RequiredReason { reason }| {
-        loans::write_off(&visit.context, &staff, *id, &reason).await
+        loans::operations::write_off(&visit.context, &staff, *id, &reason).await
     };
     visit.perform(&WRITE_OFF, operation).await
 }

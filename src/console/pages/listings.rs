@@ -13,8 +13,8 @@ use crate::{
     },
     infra::postgres::column,
     listings::{self, Browse, Listing, Sort, Status, store},
-    servicing::loans,
-    web::{Cursor, Paging, Problem},
+    loans::list::{self, LoanFilter},
+    web::{Paging, Problem},
 };
 
 pub fn routes(routes: &mut ServiceConfig) {
@@ -93,7 +93,9 @@ pub async fn table(visit: &Visit, listings: &[Listing]) -> sqlx::Result<Markup> 
 #[get("/loans")]
 async fn loans_by_due_date(visit: Visit) -> Result<Markup, Problem> {
     let Paging { limit, cursor } = visit.fields.parse()?;
-    let page = loans::by_due_date(&visit.context, 0, Cursor::key(&cursor)?, limit).await?;
+    let page =
+        list::by_due_date(&visit.context, LoanFilter { limit, cursor, ..LoanFilter::default() })
+            .await?;
     let listings =
         store::find_all(&visit.context.db, &column(&page.data, |loan| loan.listing_id)).await?;
     let names = Names::of(&visit, listings.iter().map(|listing| listing.borrower_id)).await?;

@@ -3,7 +3,7 @@
 use chrono::{Days, NaiveDate};
 use sqlx::PgConnection;
 
-use super::{Break, BreakKind, checks::Found};
+use super::{Break, BreakKind, found::Found};
 use crate::{finance::client_money::ClientMoney, infra::Context, money::Currency};
 
 pub fn differences(client_money: &[ClientMoney]) -> Found {
@@ -38,7 +38,7 @@ pub async fn overdue_in_transit(
         "src/finance/reconcile/checks/in_transit.sql",
         i32::from(context.settings.in_transit_days),
         context.settings.time_zone.name(),
-        super::checks::MOST_LISTED as i64,
+        super::found::MOST_LISTED as i64,
     )
     .fetch_all(snapshot)
     .await?;

@@ -1,106 +1,15 @@
-//! The kinds of break, and the query that finds each.
+//! The query that finds each kind of break.
 
-use serde::{Deserialize, Serialize};
 use sqlx::{AssertSqlSafe, PgConnection};
-use utoipa::ToSchema;
 
-use super::{Break, bank, portfolios};
+use super::{
+    Break, BreakKind, bank,
+    found::{Found, MOST_LISTED},
+    journals, portfolios,
+};
 use crate::{finance::client_money::ClientMoney, infra::Context};
 
-/// More of one kind are counted, not listed.
-pub const MOST_LISTED: usize = 100;
-
-/// The breaks of one kind.
-#[derive(Default)]
-pub struct Found {
-    pub listed: Vec<Break>,
-    pub count: i64,
-}
-
-impl Found {
-    pub fn all(breaks: impl IntoIterator<Item = Break>) -> Self {
-        let mut listed = Vec::from_iter(breaks);
-        let count = listed.len() as i64;
-        listed.truncate(MOST_LISTED);
-        Self { listed, count }
-    }
-}
-
-#[derive(
-    Clone,
-    Copy,
-    Debug,
-    PartialEq,
-    Eq,
-    Serialize,
-    Deserialize,
-    strum::Display,
-    strum::VariantArray,
-    ToSchema,
-)]
-#[serde(rename_all = "snake_case")]
-#[strum(serialize_all = "snake_case")]
-pub enum BreakKind {
-    Bid,
-    Transfers,
-    WalletBalance,
-    Holds,
-    Raised,
-    Loan,
-    Portfolio,
-    DayTotals,
-    BankStatement,
-    ClientMoney,
-    Shortfall,
-    InTransit,
-    Gate,
-}
-
 impl BreakKind {
-    pub fn what_to_do(self) -> &'static str {
-        match self {
-            Self::Bid => {
-                "The bid's row was edited after it was written. Restore it from a backup, and find out who wrote to the database."
-            }
-            Self::Transfers => {
-                "A record and its transfers disagree. If `wallet_balance` breaks too, the transfer was changed; if not, the record was. Restore that row from a backup."
-            }
-            Self::WalletBalance => {
-                "Suspend the party, and mend any `transfers` or `day_totals` break first. Then run `fullbook rebuild-wallet PARTY CURRENCY --reason TEXT`, which sets the wallet to what its transfers say. Find out who wrote to the database."
-            }
-            Self::Holds => {
-                "Mend any `transfers` or `wallet_balance` break first: it names the bid or the balance that was changed."
-            }
-            Self::Raised => {
-                "Do not pay the listing out. If `transfers` names one of its bids, restore that bid; if not, have the listing set back to what its bids say."
-            }
-            Self::Loan => {
-                "Compare the loan's rows in the `repayments`, `instalments` and `investments` exports with its transfers, and restore the row that differs from a backup."
-            }
-            Self::Portfolio => {
-                "Mend any `loan` break first. If this one stays, delete the investor's row in `large_investors`: a worker adds the loans up again within an hour. No money is at risk."
-            }
-            Self::DayTotals => {
-                "A transfer of this day or before was added, removed or changed after it was counted. Restore it from a backup; `transfers` names it unless only its time was changed. If the transfers are right, have the totals counted again, in one transaction: `UPDATE totals_mark SET last_transfer_id = 0; DELETE FROM daily_totals`."
-            }
-            Self::BankStatement => {
-                "For an account: import the period that is missing, or void the line that was counted twice. For a line: unassign it and assign it again."
-            }
-            Self::ClientMoney => {
-                "The books and the bank disagree. The cause is one of the breaks above: mend those, and this one clears too."
-            }
-            Self::Shortfall => {
-                "The bank holds less than is due to clients. Mend the breaks above, assign the unmatched lines, and mark as failed the unsent withdrawals of parties in debt. Pay what is still missing into the account from the platform's own money today, import that statement, and assign the line to `own_funds`."
-            }
-            Self::InTransit => {
-                "This was booked by hand, and no statement shows it. Import any missing statement, and assign the unmatched line that holds it. If there is none: reverse a deposit that never arrived, send a withdrawal or reversal that never left, and ask the bank for a return that never came."
-            }
-            Self::Gate => {
-                "A worker rebuilds the gate from Postgres within seconds, and no money is at risk. If the break stays, check that a worker is running."
-            }
-        }
-    }
-
     /// The breaks of this kind that Postgres shows.
     pub(super) async fn find(
         self,
@@ -115,6 +24,7 @@ impl BreakKind {
             Self::Holds => include_str!("checks/holds.sql"),
             Self::Raised => include_str!("checks/raised.sql"),
             Self::Loan => include_str!("checks/loan.sql"),
+            Self::LoanJournal => return journals::breaks(snapshot).await.map(Found::all),
             Self::Portfolio => return portfolios::breaks(snapshot).await.map(Found::all),
             Self::DayTotals => include_str!("checks/day_totals.sql"),
             Self::BankStatement => include_str!("checks/bank_statement.sql"),

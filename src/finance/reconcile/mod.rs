@@ -5,20 +5,23 @@
 
 mod bank;
 mod checks;
+mod found;
 mod http;
+mod journals;
+mod kinds;
 mod portfolios;
 mod report;
 pub mod runs;
 
 use std::time::{Duration, Instant};
 
-pub use checks::BreakKind;
 pub use http::routes;
+pub use kinds::BreakKind;
 pub use report::{Break, Report};
 use sqlx::{Postgres, Transaction};
 use strum::VariantArray;
 
-use self::{checks::Found, runs::RunId};
+use self::{found::Found, runs::RunId};
 use super::client_money;
 use crate::{
     bids,

@@ -4,7 +4,7 @@ use itertools::Itertools;
 use sqlx::PgConnection;
 
 use super::{Break, BreakKind};
-use crate::servicing::portfolios::{self, Key, Tally};
+use crate::loans::portfolios::{self, Key, Tally};
 
 /// One break for each investor whose sums differ.
 pub async fn breaks(snapshot: &mut PgConnection) -> sqlx::Result<Vec<Break>> {

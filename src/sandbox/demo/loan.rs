@@ -8,19 +8,19 @@ use super::{
     platform::{Party, Platform},
     progress,
 };
-use crate::{clock::Clock, sandbox::load::text};
+use crate::{loans::collection, sandbox::load::text};
 
 /// The default reflection period, and an hour.
 const UNTIL_BIDS_ARE_FINAL: TimeDelta = TimeDelta::hours(4 * 24 + 1);
 
 pub async fn disburse_and_repay(
     platform: &Platform,
-    clock: &Clock,
+    context: &crate::infra::Context,
     listing: &str,
     borrower: &Party,
 ) -> Result<()> {
     let api = &mut platform.connect().await?;
-    let staff = &platform.operator;
+    let (staff, clock) = (&platform.operator, &context.clock);
     clock.advance(UNTIL_BIDS_ARE_FINAL);
     api.post(&format!("{listing}/disburse"), staff, json!({})).await?;
     let wallets = api.get(&format!("/v1/parties/{}/wallets", borrower.id), staff).await?;
@@ -32,12 +32,10 @@ pub async fn disburse_and_repay(
     let bar = progress("Repaying", instalments.len());
     for instalment in bar.wrap_iter(instalments.iter()) {
         let due_on: NaiveDate = text(instalment, "due_on")?.parse()?;
+        platform.deposit(api, borrower, text(instalment, "payment")?).await?;
         clock.advance(due_on.and_time(NaiveTime::MIN).and_utc() - clock.now());
-        let borrower = platform.sign_in(api, &borrower.id).await?;
-        let payment = text(instalment, "payment")?;
-        platform.deposit(api, &borrower, &payment).await?;
-        let repayment = json!({ "amount": payment });
-        api.post(&format!("{listing}/repayments"), &borrower.token, repayment).await?;
+        // The worker would collect it within a second.
+        collection::run(context.clone()).await?;
     }
     drop(bar);
 
@@ -45,7 +43,7 @@ pub async fn disburse_and_repay(
     ensure!(status == "repaid", "the loan is {status} after its last instalment");
     let (count, first) = (instalments.len(), text(&instalments[0], "payment")?);
     println!(
-        "  {count} monthly instalments of {first} EUR, each shared among the investors to the cent."
+        "  {count} monthly instalments of {first} EUR, each collected and shared among the investors to the cent."
     );
     println!("  It is repaid.\n");
     Ok(())

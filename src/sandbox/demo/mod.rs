@@ -74,7 +74,7 @@ impl Demo {
         let funded = rush::sell_what_remains(api, &listing, &investors).await?;
         println!("  It is funded: {funded} EUR raised.\n");
 
-        loan::disburse_and_repay(&platform, &clock, &listing, &borrower).await?;
+        loan::disburse_and_repay(&platform, &node.services.context, &listing, &borrower).await?;
         clock.advance(Utc::now() - clock.now());
         let report = reconcile::run(&node.services.context, &node.services.redis).await?;
         println!("{report}");

@@ -4,7 +4,7 @@ use fullbook::{
         books::totals,
         reconcile::{self, BreakKind, Report, runs},
     },
-    servicing::portfolios,
+    loans::portfolios,
 };
 use serde_json::{Value, json};
 
@@ -80,6 +80,12 @@ async fn one_changed_balance_bid_transfer_or_raised_amount_is_found_and_named() 
         ("investments", "true", "principal_received", "principal_received + 1", Loan, "lst_"),
         ("investments", "true", "investor_id", "1", Loan, "lst_"),
         ("investments", "true", "paid_out_at", "'2020-01-01'", Loan, "lst_"),
+        ("repayment_shares", "true", "principal[1]", "principal[1] + 1", Loan, "lst_"),
+        ("loan_entries", "kind = 'repayment'", "amount", "amount + 1", LoanJournal, "lst_"),
+        ("loan_entries", "kind = 'repayment'", "reduce", "'term'", LoanJournal, "lst_"),
+        ("instalments", "number = 3", "due_on", "due_on + 1", LoanJournal, "lst_"),
+        ("loans", "true", "expected[2]", "1", LoanJournal, "lst_"),
+        ("loans", "true", "standing", "'late'", LoanJournal, "lst_"),
         ("portfolio_sums", "true", "loans", "2", Portfolio, "pty_"),
         ("portfolio_sums", "true", "interest[3]", "1", Portfolio, "pty_"),
         ("statement_lines", "status = 'matched'", "amount", "amount + 1", ClientMoney, "EUR"),
@@ -276,12 +282,12 @@ async fn the_client_money_equation_shows_every_figure() {
     assert_eq!(
         figures,
         [
-            "1507.00", "2000.00", "3507.00", "3516.08", "25.00", "7.00", "18.92", "60.00",
+            "1507.00", "2000.00", "3507.00", "3518.00", "25.00", "7.00", "17.00", "60.00",
             "3507.00", "0.00"
         ],
         "{report}"
     );
-    assert_eq!(report.client_money[0].surplus.as_deref(), Some("-41.08"));
+    assert_eq!(report.client_money[0].surplus.as_deref(), Some("-43.00"));
     assert_eq!(report.client_money[1].deposits_in_transit, "1.000");
     world.finish().await;
 }

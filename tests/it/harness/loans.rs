@@ -50,9 +50,13 @@ impl World {
         Loan { id, borrower, investors, bids }
     }
 
-    /// The same, filled by those bids and paid out at once.
+    /// The same, filled by those bids and paid out at once. Its collection is manual, unless
+    /// `approval` says otherwise.
     pub async fn loan(&self, terms: Value, mut approval: Value, stakes: &[&str]) -> Loan {
         approval["reflection_seconds"] = json!(0);
+        if approval["collection"].is_null() {
+            approval["collection"] = json!("manual");
+        }
         let loan = self.with_bids(terms, approval, stakes).await;
         self.operate(&loan.id, "disburse").await.expect(200);
         loan
@@ -70,6 +74,11 @@ impl Client {
         self.post(&format!("/v1/listings/{}/{route}", loan.id), &loan.borrower.token)
             .key(&random_text())
             .json(json!({"amount": amount}))
+    }
+
+    pub fn reverse_repayment(&self, id: &str) -> Request {
+        self.post(&format!("/v1/repayments/{id}/reverse"), &self.keys.finance)
+            .json(json!({"reason": "A mistake"}))
     }
 
     /// The `loan`, `schedule`, `payoff` or `repayments` of a loan, as its borrower sees them.

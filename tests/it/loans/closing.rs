@@ -1,7 +1,7 @@
 use std::time::Duration;
 
 use chrono::TimeDelta;
-use fullbook::{ids::ListingId, servicing::allow_time_for_bids};
+use fullbook::{ids::ListingId, loans::allow_time_for_bids};
 use futures_util::future::join_all;
 use serde_json::json;
 use tokio::time::sleep;

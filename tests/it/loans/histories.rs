@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use chrono::TimeDelta;
-use fullbook::{finance::reconcile, money::Currency, servicing::portfolios};
+use fullbook::{finance::reconcile, loans::portfolios, money::Currency};
 use rand::{RngExt, SeedableRng, rngs::StdRng, seq::IndexedRandom};
 use serde_json::json;
 
@@ -40,7 +40,8 @@ impl History<'_> {
         let amount = self.amount(200_000) + 5;
         let mut any = |values: &[&'static str]| *values.choose(&mut self.random).unwrap();
         let approval = json!({
-            "origination_fee": any(&["0", "1.75"]), "servicing_fee": any(&["0", "12.5", "100"]), "reflection_seconds": 0
+            "origination_fee": any(&["0", "1.75"]), "servicing_fee": any(&["0", "12.5", "100"]), "reflection_seconds": 0,
+            "collection": any(&["manual", "manual", "automatic"]), "late_rate": any(&["0", "24"]), "late_fee": any(&["0", "3"])
         });
         let terms = json!({
             "annual_rate": any(&["0", "7.77", "1000"]), "rounding": any(&["nearest", "up"]),
@@ -74,7 +75,7 @@ impl History<'_> {
         let (party, account) = self.parties.choose(&mut self.random).unwrap().clone();
         let newest = self.loans.last().unwrap();
         let loan = self.loans.choose(&mut self.random).unwrap();
-        let reply = match self.random.random_range(0..20) {
+        let reply = match self.random.random_range(0..24) {
             0..3 => return self.list(party).await,
             3 => return self.deposit(&party, amount * 10).await,
             4 | 5 => {
@@ -93,7 +94,21 @@ impl History<'_> {
                     .await;
                 world.pay(loan, "payoff", quote["amount"].as_str().unwrap_or("1")).await
             }
-            _ => world.pay(loan, "repayments", &self.text(amount)).await,
+            16 => {
+                let plan = json!({"term_months": amount % 20 + 1, "reason": "Agreed"});
+                world.operate(&loan.id, "reschedule").json(plan).await
+            }
+            17 | 18 => {
+                let path = format!("/v1/listings/{}/repayments", loan.id);
+                let payments = world.get(&path, &loan.borrower.token).await;
+                let Some(newest) = payments["data"][0]["id"].as_str() else { return };
+                world.reverse_repayment(newest).await
+            }
+            turn => {
+                let reduce = ["next", "term", "payment"][turn % 3];
+                let body = json!({"amount": self.text(amount), "reduce": reduce});
+                world.pay(loan, "repayments", "").json(body).await
+            }
         };
         assert!(matches!(reply.status, 200 | 201 | 409 | 422), "{}", reply.text);
     }
@@ -103,9 +118,9 @@ impl History<'_> {
         let currency = self.currency;
         let accounted_for = format!(
             "SELECT sum(amount) FROM (
-                 SELECT available + held AS amount, currency FROM wallets
+                 SELECT available + held - debt AS amount, currency FROM wallets
                  UNION ALL SELECT amount, currency FROM withdrawals WHERE status = 'requested'
-                 UNION ALL SELECT origination_fee + servicing_fees_paid, currency FROM loans
+                 UNION ALL SELECT origination_fee + servicing_fees_paid + late_fees_paid, currency FROM loans
              ) places WHERE currency = '{currency}'"
         );
         assert_eq!(self.world.select(&accounted_for).await, self.at_the_bank.to_string());
@@ -113,14 +128,19 @@ impl History<'_> {
 
     async fn repay_everything(&mut self) {
         for loan in std::mem::take(&mut self.loans) {
-            let shown = self
-                .world
-                .get(&format!("/v1/listings/{}/loan", loan.id), &loan.borrower.token)
-                .await;
-            let owed: i64 = shown["owed"].as_str().unwrap_or("0").replace('.', "").parse().unwrap();
-            if owed > 0 {
-                self.deposit(&loan.borrower, owed).await;
-                self.world.pay(&loan, "repayments", &self.text(owed)).await.expect(201);
+            let (world, manual) = (self.world, json!({"collection": "manual"}));
+            if world.operate(&loan.id, "collection").json(manual).await.status == 409 {
+                continue;
+            }
+            let shown = world.show(&loan, "loan").await;
+            let owed = match shown["status"].as_str() {
+                Some("repaying") => world.show(&loan, "payoff").await.string("amount"),
+                _ => shown.string("owed"),
+            };
+            if owed.contains(|digit| ('1'..='9').contains(&digit)) {
+                // Enough for a debt and for the borrower's other loans too.
+                self.deposit(&loan.borrower, 1_000_000_000).await;
+                world.pay(&loan, "repayments", &owed).await.expect(201);
             }
         }
     }
@@ -174,6 +194,8 @@ async fn live_through(seeds: std::ops::Range<u64>) {
         "servicing_fee",
         "payoff",
         "recovery",
+        "late_fee",
+        "repayment_reversal",
         "withdrawal_paid",
         "withdrawal_failed",
     ];

@@ -88,24 +88,31 @@ async fn late_and_partial_payments_fill_instalments_in_order() {
 
 #[tokio::test]
 async fn a_repayment_happens_once_and_never_exceeds_the_debt_or_the_wallet() {
-    let world = World::start().await;
+    let world = World::start_at_noon().await;
     let loan = world.loan(json!({"term_months": 3}), json!({}), &["1000"]).await;
     let pay = |amount| world.pay(&loan, "repayments", amount);
 
     let repeats = Request::all((0..8).map(|_| pay("100").key("first"))).await;
     assert!(repeats.iter().all(|reply| (reply.status, &reply.body) == (201, &repeats[0].body)));
     pay("101").key("first").await.expect_problem(422, "idempotency_key_reused");
-    assert!(pay("920.08").await.expect_invalid("amount").text.contains("920.07 EUR"));
-    pay("920.07").key("last").await.expect_problem(422, "insufficient_funds");
+    pay("100")
+        .key("first")
+        .json(json!({"amount": "100", "reduce": "term"}))
+        .await
+        .expect_problem(422, "idempotency_key_reused");
+    assert!(pay("900.01").await.expect_invalid("amount").text.contains("900.00 EUR"));
+    let account = world.payout_account(&loan.borrower).await;
+    world.withdraw(&loan.borrower, &account, "0.01", "EUR").await.expect(201);
+    pay("900").key("last").await.expect_problem(422, "insufficient_funds");
 
     world.deposit(&loan.borrower, "2000", "EUR").await.expect(201);
     assert_eq!(
         tally(&Request::all((0..4).map(|_| pay("400"))).await),
         [("", 2), ("invalid_request", 2)]
     );
-    let last = pay("120.07").key("last").await.expect(201);
-    assert_eq!(pay("120.07").key("last").await.expect(201).body, last.body);
-    assert_eq!(world.available(&loan.investors).await, ["1020.07"]);
+    let last = pay("100").key("last").await.expect(201);
+    assert_eq!(pay("100").key("last").await.expect(201).body, last.body);
+    assert_eq!(world.available(&loan.investors).await, ["1000.00"]);
     world.finish().await;
 }
 
@@ -123,6 +130,9 @@ async fn an_early_payoff_costs_interest_to_that_day() {
         world.show(&loan, "payoff").await.fields("valid_on amount principal interest"),
         "2099-04-16 673.33 669.98 3.35"
     );
+    assert_eq!(world.show(&loan, "payoff?on=2099-04-18").await["amount"], "673.78");
+    let past = format!("/v1/listings/{}/payoff?on=2099-04-15", loan.id);
+    world.get(&past, &loan.borrower.token).await.expect_invalid("on");
     world.pay(&loan, "payoff", &yesterdays).await.expect_invalid("amount");
     for _ in 0..2 {
         assert_eq!(
@@ -162,6 +172,14 @@ async fn a_write_off_stops_interest_and_recoveries_still_reach_the_investors() {
     }
     world.move_to("2100-01-01T12:00:00Z");
     assert_eq!(standing().await, "written_off 1013.35 1000.00 0.00");
+    assert_eq!(
+        world.show(&loan, "loan").await.fields("standing defaulted_on written_off_arrears"),
+        "defaulted 2099-04-16 340.02"
+    );
+    assert_eq!(
+        world.show(&loan, "schedule").await.rows("instalments", "status paid interest_waived"),
+        ["written_off 0.00 0.00", "written_off 0.00 3.35", "written_off 0.00 3.37"]
+    );
     for _ in 0..2 {
         assert_eq!(recover("110").await.expect(201).fields("kind principal"), "recovery 100.00");
     }
@@ -181,11 +199,40 @@ async fn small_investors_get_back_exactly_their_principal_over_three_years() {
     let world = World::start().await;
     let loan = world.loan(json!({"term_months": 36}), json!({}), &["25", "25", "950"]).await;
     world.deposit(&loan.borrower, "200", "EUR").await.expect(201);
-    for payment in world.show(&loan, "schedule").await.rows("instalments", "payment") {
-        world.pay(&loan, "repayments", &payment).await.expect(201);
+    for instalment in world.show(&loan, "schedule").await.rows("instalments", "due_on payment") {
+        let (due_on, payment) = instalment.split_once(' ').unwrap();
+        world.move_to(&format!("{due_on}T12:00:00Z"));
+        world.pay(&loan, "repayments", payment).await.expect(201);
     }
     assert_eq!(world.show_listing(&loan.id).await["status"], "repaid");
     let returned = "SELECT array_agg(principal_received ORDER BY principal) FROM investments";
     assert_eq!(world.select(returned).await, "{2500,2500,95000}");
+    world.finish().await;
+}
+
+#[tokio::test]
+async fn repaying_half_early_saves_interest_as_the_borrower_chooses() {
+    let world = World::start().await;
+    let mut loans = Vec::new();
+    world.move_to("2099-03-01T12:00:00Z");
+    for _ in 0..2 {
+        loans.push(
+            world.loan(json!({"amount": "12000", "term_months": 12}), json!({}), &["12000"]).await,
+        );
+    }
+    world.move_to("2099-04-01T12:00:00Z");
+    let plans = [("payment", "457.11", 11, "533.09"), ("term", "297.94", 6, "1066.19")];
+    for (loan, (reduce, interest, left, next)) in loans.iter().zip(plans) {
+        let body = json!({"amount": "6593.10", "reduce": reduce});
+        world.pay(loan, "repayments", "").json(body).await.expect(201);
+        assert_eq!(
+            world.show(loan, "loan").await.fields("total_interest next_payment"),
+            format!("{interest} {next}")
+        );
+        assert_eq!(
+            world.show(loan, "schedule").await.rows("instalments", "status")[1..],
+            vec!["upcoming"; left]
+        );
+    }
     world.finish().await;
 }

@@ -61,7 +61,16 @@ async fn every_portfolio_loan_schedule_and_payoff_is_as_it_was() {
     let mut world = World::upgraded().await;
     world.add_node(&["--role=api"]).await;
     let mut changes = Vec::new();
-    for (path, released) in recorded("answers.json") {
+    let written_off =
+        format!("/v1/listings/{}/schedule", world.listing_titled("written off").await);
+    for (path, mut released) in recorded("answers.json") {
+        // The one change: a written-off loan's unpaid instalments now say so.
+        if path == written_off {
+            let instalments = released["instalments"].as_array_mut().unwrap().iter_mut();
+            instalments
+                .filter(|each| each["paid_on"].is_null())
+                .for_each(|each| each["status"] = "written_off".into());
+        }
         let key = if path == "/v1/webhooks" { &world.keys.operator } else { &world.keys.finance };
         let now = old_fields(&world.get(&path, key).await.expect(200).body, &released);
         if now != released {

@@ -20,6 +20,24 @@ WITH causes (kind, debit, credit, currency, party_id, listing_id, bid_suffix, so
     SELECT 'servicing_fee', 'loan', 'fees', currency, NULL, listing_id, NULL, id, r.servicing_fee
     FROM repayments r JOIN loans USING (listing_id)
     UNION ALL
+    SELECT 'late_fee', 'loan', 'fees', currency, NULL, listing_id, NULL, id, late_fees
+    FROM repayments JOIN loans USING (listing_id)
+    UNION ALL
+    SELECT 'repayment_reversal', debit, credit, currency, party_id, listing_id, NULL, id, part
+    FROM repayments r JOIN loans USING (listing_id), LATERAL (VALUES
+        ('loan'::account, 'available'::account, borrower_id, amount), ('fees', 'loan', NULL, r.servicing_fee + late_fees)
+    ) AS v (debit, credit, party_id, part)
+    WHERE reversed_at IS NOT NULL
+    UNION ALL
+    -- A share that was reversed went out and came back, and is no longer in its investment.
+    SELECT kind, debit, credit, currency, investor_id, listing_id, NULL, source_id, part
+    FROM shares s JOIN loans USING (listing_id), LATERAL (VALUES
+        ('principal'::transfer_kind, 'loan'::account, 'available'::account, NULL::uuid, s.principal),
+        ('interest', 'loan', 'available', NULL, s.interest),
+        ('repayment_reversal', 'available', 'loan', repayment_id, s.principal + s.interest)
+    ) AS v (kind, debit, credit, source_id, part)
+    WHERE reversed_at IS NOT NULL
+    UNION ALL
     SELECT 'principal', 'loan', 'available', currency, investor_id, listing_id, NULL, NULL, principal_received
     FROM investments JOIN loans USING (listing_id)
     UNION ALL
@@ -53,7 +71,9 @@ sides AS NOT MATERIALIZED (
     FROM causes WHERE amount <> 0
     UNION ALL
     -- A statement line's transfers count net, and an investor's shares of all repayments together.
-    SELECT kind, CASE WHEN is_back THEN credit ELSE debit END, CASE WHEN is_back THEN debit ELSE credit END,
+    -- A reversed share counts as one, whether it came from the wallet or became a debt.
+    SELECT kind, CASE WHEN is_back THEN credit WHEN (kind, debit) = ('repayment_reversal', 'debt') THEN 'available' ELSE debit END,
+        CASE WHEN is_back THEN debit ELSE credit END,
         currency, party_id, listing_id, bid_suffix, CASE WHEN kind NOT IN ('principal', 'interest') THEN source_id END,
         0, CASE WHEN is_back THEN -amount ELSE amount END, id
     FROM transfers, LATERAL (SELECT kind IN ('unmatched', 'own_funds') AND credit = 'bank') AS v (is_back)

@@ -1,0 +1,157 @@
+//! Stores what has been decided, for many loans in a few statements.
+//!
+//! The caller holds the loans' locks. The large investors' locks come next, and the wallets' last.
+
+mod events;
+mod rows;
+mod shares;
+
+use chrono::NaiveDate;
+use sqlx::PgConnection;
+
+use self::{
+    events::Reviewed,
+    shares::{Movement, Positions},
+};
+use super::{
+    loan::{Loan, listing_status},
+    portfolios::SumsUpdate,
+    repayment_view::RepaymentView,
+    rules::Action,
+};
+use crate::{
+    clock::DateTime,
+    events::Event,
+    infra::postgres::allow_long_transaction,
+    ledger::Posting,
+    listings::{self, Status},
+    web::Problem,
+};
+
+/// With more investors or bids than this, one statement may take longer than its usual limit.
+pub(super) const VERY_MANY: i64 = 200_000;
+
+/// What follows from entries that have been stored.
+#[derive(Default)]
+pub(super) struct Effects {
+    movements: Vec<Movement>,
+    events: Vec<Event>,
+}
+
+/// Stores the loans' changes, moves their money and records their events. Make it the last step of
+/// the transaction.
+///
+/// Events about the passing of days are recorded up to each loan's latest entry, or up to
+/// `review_to` if that is later.
+pub(super) async fn apply(
+    tx: &mut PgConnection,
+    loans: &[Loan],
+    review_to: Option<NaiveDate>,
+    now: DateTime,
+) -> Result<(), Problem> {
+    let Effects { movements, events } = store(tx, loans, review_to, now).await?;
+    // Late in the transaction, because the investors' bids wait while their wallets are locked.
+    post(tx, movements, now).await?;
+    Ok(crate::events::record(tx, &events, now).await?)
+}
+
+/// The part of [`apply`] that writes the loans' own rows. It moves no money and records no event.
+pub(super) async fn store(
+    tx: &mut PgConnection,
+    loans: &[Loan],
+    review_to: Option<NaiveDate>,
+    now: DateTime,
+) -> sqlx::Result<Effects> {
+    let changed: Vec<&Loan> = loans.iter().filter(|loan| !loan.changes.is_empty()).collect();
+    let mut effects = Effects::default();
+    if !changed.is_empty() {
+        store_changes(tx, &changed, now, &mut effects).await?;
+    }
+    let reviewed = loans.iter().map(|loan| {
+        let day = loan.reviewed_on.max(review_to).unwrap_or(loan.state.day);
+        Reviewed { loan, state: loan.state.on(day) }
+    });
+    let reviewed: Vec<Reviewed> = reviewed.collect();
+    rows::save_summaries(tx, &reviewed, now).await?;
+    effects.events.extend(reviewed.iter().flat_map(|each| events::of_review(each, now)));
+    Ok(effects)
+}
+
+async fn store_changes(
+    tx: &mut PgConnection,
+    loans: &[&Loan],
+    now: DateTime,
+    effects: &mut Effects,
+) -> sqlx::Result<()> {
+    if loans.iter().any(|loan| i64::from(loan.investors) > VERY_MANY) {
+        allow_long_transaction(tx).await?;
+    }
+    let mut positions = Positions::load(tx, loans).await?;
+    let mut sums = SumsUpdate::begin(tx, positions.investors()).await?;
+    let mut repayments = Vec::new();
+    for loan in loans {
+        if let Some(stored) = &loan.stored {
+            sums.remove(loan, stored, positions.of(loan.id));
+        }
+        for change in &loan.changes {
+            let (kind, repayment, shares) = match change.entry.action {
+                Action::Repayment { id, .. } => {
+                    let repayment = RepaymentView::of(id, loan, change, now);
+                    let shares = positions.share(loan, &repayment, &mut effects.movements);
+                    repayments.push(repayment);
+                    ("repayment.received", repayment, shares)
+                }
+                Action::Reversal(id) => {
+                    let repayment = rows::mark_reversed(tx, id, now).await?;
+                    let shares =
+                        positions.take_back(tx, loan, &repayment, &mut effects.movements).await?;
+                    ("repayment.reversed", repayment, shares)
+                }
+                Action::Payout | Action::Reschedule(_) | Action::WriteOff => continue,
+            };
+            let parties = shares.into_iter().chain([loan.borrower]);
+            effects
+                .events
+                .push(Event::new(kind, &repayment).on_listing(loan.id).for_parties(parties));
+        }
+        sums.add(loan, &loan.state, positions.of(loan.id));
+        if loan.stored.as_ref().is_some_and(|stored| listing_status(stored) != loan.status()) {
+            let listing = listings::store::set_status(tx, loan.id, loan.status()).await?;
+            let investors = positions.of(loan.id).iter().map(|position| position.investor_id);
+            effects.events.extend(match loan.status() {
+                Status::Repaid => Some(listing.event("listing.repaid")),
+                Status::WrittenOff => {
+                    Some(listing.event("listing.written_off").for_parties(investors))
+                }
+                _ => None,
+            });
+        }
+    }
+    rows::insert_repayments(tx, &repayments).await?;
+    rows::append_entries(tx, loans, now).await?;
+    rows::save_instalments(tx, loans).await?;
+    positions.save(tx).await?;
+    sums.save(tx).await
+}
+
+async fn post(
+    tx: &mut PgConnection,
+    movements: Vec<Movement>,
+    now: DateTime,
+) -> Result<(), Problem> {
+    if movements.is_empty() {
+        return Ok(());
+    }
+    let wallets = movements.iter().filter_map(|movement| match movement {
+        Movement::Transfer(transfer) => transfer.wallet(),
+        Movement::TakeBack(amount) => Some(amount.wallet()),
+    });
+    let mut posting = Posting::open(tx, wallets.collect()).await?;
+    for movement in movements {
+        match movement {
+            Movement::Transfer(transfer) => posting.add(transfer)?,
+            Movement::TakeBack(amount) => drop(posting.take_back(amount)?),
+        }
+    }
+    Ok(posting.write(tx, now).await?)
+}

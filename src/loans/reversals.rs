@@ -1,0 +1,117 @@
+//! Takes repayments back, with every share and fee.
+
+use chrono::NaiveDate;
+use sqlx::PgConnection;
+
+use super::{
+    apply::apply,
+    loan::{self, Origin},
+    repayment_view::{self, RepaymentView},
+    repayments,
+    rules::{RepaymentId, Request},
+};
+use crate::{
+    access::{Staff, audit},
+    clock::DateTime,
+    infra::{Context, postgres::column},
+    ledger::WalletKey,
+    money::Minor,
+    text::Reason,
+    web::Problem,
+};
+
+/// Reverses a loan's latest standing repayment. Safe to repeat.
+pub async fn reverse(
+    context: &Context,
+    staff: &Staff,
+    id: RepaymentId,
+    reason: &Reason,
+) -> Result<RepaymentView, Problem> {
+    let find = async |db: &mut PgConnection| {
+        repayment_view::find(db, id).await?.ok_or_else(|| Problem::not_found("repayment"))
+    };
+    let listing_id = find(&mut *context.db.acquire().await?).await?.listing_id;
+    let mut tx = context.begin_queued(listing_id).await?;
+    let mut loans = loan::lock(&mut tx, &[listing_id]).await?;
+    let repayment = find(&mut tx).await?;
+    if repayment.reversed_at.is_some() {
+        return Ok(repayment);
+    }
+    let now = context.clock.now();
+    let loan = loans.first_mut().ok_or_else(|| Problem::not_found("loan"))?;
+    loan.decide(Request::Reverse(id), Origin::reason(reason), context.today())?;
+    let entry = audit::Entry::new(id).party(loan.borrower).amount(repayment.amount).reason(reason);
+    audit::record_entries(&mut tx, staff, "repayment.reverse", &[entry], now).await?;
+    apply(&mut tx, &loans, Some(context.today()), now).await?;
+    tx.commit().await?;
+    Ok(RepaymentView { reversed_at: Some(now), ..repayment })
+}
+
+/// A deposit that is about to be taken back.
+pub struct BouncedDeposit<'a> {
+    pub wallet: WalletKey,
+    pub amount: Minor,
+    pub created_at: DateTime,
+    pub staff: &'a Staff,
+    pub reason: &'a Reason,
+}
+
+/// Reverses the party's repayments since the deposit, latest first, until the wallet covers it or
+/// none is left. Call it before locking any wallet.
+pub async fn reverse_paid_from(
+    tx: &mut PgConnection,
+    deposit: BouncedDeposit<'_>,
+    now: DateTime,
+    today: NaiveDate,
+) -> Result<Vec<RepaymentId>, Problem> {
+    let BouncedDeposit { wallet: wallet @ (party, currency), staff, reason, .. } = deposit;
+    // All that could have been paid from it, so that no payment slips in while this decides.
+    let ids = sqlx::query_scalar!(
+        "SELECT listing_id FROM loans l WHERE borrower_id = $1 AND currency = $2 AND (
+             next_due_on IS NOT NULL OR written_off_at IS NOT NULL
+             OR EXISTS (SELECT FROM repayments WHERE listing_id = l.listing_id AND created_at >= $3)
+         )",
+        party as _,
+        currency as _,
+        deposit.created_at
+    )
+    .fetch_all(&mut *tx)
+    .await?;
+    if ids.is_empty() {
+        return Ok(Vec::new());
+    }
+    let mut loans = loan::lock(tx, &ids).await?;
+    // A node's clock may be behind, so a repayment counts as no earlier than those before it.
+    let latest_first = sqlx::query!(
+        r#"SELECT listing_id AS "listing_id!: crate::ids::ListingId", id AS "id!: RepaymentId", amount AS "amount!"
+           FROM (
+               SELECT r.listing_id, id, r.amount, number,
+                   max(r.created_at) OVER (PARTITION BY r.listing_id ORDER BY number) AS at
+               FROM loan_entries e JOIN repayments r ON id = repayment_id
+               WHERE e.listing_id = ANY($1) AND e.kind = 'repayment' AND reversed_at IS NULL
+           ) standing WHERE at >= $2 ORDER BY at DESC, number DESC"#,
+        &ids as _,
+        deposit.created_at
+    )
+    .fetch_all(&mut *tx)
+    .await?;
+
+    let mut lacking = deposit.amount - repayments::available(tx, wallet).await?;
+    let mut reversed = Vec::new();
+    for repayment in latest_first {
+        let loan = loans.iter_mut().find(|loan| loan.id == repayment.listing_id);
+        let Some(loan) = loan.filter(|_| lacking > 0) else { break };
+        loan.decide(Request::Reverse(repayment.id), Origin::reason(reason), today)?;
+        lacking -= repayment.amount;
+        reversed.push((repayment.id, currency.money(repayment.amount)));
+    }
+    loans.retain(|loan| !loan.changes.is_empty());
+    if !loans.is_empty() {
+        let entries = column(&reversed, |(id, amount)| {
+            audit::Entry::new(id).party(party).amount(*amount).reason(reason)
+        });
+        audit::record_entries(tx, staff, "repayment.reverse", &entries, now).await?;
+        apply(tx, &loans, Some(today), now).await?;
+    }
+    Ok(column(&reversed, |(id, _)| *id))
+}

@@ -1,0 +1,71 @@
+use serde_json::json;
+
+use super::late_charges;
+use crate::harness::{Request, World};
+
+const BALANCES: &str = "SELECT array_agg(available - debt ORDER BY party_id) FROM wallets";
+
+#[tokio::test]
+async fn a_reversal_returns_every_share_and_fee_and_reopens_a_repaid_loan() {
+    let world = World::start().await;
+    world.move_to_day("03-01");
+    let loan = world.small_loan(late_charges("manual"), 1_000).await;
+    world.deposit(&loan.borrower, "100", "EUR").await.expect(201);
+    fullbook::loans::portfolios::keep_sums_from(&world.context, 1).await.unwrap();
+    world.move_to_day("04-11");
+    let books = async || {
+        let schedule = world.show(&loan, "schedule").await.body;
+        (world.select(BALANCES).await, world.show(&loan, "loan").await.body, schedule)
+    };
+    let before = books().await;
+
+    let first = world.pay(&loan, "repayments", "400").await.expect(201).id();
+    let payoff = world.show(&loan, "payoff").await.string("amount");
+    let last = world.pay(&loan, "repayments", &payoff).await.expect(201).id();
+    assert_eq!(world.show_listing(&loan.id).await["status"], "repaid");
+    assert!(
+        world
+            .reverse_repayment(&first)
+            .await
+            .expect_problem(409, "invalid_state")
+            .text
+            .contains(&last)
+    );
+    let by_borrower = world.post(&format!("/v1/repayments/{last}/reverse"), &loan.borrower.token);
+    by_borrower.json(json!({"reason": "Regret"})).await.expect(403);
+
+    for id in [&last, &first] {
+        let twice = Request::all([world.reverse_repayment(id), world.reverse_repayment(id)]).await;
+        assert!(twice.iter().all(|reply| reply.status == 200 && reply["reversed_at"].is_string()));
+    }
+    assert_eq!(books().await, before);
+    assert_eq!(world.show_listing(&loan.id).await["status"], "repaying");
+    let statement =
+        world.show(&loan, "statement").await.rows("data", "kind amount late_fees balance");
+    assert_eq!(
+        [&statement[1], &statement[4]],
+        ["repayment 400.00 15.00 628.88", "reversal -400.00 -15.00 1000.00"]
+    );
+    assert_eq!(world.loan_events().await.matches("repayment.reversed").count(), 2);
+    world.finish().await;
+}
+
+#[tokio::test]
+async fn an_investor_who_has_spent_a_reversed_share_owes_it() {
+    let world = World::start().await;
+    world.move_to_day("03-01");
+    let loan = world.small_loan(json!({}), 1_000).await;
+    let paid = world.pay(&loan, "repayments", "100").await.expect(201).id();
+    let account = world.payout_account(&loan.investors[0]).await;
+    world.withdraw(&loan.investors[0], &account, "45", "EUR").await.expect(201);
+
+    world.reverse_repayment(&paid).await.expect(200);
+    let debts = "SELECT coalesce(string_agg(amount::text, ' '), 'none') FROM finance.debts";
+    assert_eq!(world.select(debts).await, "45.00");
+    world.pay(&loan, "repayments", "100").await.expect(201);
+    assert_eq!(
+        (world.select(debts).await, world.available(&loan.investors).await),
+        ("none".into(), vec!["15.00".into(), "40.00".into()])
+    );
+    world.finish().await;
+}
