@@ -122,7 +122,7 @@ macro_rules! long_id {
     };
 }
 
-pub(crate) use {long_id, prefixed_id};
+pub(crate) use {long_id, prefixed_id, short_id};
 
 short_id!(PartyId, "pty");
 short_id!(ListingId, "lst");

@@ -1,160 +1,318 @@
-//! The bank accounts that statements are about, and what each held before its first statement.
+//! The platform's bank accounts. A file's account is looked up among them and never guessed,
+//! because the lines of one account under two names would be credited twice.
 
-use chrono::NaiveDate;
 use itertools::Itertools;
-use sqlx::PgConnection;
+use serde::{Deserialize, Serialize};
+use sqlx::{PgConnection, PgExecutor};
+use utoipa::{PartialSchema, ToSchema, openapi};
 
-use super::{
-    booking::Booking,
-    lines::{LineId, NewLine},
-    read::Line,
-    references::squeezed,
-};
+use super::{lock, references::squeezed};
 use crate::{
-    money::{Currency, Minor},
-    web::{Code, Problem},
+    access::audit::{self, Actor},
+    ids::short_id,
+    infra::Context,
+    money::Currency,
+    text::{Label, Text},
+    web::{Changes, Code, CreateKey, Problem},
 };
 
-/// Fewer characters than this could end two accounts' numbers by chance.
-const SHORTEST_NUMBER: usize = 6;
+short_id!(AccountId, "bnk");
 
-/// Finds or opens the account. A file that names none is about the currency's only one.
-pub async fn resolve(
-    tx: &mut PgConnection,
-    currency: Currency,
-    name: Option<&str>,
-) -> Result<i64, Problem> {
-    let name = name.unwrap_or_default();
-    let known: Vec<(i64, String)> =
-        sqlx::query_as("SELECT id, name FROM bank_accounts WHERE currency = $1 ORDER BY id")
-            .bind(currency)
-            .fetch_all(&mut *tx)
-            .await?;
-    if let Some((id, _)) = known.iter().find(|(_, known)| is_same(known, name, currency)) {
-        return Ok(*id);
-    }
-    let query = match known.as_slice() {
-        [(id, _)] if name.is_empty() => return Ok(*id),
-        [_, _, ..] if name.is_empty() => {
-            let names = known.iter().map(|(_, name)| name).join(", ");
-            let detail = format!(
-                "the file names no account, and there are several in {currency}: pass --account with one of {names}"
-            );
-            return Err(Problem::invalid("body", detail));
-        }
-        [(_, only)] if only.is_empty() => {
-            "UPDATE bank_accounts SET name = $2 WHERE currency = $1 RETURNING id"
-        }
-        _ => "INSERT INTO bank_accounts (currency, name) VALUES ($1, $2) RETURNING id",
-    };
-    Ok(sqlx::query_scalar(query).bind(currency).bind(name).fetch_one(tx).await?)
+const MAX_ALIASES: usize = 100;
+const MAX_ACCOUNTS: usize = 1000;
+
+#[derive(Clone, Debug, Serialize, ToSchema)]
+pub struct BankAccount {
+    pub id: AccountId,
+    pub currency: Currency,
+    /// Null while no file has named the account.
+    #[schema(required)]
+    pub number: Option<String>,
+    #[schema(required)]
+    pub holder: Option<String>,
+    #[schema(required)]
+    pub bic: Option<String>,
+    /// The other ways in which files spell the number.
+    pub aliases: Vec<String>,
 }
 
-/// After a discard. A mistyped name that stayed would make the right one a second account, whose
-/// lines would all count again.
-pub async fn forget_unless_named(tx: &mut PgConnection, account: i64) -> sqlx::Result<()> {
-    for query in [
-        "DELETE FROM bank_accounts WHERE id = $1 AND NOT EXISTS (SELECT FROM statements WHERE account_id = $1)",
-        "UPDATE bank_accounts a SET name = '' WHERE id = $1
-             AND NOT EXISTS (SELECT FROM statements WHERE account_id = $1 AND names_account)
-             AND NOT EXISTS (SELECT FROM bank_accounts WHERE currency = a.currency AND id <> $1)",
-    ] {
-        sqlx::query(query).bind(account).execute(&mut *tx).await?;
-    }
-    Ok(())
+#[derive(Deserialize, ToSchema, clap::Args)]
+#[serde(deny_unknown_fields)]
+#[schema(examples(json!({"currency": "EUR", "number": "NL91ABNA0417164300", "aliases": ["417164300/001"]})))]
+pub struct NewBankAccount {
+    /// The account's currency. An account with several currencies is added once for each
+    #[arg(long, value_name = "CODE")]
+    pub currency: Currency,
+    /// An IBAN or a domestic number
+    #[arg(long)]
+    #[schema(inline)]
+    pub number: Label,
+    /// Whose name the account is in
+    #[arg(long)]
+    #[schema(inline)]
+    pub holder: Option<Label>,
+    /// The bank's BIC
+    #[arg(long)]
+    #[schema(inline)]
+    pub bic: Option<Text<11>>,
+    /// Other ways in which files spell the number
+    #[arg(long = "alias", value_name = "SPELLING")]
+    #[schema(value_type = Option<Vec<String>>, max_items = 100)]
+    pub aliases: Option<Vec<Label>>,
 }
 
-/// MT940 often writes `bank code/number` or `IBAN EUR` where camt.053 writes the IBAN.
-fn is_same(one: &str, other: &str, currency: Currency) -> bool {
+/// Any fields of a new account but its currency. `aliases` replaces the whole list.
+#[derive(Deserialize)]
+pub struct BankAccountChanges(pub Changes);
+
+impl PartialSchema for BankAccountChanges {
+    fn schema() -> openapi::RefOr<openapi::Schema> {
+        Changes::schema_of::<NewBankAccount>()
+    }
+}
+
+impl ToSchema for BankAccountChanges {}
+
+impl BankAccount {
+    fn new(id: AccountId, new: NewBankAccount) -> Self {
+        let owned = |text: &Label| text.as_str().to_owned();
+        Self {
+            id,
+            currency: new.currency,
+            number: Some(owned(&new.number)),
+            holder: new.holder.as_ref().map(owned),
+            bic: new.bic.map(|bic| bic.as_str().to_uppercase()),
+            aliases: new.aliases.iter().flatten().map(owned).unique().collect(),
+        }
+    }
+
+    /// As a request would give them.
+    fn fields(&self) -> serde_json::Value {
+        let Self { currency, number, holder, bic, aliases, .. } = self;
+        serde_json::json!({"currency": currency, "number": number, "holder": holder, "bic": bic, "aliases": aliases})
+    }
+
+    pub fn spellings(&self) -> impl Iterator<Item = &String> {
+        self.number.iter().chain(&self.aliases)
+    }
+
+    pub fn is_called(&self, name: &str) -> bool {
+        name == self.id.to_string()
+            || self.spellings().any(|known| is_same_number(known, name, self.currency))
+    }
+}
+
+impl std::fmt::Display for BankAccount {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "{} ({})", self.number.as_deref().unwrap_or("one without a number"), self.id)
+    }
+}
+
+/// Spacing, letter case and a trailing currency code do not matter. And an IBAN is the same number
+/// as the `bank code/number` that it consists of.
+fn is_same_number(one: &str, other: &str, currency: Currency) -> bool {
     let bare = |name: &str| squeezed(name).trim_end_matches(currency.code()).to_owned();
-    let ends_with_number_of = |long: &str, short: &str| {
-        let number = short.rsplit('/').map(bare).find(|part| !part.is_empty()).unwrap_or_default();
-        !long.contains('/') && number.len() >= SHORTEST_NUMBER && bare(long).ends_with(&number)
+    let is_iban_of = |iban: &str, domestic: &str| {
+        let (iban, (bank, number)) = (bare(iban), domestic.split_once('/')?);
+        let has_country = iban.starts_with(|c: char| c.is_ascii_alphabetic());
+        let rest = iban.get(4..).filter(|_| has_country)?.strip_prefix(&squeezed(bank))?;
+        (rest.trim_start_matches('0') == bare(number).trim_start_matches('0')).then_some(())
     };
-    bare(one) == bare(other) || ends_with_number_of(one, other) || ends_with_number_of(other, one)
+    bare(one) == bare(other) || is_iban_of(one, other).or(is_iban_of(other, one)).is_some()
 }
 
-/// An opening line that is matched has brought parties the money of all days up to its own. Lines
-/// of those days would bring it again. Without a `day`, any such opening line is refused.
-pub async fn refuse_if_opening_is_matched(
-    tx: &mut PgConnection,
-    account: i64,
-    day: Option<NaiveDate>,
-) -> Result<(), Problem> {
-    let opening: Option<LineId> = sqlx::query_scalar(
-        "SELECT id FROM statement_lines WHERE account_id = $1 AND statement_id IS NULL AND status = 'matched'
-             AND (booked_on < $2) IS NOT TRUE LIMIT 1",
+/// By id.
+pub async fn all(db: impl PgExecutor<'_>) -> sqlx::Result<Vec<BankAccount>> {
+    sqlx::query_as!(
+        BankAccount,
+        "SELECT id, currency, nullif(name, '') AS number, holder, bic, aliases FROM bank_accounts ORDER BY id"
     )
-    .bind(account)
-    .bind(day)
-    .fetch_optional(tx)
-    .await?;
-    let Some(opening) = opening else { return Ok(()) };
-    let detail = format!(
-        "The balance before the account's first statement holds this money, and is assigned. Unassign {opening} first."
+    .fetch_all(db)
+    .await
+}
+
+pub async fn get(db: impl PgExecutor<'_>, id: AccountId) -> Result<BankAccount, Problem> {
+    let found = all(db).await?.into_iter().find(|account| account.id == id);
+    found.ok_or_else(|| Problem::not_found("bank account"))
+}
+
+pub async fn add(
+    context: &Context,
+    actor: Actor<'_>,
+    new: NewBankAccount,
+    key: CreateKey,
+) -> Result<BankAccount, Problem> {
+    let account = BankAccount::new(AccountId::random(), new);
+    let mut tx = lock::exclusive(context).await?;
+    if let Some(earlier) = key.claim(&mut tx, account.id, account.fields()).await? {
+        return get(&mut *tx, earlier).await;
+    }
+    save(&mut tx, &account, true).await?;
+    audit::record(&mut tx, actor, "bank_account.add", account.id, None, context.clock.now())
+        .await?;
+    tx.commit().await?;
+    Ok(account)
+}
+
+pub async fn edit(
+    context: &Context,
+    actor: Actor<'_>,
+    id: AccountId,
+    BankAccountChanges(changes): BankAccountChanges,
+) -> Result<BankAccount, Problem> {
+    let mut tx = lock::exclusive(context).await?;
+    let old = get(&mut *tx, id).await?;
+    let account = BankAccount::new(id, changes.over(old.fields())?);
+    if account.currency != old.currency {
+        return Err(Problem::invalid("currency", "cannot change: add another account"));
+    }
+    save(&mut tx, &account, true).await?;
+    audit::record(&mut tx, actor, "bank_account.edit", id, None, context.clock.now()).await?;
+    tx.commit().await?;
+    Ok(account)
+}
+
+/// Only an account without statements can be removed.
+pub async fn remove(context: &Context, actor: Actor<'_>, id: AccountId) -> Result<(), Problem> {
+    let mut tx = lock::exclusive(context).await?;
+    get(&mut *tx, id).await?;
+    if !delete_if_unused(&mut tx, id, true).await? {
+        let detail = "The account has statements. Discard them, or merge it into another account.";
+        return Err(Problem::new(Code::InvalidState, detail));
+    }
+    audit::record(&mut tx, actor, "bank_account.remove", id, None, context.clock.now()).await?;
+    Ok(tx.commit().await?)
+}
+
+pub(super) async fn delete_if_unused(
+    tx: &mut PgConnection,
+    id: AccountId,
+    even_if_registered: bool,
+) -> sqlx::Result<bool> {
+    let deleted = sqlx::query!(
+        "DELETE FROM bank_accounts WHERE id = $1 AND ($2 OR NOT is_registered)
+             AND NOT EXISTS (SELECT FROM statements WHERE account_id = $1)",
+        id as _,
+        even_if_registered
     );
-    Err(Problem::new(Code::InvalidState, detail))
+    Ok(deleted.execute(tx).await?.rows_affected() > 0)
 }
 
-/// Keeps one unmatched line for the money that the account held before all its imported lines.
-/// It changes when an earlier period is imported, or the first statement is discarded.
-pub async fn bring_forward(
+/// Inserts or updates it, unless another account could be the same one.
+pub(super) async fn save(
     tx: &mut PgConnection,
-    account: i64,
-    currency: Currency,
-    booking: &mut Booking,
+    account: &BankAccount,
+    is_registered: bool,
 ) -> Result<(), Problem> {
-    let missing: Option<(NaiveDate, Minor)> = sqlx::query_as(
-        "WITH successors AS (
-             SELECT s.id FROM statements s
-             JOIN (SELECT closing, min(last_day) AS last_day FROM statements
-                   WHERE account_id = $1 AND opening <> closing GROUP BY 1) before
-                 ON before.closing = s.opening AND before.last_day <= s.last_day
-             WHERE s.account_id = $1
-         )
-         SELECT first_day - 1, (opening - coalesce((
-                 SELECT sum(amount) FROM statement_lines
-                 WHERE account_id = $1 AND booked_on < earliest.first_day AND status <> 'void'
-                     AND statement_id IS NOT NULL AND statement_id NOT IN (TABLE successors)
-             ), 0) - coalesce((SELECT sum(amount) FROM statement_lines WHERE account_id = $1 AND statement_id IS NULL), 0))::bigint
-         FROM (
-             SELECT * FROM statements WHERE account_id = $1 AND opening IS NOT NULL
-             ORDER BY last_day, id IN (TABLE successors), id LIMIT 1
-         ) earliest",
-    )
-    .bind(account)
-    .fetch_optional(&mut *tx)
-    .await?;
-    let Some((booked_on, mut amount)) = missing.filter(|(_, amount)| *amount != 0) else {
-        return Ok(());
-    };
-    refuse_if_opening_is_matched(tx, account, None).await?;
-
-    let replaced: Vec<(LineId, Minor)> = sqlx::query_as(
-        "DELETE FROM statement_lines WHERE account_id = $1 AND statement_id IS NULL AND status = 'unmatched' RETURNING id, amount",
-    )
-    .bind(account)
-    .fetch_all(&mut *tx)
-    .await?;
-    for (id, earlier) in replaced {
-        booking.unmatched(id, currency.money(-earlier));
-        amount += earlier;
+    if account.aliases.len() > MAX_ALIASES {
+        return Err(Problem::invalid("aliases", format!("must be at most {MAX_ALIASES}")));
     }
-    if amount != 0 {
-        let line = Line {
-            booked_on,
-            amount,
-            reference: "Balance before the first imported statement".into(),
-            ..Line::default()
+    if let Some(name) = account.spellings().find(|name| squeezed(name).is_empty()) {
+        let field = if account.number.as_ref() == Some(name) { "number" } else { "aliases" };
+        return Err(Problem::invalid(field, "must hold letters or digits"));
+    }
+    let others = all(&mut *tx).await?.into_iter().filter(|other| other.id != account.id);
+    for (count, other) in (1..).zip(others) {
+        let shared = account.spellings().find(|name| other.is_called(name));
+        let (code, detail) = match shared {
+            _ if count >= MAX_ACCOUNTS => {
+                (Code::InvalidState, format!("There can be at most {MAX_ACCOUNTS} bank accounts."))
+            }
+            _ if other.currency != account.currency => continue,
+            Some(name) => (
+                Code::AlreadyExists,
+                format!(
+                    "`{name}` already names the account {other}. If both are one account, merge them."
+                ),
+            ),
+            None if other.number.is_none() => (
+                Code::InvalidState,
+                format!(
+                    "The account {0} has no number yet, so it may be this one. Set its number first: `fullbook bank-accounts edit {0} --number …`, or PATCH /v1/bank-accounts/{0}.",
+                    other.id
+                ),
+            ),
+            None => continue,
         };
-        let mut new = NewLine::new(account, None, currency, &line);
-        new.note = Some(
-            "Import the earlier statements, or assign it to the deposits that it holds or to the platform.",
-        );
-        booking.unmatched(new.id, new.money());
-        super::lines::insert(tx, &[new]).await?;
+        return Err(Problem::new(code, detail));
     }
+    sqlx::query!(
+        "INSERT INTO bank_accounts (id, currency, name, holder, bic, aliases, is_registered)
+         VALUES ($1, $2, coalesce($3, ''), $4, $5, $6, $7)
+         ON CONFLICT (id) DO UPDATE SET name = excluded.name, holder = $4, bic = $5, aliases = $6, is_registered = $7",
+        account.id as _,
+        account.currency as _,
+        account.number,
+        account.holder,
+        account.bic,
+        &account.aliases,
+        is_registered,
+    )
+    .execute(tx)
+    .await?;
     Ok(())
+}
+
+/// Finds the account of each statement of one file.
+pub(super) struct Resolver {
+    accounts: Vec<BankAccount>,
+    /// The currencies that had an account before this file.
+    established: Vec<Currency>,
+}
+
+impl Resolver {
+    pub async fn load(tx: &mut PgConnection) -> sqlx::Result<Self> {
+        let accounts = all(tx).await?;
+        Ok(Self {
+            established: accounts.iter().map(|account| account.currency).collect(),
+            accounts,
+        })
+    }
+
+    /// A currency's first file opens its accounts. A file that names none is about the currency's
+    /// only account, and an account without a number takes the first that a file gives.
+    pub async fn resolve(
+        &mut self,
+        tx: &mut PgConnection,
+        currency: Currency,
+        name: Option<&str>,
+    ) -> Result<AccountId, Problem> {
+        let name = name.filter(|name| !squeezed(name).is_empty());
+        let known = self.accounts.iter().filter(|account| account.currency == currency);
+        let known = known.collect_vec();
+        if let Some(account) = name.and_then(|name| known.iter().find(|it| it.is_called(name))) {
+            return Ok(account.id);
+        }
+        let list = || known.iter().join(", ");
+        let id = match (name, known.as_slice()) {
+            (None, [only]) => return Ok(only.id),
+            (None, [_, _, ..]) => {
+                let detail = format!(
+                    "the file names no account, and there are several in {currency}: pass --account with one of {}",
+                    list()
+                );
+                return Err(Problem::invalid("body", detail));
+            }
+            (Some(_), [only]) if only.number.is_none() => only.id,
+            (Some(name), [first, ..]) if self.established.contains(&currency) => {
+                // Letters and digits only, so that the commands are safe to paste.
+                let spelling = squeezed(name);
+                let id = if known.len() == 1 { first.id.to_string() } else { "ID".into() };
+                let detail = format!(
+                    "the account {name:?} is not registered. The accounts in {currency} are {}. If it is one of them, run `fullbook bank-accounts edit {id} --add-alias {spelling}`, or add it to `aliases` with PATCH /v1/bank-accounts/{id}. If it is a new account, run `fullbook bank-accounts add --currency {currency} --number {spelling}`, or POST /v1/bank-accounts",
+                    list()
+                );
+                return Err(Problem::invalid("body", detail));
+            }
+            _ => AccountId::random(),
+        };
+        let number = name.map(str::to_owned);
+        let account =
+            BankAccount { id, currency, number, holder: None, bic: None, aliases: vec![] };
+        save(tx, &account, false).await?;
+        self.accounts = all(tx).await?;
+        Ok(id)
+    }
 }
 
 #[cfg(test)]
@@ -162,12 +320,13 @@ mod tests {
     use super::*;
 
     #[test]
-    fn one_account_is_known_under_the_names_that_each_format_gives_it() {
-        let same = |one, other| is_same(one, other, "EUR".parse().unwrap());
+    fn two_spellings_are_one_number_only_if_they_have_the_same_parts() {
+        let same = |one, other| is_same_number(one, other, "EUR".parse().unwrap());
         assert!(same("10020030/1234567", "DE02 1002 0030 0001 2345 67"));
-        assert!(same("DE02100200300001234567", "DE02100200300001234567/EUR"));
+        assert!(same("DE02100200300001234567", "de02100200300001234567/EUR"));
         assert!(!same("10020030/1234567", "50010517/1234567"));
-        assert!(!same("10020030/1234568", "DE02100200300001234567"));
-        assert!(!same("", "DE02100200300001234567"));
+        assert!(!same("50010517/1234567", "DE02100200300001234567"));
+        assert!(!same("10020030/234567", "DE02100200300001234567"));
+        assert!(!same("1234567", "DE02100200300001234567"));
     }
 }

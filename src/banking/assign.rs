@@ -1,4 +1,4 @@
-//! Finance says what an unmatched line stands for, or takes a match back.
+//! Finance says what an unmatched line stands for.
 
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
@@ -8,17 +8,17 @@ use uuid::Uuid;
 
 use super::{
     booking::Booking,
+    items::{self, Clues, Item, ItemKind},
     lines::{self, LineId, LineStatus, StatementLine},
-    matching::{self, Item, ItemKind},
+    lock,
     read::Line,
-    reversals,
+    references, reversals,
 };
 use crate::{
     access::{Staff, audit},
-    clock::DateTime,
     ids::{self, PartyId},
     infra::Context,
-    money::Minor,
+    money::{Minor, Money},
     parties,
     text::Reason,
     wallets::{deposits::DepositId, withdrawals::WithdrawalId},
@@ -30,15 +30,19 @@ use crate::{
 #[serde(rename_all = "snake_case")]
 #[schema(as = LineTarget)]
 pub enum Target {
-    /// Money in for this party, or money out for its withdrawal of that amount. A deposit of that
-    /// amount that was entered by hand is not credited again.
+    /// This party's deposit, withdrawal, reversal or return of the line's amount. Money in that is
+    /// none of those is credited.
     Party(PartyId),
+    /// New money for this party. It is credited, also if a deposit or withdrawal has its amount.
+    NewMoneyFor(PartyId),
     /// These deposits, which were entered by hand and add up to the line.
     Deposits(Vec<DepositId>),
-    /// These withdrawals, which add up to the line. They are marked as paid.
+    /// These withdrawals, which add up to the line. Those that are requested are marked as paid.
     Withdrawals(Vec<WithdrawalId>),
     /// The bank took this deposit back. It is reversed, unless it has been already.
     ReversalOf(DepositId),
+    /// This withdrawal came back. It fails and its wallet is refunded, unless it has failed already.
+    ReturnOf(WithdrawalId),
     /// The platform's own money: swept fees, a bank charge, interest, a top-up.
     OwnFunds,
     /// Nothing: the line was counted twice.
@@ -59,97 +63,175 @@ pub async fn assign(
     context: &Context,
     staff: &Staff,
     id: LineId,
-    assignment: Assignment,
+    Assignment { to, reason }: Assignment,
 ) -> Result<StatementLine, Problem> {
-    let Assignment { to, reason } = assignment;
     let digest =
         Uuid::from_u128(ids::derive(&[&serde_json::to_vec(&to).map_err(Problem::internal)?]));
-    let mut tx = super::begin(context).await?;
+    let mut tx = lock::exclusive(context).await?;
     let now = context.clock.now();
-    let stored = lines::get(&mut *tx, id).await?;
+    let stored = lines::get(&mut tx, id).await?;
     if stored.status != LineStatus::Unmatched {
-        let same = sqlx::query("SELECT FROM statement_lines WHERE id = $1 AND assignment = $2")
-            .bind(id)
-            .bind(digest);
-        let taken = Problem::new(
-            Code::InvalidState,
-            "The line already stands for something else. Unassign it first.",
-        );
-        return same.fetch_optional(&mut *tx).await?.map(|_| stored).ok_or(taken);
+        let assigned_to =
+            sqlx::query_scalar!("SELECT target_digest FROM statement_lines WHERE id = $1", id as _);
+        if assigned_to.fetch_one(&mut *tx).await? == Some(digest) {
+            return Ok(stored);
+        }
+        let detail = "The line already stands for something else. Unassign it first.";
+        return Err(Problem::new(Code::InvalidState, detail));
     }
-    let line = Line { bank_references: stored.bank_references.clone(), ..Line::default() };
+    let (line, money) = (stored.as_read(), stored.amount);
     let mut booking = Booking::new(now);
-    booking.unmatched(id, stored.currency.money(-stored.amount.minor));
+    booking.unmatched(id, money.currency.money(-money.minor));
 
     let (mut status, mut party) = (LineStatus::Matched, None);
-    let items = match to {
+    let mut shown = Vec::new();
+    match to {
         Target::OwnFunds => {
             status = LineStatus::OwnFunds;
-            booking.own_funds(id, stored.amount);
-            Vec::new()
+            booking.own_funds(id, money);
         }
-        Target::Void => {
-            status = LineStatus::Void;
-            Vec::new()
-        }
-        Target::Party(party_id) => {
+        Target::Void => status = LineStatus::Void,
+        Target::Party(party_id) | Target::NewMoneyFor(party_id) => {
             party = Some(parties::get(&mut *tx, party_id).await?.id);
-            let mut open = matching::awaited(&mut tx, &[party_id], &[], &[]).await?;
-            open.retain(|item| {
-                item.fits(stored.amount, stored.is_reversal)
-                    && item.could_be_booked_on(stored.booked_on)
-            });
-            if !open.iter().map(|item| item.kind).all_equal() {
-                return Err(Problem::invalid(
-                    "to",
-                    "has both a withdrawal and a reversed deposit of the line's amount: name the one that it is",
-                ));
+            let is_new_money = matches!(to, Target::NewMoneyFor(_));
+            match item_of_party(&mut tx, &line, money, party_id, is_new_money).await? {
+                Some(item) => shown.push(item),
+                None => booking.credit(id, &line, party_id, money),
             }
-            let item = open.into_iter().next();
-            match item {
-                None if stored.amount.minor > 0 => {
-                    booking.deposit(id, &line, party_id, stored.amount)
-                }
-                None => {
-                    return Err(Problem::invalid(
-                        "to",
-                        "has no open withdrawal or reversal of the line's amount",
-                    ));
-                }
-                Some(_) => {}
-            }
-            item.into_iter().collect()
         }
         Target::Deposits(ids) => {
-            items_for(&mut tx, &stored, ItemKind::Deposit, ids.iter().map(|id| id.0).collect())
-                .await?
+            shown = items_for(&mut tx, money, ItemKind::Deposit, ids.iter().map(|id| id.0)).await?;
         }
         Target::Withdrawals(ids) => {
-            items_for(&mut tx, &stored, ItemKind::Withdrawal, ids.iter().map(|id| id.0).collect())
-                .await?
+            shown =
+                items_for(&mut tx, money, ItemKind::Withdrawal, ids.iter().map(|id| id.0)).await?;
+        }
+        Target::ReturnOf(withdrawal) => {
+            shown = items_for(&mut tx, money, ItemKind::Return, [withdrawal.0]).await?;
         }
         Target::ReversalOf(deposit) => {
-            reversals::reverse_within(&mut tx, staff, deposit, &reason, now).await?;
-            items_for(&mut tx, &stored, ItemKind::Reversal, vec![deposit.0]).await?
+            let was_reversed = reversals::standing(&mut tx, deposit).await?.is_some();
+            let reversal =
+                reversals::reverse_within(&mut tx, staff.into(), deposit, &reason, now).await?;
+            party = Some(reversal.party_id);
+            shown = items_for(&mut tx, money, ItemKind::Reversal, [deposit.0]).await?;
+            if !was_reversed {
+                shown.clear();
+                booking.show_own_reversal(id, deposit);
+            }
         }
-    };
-    let shown = items.iter().map(|item| booking.show(id, &line, item)).collect_vec();
-    let party = party.or(shown.into_iter().all_equal_value().ok());
-    let assigned = set_status(&mut tx, id, status, party, Some(digest)).await?;
-    audit::record(&mut tx, staff, "statement_line.assign", id, Some(&reason), now).await?;
-    booking.write(&mut tx, staff.into()).await?;
+    }
+    shown.iter().for_each(|item| booking.show(id, &line, item));
+    let party = party.or(shown.iter().map(|item| item.party_id).all_equal_value().ok());
+    lines::set_status(&mut tx, id, status, party, Some(digest)).await?;
+    let entry = stored.audit_entry().party(party).reason(&reason);
+    audit::record_entries(&mut tx, staff, "statement_line.assign", &[entry], now).await?;
+    booking.write(&mut tx, staff.into(), Some(&reason)).await?;
+    let assigned = lines::get(&mut tx, id).await?;
     tx.commit().await?;
     Ok(assigned)
 }
 
-/// The awaited items with these ids, if together they are the line.
+/// What the line shows of this party. Nothing means that it is to be credited.
+async fn item_of_party(
+    tx: &mut PgConnection,
+    line: &Line,
+    money: Money,
+    party: PartyId,
+    is_new_money: bool,
+) -> Result<Option<Item>, Problem> {
+    let (clues, _) = items::look_up(tx, &[line]).await?;
+    let clues =
+        clues.into_iter().exactly_one().map_err(|_| Problem::internal("a line has no clues"))?;
+    let is_partys = |item: &Item| item.party_id == party && item.fits(money, line);
+    if money.minor > 0 {
+        let entered = clues.named.iter().filter(|it| it.kind == ItemKind::Deposit && it.is_awaited);
+        let own = entered.clone().find(|item| is_partys(item) && !is_new_money);
+        if own.is_some() {
+            return Ok(own.cloned());
+        }
+        // Finance may overrule a number in the payer's text, but not the bank's own id.
+        let has_bank_id = |item: &Item| {
+            line.bank_references.iter().any(|id| Some(id.to_ascii_uppercase()) == item.reference)
+        };
+        if let Some(item) = { entered }.find(|item| !is_new_money || has_bank_id(item)) {
+            let detail = format!(
+                "This payment was already entered by hand, as {} of {} for {}. Assign the line to that deposit, or reverse the deposit first.",
+                DepositId(item.id),
+                item.currency.money(item.amount),
+                item.party_id
+            );
+            return Err(Problem::new(Code::AlreadyExists, detail));
+        }
+    }
+    match (is_new_money, money.minor > 0) {
+        (true, true) => return Ok(None),
+        (true, false) => {
+            return Err(Problem::invalid("to", "cannot be new money: the line is money out"));
+        }
+        _ => {}
+    }
+    let mut open = items::open(tx, &[party], &[], &[]).await?;
+    open.retain(is_partys);
+    let (returns, mut others): (Vec<_>, Vec<_>) =
+        open.into_iter().partition(|item| item.kind == ItemKind::Return);
+    if money.minor > 0
+        && let Some(returned) = returned_withdrawal(line, &clues, returns)?
+    {
+        return Ok(Some(returned));
+    }
+    others.retain(|item| item.is_awaited && item.could_be_booked_on(line.booked_on));
+    if !others.iter().map(|item| item.kind).all_equal() {
+        let detail = "has both a withdrawal and a reversed deposit of the line's amount: name the one that it is";
+        return Err(Problem::invalid("to", detail));
+    }
+    if others.is_empty() && money.minor < 0 {
+        return Err(Problem::invalid(
+            "to",
+            "has no open withdrawal or reversal of the line's amount",
+        ));
+    }
+    Ok(others.into_iter().min_by_key(|item| !clues.named.iter().any(|named| named.id == item.id)))
+}
+
+/// Which of the party's withdrawals of the line's amount came back. Crediting a return as a deposit
+/// could give the party its money twice, so where that is not plain, finance must say.
+fn returned_withdrawal(
+    line: &Line,
+    clues: &Clues,
+    returns: Vec<Item>,
+) -> Result<Option<Item>, Problem> {
+    let is_named = |item: &Item| clues.named.iter().any(|named| named.id == item.id);
+    let is_recent = |item: &Item| item.could_be_booked_on(line.booked_on);
+    let is_marked = line.is_return || line.is_reversal || clues.has_withdrawal_id;
+    let is_worded = references::speaks_of_a_return(line);
+    let likely = returns
+        .into_iter()
+        .filter(|it| is_marked || is_named(it) || is_recent(it) && (it.is_booked || is_worded))
+        .max_set_by_key(|item| (is_named(item), is_recent(item)));
+    match likely.as_slice() {
+        [] if !line.is_return => Ok(None),
+        [only] if is_marked || is_worded || is_named(only) => Ok(Some(only.clone())),
+        _ => {
+            let ids =
+                likely.iter().take(5).map(|item| format!(" ({})", WithdrawalId(item.id))).join("");
+            let detail = format!(
+                "is not enough, because the line may be a withdrawal that came back{ids}: assign it as `return_of` the withdrawal, or as `new_money_for` the party"
+            );
+            Err(Problem::invalid("to", detail))
+        }
+    }
+}
+
+/// The open items with these ids, if together they are the line.
 async fn items_for(
     tx: &mut PgConnection,
-    line: &StatementLine,
+    line: Money,
     kind: ItemKind,
-    ids: Vec<Uuid>,
+    ids: impl IntoIterator<Item = Uuid>,
 ) -> Result<Vec<Item>, Problem> {
-    let mut items = matching::awaited(tx, &[], &ids, &[]).await?;
+    let ids = ids.into_iter().collect_vec();
+    let mut items = items::open(tx, &[], &ids, &[]).await?;
     items.retain(|item| item.kind == kind && item.currency == line.currency);
     if items.len() != ids.len() {
         let detail = match kind {
@@ -157,89 +239,15 @@ async fn items_for(
                 "must be a deposit in the line's currency that one line has shown and none has taken back"
             }
             _ => {
-                "must name each once, and only those in the line's currency that stand and that no line shows yet"
+                "must name each once, and only those in the line's currency that no line shows yet"
             }
         };
         return Err(Problem::invalid("to", detail));
     }
     let total = items.iter().map(|item| item.amount).fold(0, Minor::saturating_add);
-    if total != line.amount.minor {
-        return Err(Problem::invalid(
-            "to",
-            format!("comes to {}, but the line is {}", line.currency.money(total), line.amount),
-        ));
+    if total != line.minor {
+        let detail = format!("comes to {}, but the line is {line}", line.currency.money(total));
+        return Err(Problem::invalid("to", detail));
     }
     Ok(items)
-}
-
-/// Makes a line unmatched again. A deposit that was made from it is reversed; whatever else it
-/// showed is in transit again. Safe to repeat.
-pub async fn unassign(
-    context: &Context,
-    staff: &Staff,
-    id: LineId,
-    reason: &Reason,
-) -> Result<StatementLine, Problem> {
-    let mut tx = super::begin(context).await?;
-    let now = context.clock.now();
-    let line = lines::get(&mut *tx, id).await?;
-    let mut booking = Booking::new(now);
-    match line.status {
-        LineStatus::Unmatched => return Ok(line),
-        LineStatus::Void => {}
-        LineStatus::OwnFunds => booking.own_funds(id, line.currency.money(-line.amount.minor)),
-        LineStatus::Matched => forget_matches(&mut tx, staff, id, reason, now).await?,
-    }
-    booking.unmatched(id, line.amount);
-    let unassigned = set_status(&mut tx, id, LineStatus::Unmatched, None, None).await?;
-    audit::record(&mut tx, staff, "statement_line.unassign", id, Some(reason), now).await?;
-    booking.write(&mut tx, staff.into()).await?;
-    tx.commit().await?;
-    Ok(unassigned)
-}
-
-async fn forget_matches(
-    tx: &mut PgConnection,
-    staff: &Staff,
-    id: LineId,
-    reason: &Reason,
-    now: DateTime,
-) -> Result<(), Problem> {
-    let matches: Vec<(DepositId, bool, bool)> = sqlx::query_as(
-        "DELETE FROM statement_matches m WHERE line_id = $1
-         RETURNING item_id, is_from_line,
-             kind = 'deposit' AND EXISTS (SELECT FROM statement_matches WHERE item_id = m.item_id AND kind = 'reversal')",
-    )
-    .bind(id)
-    .fetch_all(&mut *tx)
-    .await?;
-    for (deposit, is_from_line, is_taken_back) in matches {
-        if is_taken_back {
-            return Err(Problem::new(
-                Code::InvalidState,
-                "Another line takes this line's deposit back. Unassign that one first.",
-            ));
-        }
-        if is_from_line {
-            reversals::reverse_within(tx, staff, deposit, reason, now).await?;
-        }
-    }
-    Ok(())
-}
-
-async fn set_status(
-    tx: &mut PgConnection,
-    id: LineId,
-    status: LineStatus,
-    party: Option<PartyId>,
-    assignment: Option<Uuid>,
-) -> sqlx::Result<StatementLine> {
-    sqlx::query_as("UPDATE statement_lines SET status = $2, party_id = $3, assignment = $4, note = $5 WHERE id = $1 RETURNING *")
-        .bind(id)
-        .bind(status)
-        .bind(party)
-        .bind(assignment)
-        .bind((status == LineStatus::Unmatched).then_some("Finance unassigned it."))
-        .fetch_one(tx)
-        .await
 }

@@ -1,46 +1,54 @@
 //! Gathers what lines do to the books, and writes it all in a few statements.
 
-use foldhash::HashSet;
+use foldhash::{HashMap, HashSet};
 use itertools::Itertools;
 use sqlx::PgConnection;
 use uuid::Uuid;
 
 use super::{
+    items::{Item, ItemKind},
     lines::LineId,
-    matching::{Item, ItemKind},
     read::Line,
 };
 use crate::{
-    access::audit::Actor,
+    access::audit::{self, Actor},
     clock::DateTime,
     events,
     ids::PartyId,
     infra::postgres::column,
     ledger::{self, Transfer},
     money::Money,
-    text::Label,
+    text::{Label, Reason},
     wallets::{
-        deposits::{self, Deposit, DepositId},
-        withdrawals::{self, Withdrawal, WithdrawalId},
+        deposits::{self, Deposit, DepositId, Origin},
+        withdrawals::{
+            self, WithdrawalId, WithdrawalStatus,
+            status::{self, Change},
+        },
     },
     web::Problem,
 };
+
+/// A long file is written in parts, so that its rows are never all in memory twice.
+pub const ROWS_AT_ONCE: usize = 20_000;
 
 pub struct Booking {
     now: DateTime,
     transfers: Vec<Transfer>,
     deposits: Vec<Deposit>,
-    /// Withdrawals to mark as paid, with the bank's reference.
-    payouts: Vec<(WithdrawalId, String)>,
     matches: Vec<Match>,
-    shown: HashSet<(ItemKind, Uuid)>,
+    /// The items in `matches` that were in the books before, each with its line's bank reference.
+    shown: HashMap<(ItemKind, Uuid), String>,
 }
 
 struct Match {
     line: LineId,
     kind: ItemKind,
     item: Uuid,
+    /// The line made or changed the item.
     is_from_line: bool,
+    /// Of a return: when its withdrawal had been marked as paid.
+    paid_at: Option<DateTime>,
 }
 
 impl Booking {
@@ -49,9 +57,8 @@ impl Booking {
             now,
             transfers: Vec::new(),
             deposits: Vec::new(),
-            payouts: Vec::new(),
             matches: Vec::new(),
-            shown: HashSet::default(),
+            shown: HashMap::default(),
         }
     }
 
@@ -59,8 +66,8 @@ impl Booking {
         self.matches.iter().filter(|found| found.is_from_line).map(|found| found.line).collect()
     }
 
-    pub fn has_shown(&self, item: &Item) -> bool {
-        self.shown.contains(&(item.kind, item.id))
+    pub fn has_shown(&self, kind: ItemKind, item: Uuid) -> bool {
+        self.shown.contains_key(&(kind, item))
     }
 
     /// Books a line's money as unmatched. The opposite amount takes it out again.
@@ -73,71 +80,131 @@ impl Booking {
         self.transfers.push(Transfer::own_funds(money, line.0));
     }
 
-    /// Credits the party with a line's money.
-    pub fn deposit(&mut self, id: LineId, line: &Line, party_id: PartyId, amount: Money) {
-        let reference = bank_reference(id, line);
+    /// Makes a deposit of the line's money.
+    pub fn credit(&mut self, id: LineId, line: &Line, party_id: PartyId, amount: Money) {
         let deposit = Deposit {
             id: DepositId::random(),
             party_id,
             amount,
             currency: amount.currency,
-            reference,
+            reference: bank_reference(id, line),
             created_at: self.now,
         };
-        self.matches.push(Match {
-            line: id,
-            kind: ItemKind::Deposit,
-            item: deposit.id.0,
-            is_from_line: true,
-        });
+        self.add_match(id, ItemKind::Deposit, deposit.id.0, true);
         self.transfers.push(deposit.transfer());
         self.deposits.push(deposit);
     }
 
-    /// Notes that the line shows `item`, whose party it returns.
-    pub fn show(&mut self, id: LineId, line: &Line, item: &Item) -> PartyId {
-        self.shown.insert((item.kind, item.id));
-        self.matches.push(Match { line: id, kind: item.kind, item: item.id, is_from_line: false });
-        if !item.is_booked {
-            self.payouts.push((WithdrawalId(item.id), bank_reference(id, line)));
+    /// Notes that the line shows `item`. A withdrawal is then marked as paid, or as failed if the
+    /// line is its return.
+    pub fn show(&mut self, id: LineId, line: &Line, item: &Item) {
+        self.shown.insert((item.kind, item.id), bank_reference(id, line));
+        self.add_match(id, item.kind, item.id, false);
+    }
+
+    /// Notes that the line is why this deposit has been reversed.
+    pub fn show_own_reversal(&mut self, id: LineId, deposit: DepositId) {
+        self.add_match(id, ItemKind::Reversal, deposit.0, true);
+    }
+
+    fn add_match(&mut self, line: LineId, kind: ItemKind, item: Uuid, is_from_line: bool) {
+        self.matches.push(Match { line, kind, item, is_from_line, paid_at: None });
+    }
+
+    pub async fn write(
+        mut self,
+        tx: &mut PgConnection,
+        actor: Actor<'_>,
+        reason: Option<&Reason>,
+    ) -> Result<(), Problem> {
+        let now = self.now;
+        let changes = self.change_withdrawals(tx).await?;
+        for changes in &changes {
+            status::save(tx, actor, changes, reason, now).await?;
+            self.transfers.extend(changes.iter().flat_map(Change::transfers));
         }
-        item.party_id
+        for matches in std::mem::take(&mut self.matches).chunks(ROWS_AT_ONCE) {
+            insert_matches(tx, matches).await?;
+        }
+        for deposits in self.deposits.chunks_mut(ROWS_AT_ONCE) {
+            insert_deposits(tx, deposits).await?;
+            let entries = column(deposits, |deposit| deposit.audit_entry().reason(reason));
+            audit::record_entries(tx, actor, "deposit.credit", &entries, now).await?;
+        }
+        // Bids wait for these wallets from here to the commit, so this comes last. Sorting keeps
+        // the order of the locks across the parts.
+        self.transfers.sort_by_key(Transfer::wallet);
+        for transfers in self.transfers.chunks(ROWS_AT_ONCE) {
+            ledger::post(tx, transfers, now).await?;
+        }
+        for changes in changes.iter().flat_map(|changes| changes.chunks(ROWS_AT_ONCE)) {
+            events::record(tx, &column(changes, Change::event), now).await?;
+        }
+        for deposits in self.deposits.chunks(ROWS_AT_ONCE) {
+            events::record(tx, &column(deposits, Deposit::event), now).await?;
+        }
+        Ok(())
     }
 
-    pub async fn write(mut self, tx: &mut PgConnection, actor: Actor<'_>) -> Result<(), Problem> {
-        sqlx::query("INSERT INTO statement_matches SELECT * FROM unnest($1::uuid[], $2::uuid[], $3::text[], $4::bool[])")
-            .bind(column(&self.matches, |found| found.item))
-            .bind(column(&self.matches, |found| found.line))
-            .bind(column(&self.matches, |found| <&str>::from(found.kind)))
-            .bind(column(&self.matches, |found| found.is_from_line))
-            .execute(&mut *tx)
-            .await?;
-        self.insert_deposits(tx).await?;
-
-        let payouts = column(&self.payouts, |(id, reference)| (*id, Some(reference.as_str())));
-        let paid = withdrawals::mark_settled(tx, actor, &payouts, None, self.now).await?;
-        self.transfers.extend(paid.iter().map(Withdrawal::settlement));
-        // Bids wait for these wallets from here to the commit, so this comes last.
-        ledger::post(tx, &self.transfers, self.now).await?;
-        let mut news = column(&paid, Withdrawal::event);
-        news.extend(self.deposits.iter().map(Deposit::event));
-        Ok(events::record(tx, &news, self.now).await?)
+    /// The withdrawals that the lines pay, and those that they return. This goes by the locked rows,
+    /// because finance may have marked one by hand since it was read.
+    async fn change_withdrawals(
+        &mut self,
+        tx: &mut PgConnection,
+    ) -> sqlx::Result<[Vec<Change>; 2]> {
+        let mut matches = (self.matches.iter_mut())
+            .filter(|found| matches!(found.kind, ItemKind::Withdrawal | ItemKind::Return))
+            .collect_vec();
+        matches.sort_by_key(|found| found.kind == ItemKind::Return);
+        let locked = withdrawals::lock(tx, &column(&matches, |it| WithdrawalId(it.item))).await?;
+        let mut locked: HashMap<_, _> = locked.into_iter().map(|it| (it.id.0, it)).collect();
+        let [mut paid, mut returned] = [Vec::new(), Vec::new()];
+        for found in matches {
+            let Some(withdrawal) = locked.get_mut(&found.item) else { continue };
+            match (found.kind, withdrawal.status) {
+                (ItemKind::Withdrawal, WithdrawalStatus::Requested) => {
+                    let reference = self.shown.remove(&(found.kind, found.item));
+                    let change = Change::paid(withdrawal, reference, self.now);
+                    *withdrawal = change.to.clone();
+                    paid.push(change);
+                }
+                (ItemKind::Return, WithdrawalStatus::Requested | WithdrawalStatus::Paid) => {
+                    found.paid_at = withdrawal.settled_at;
+                    returned.push(Change::failed(withdrawal, "The bank returned it.", self.now));
+                }
+                _ => continue,
+            }
+            found.is_from_line = true;
+        }
+        Ok([paid, returned])
     }
+}
 
-    /// Under the bank's reference, a deposit cannot be entered by hand as well. But banks repeat
-    /// references, and a deposit whose reference is taken goes by its id.
-    async fn insert_deposits(&mut self, tx: &mut PgConnection) -> sqlx::Result<()> {
-        let inserted: HashSet<DepositId> =
-            deposits::insert(tx, &self.deposits).await?.into_iter().collect();
-        let renamed =
-            self.deposits.iter_mut().filter(|deposit| !inserted.contains(&deposit.id)).map(
-                |deposit| {
-                    deposit.reference = deposit.id.to_string();
-                    deposit.clone()
-                },
-            );
-        deposits::insert(tx, &renamed.collect_vec()).await.map(drop)
-    }
+async fn insert_matches(tx: &mut PgConnection, matches: &[Match]) -> sqlx::Result<()> {
+    sqlx::query!(
+        "INSERT INTO statement_matches (item_id, line_id, kind, is_from_line, paid_at)
+         SELECT unnest($1::uuid[]), unnest($2::uuid[]), unnest($3::text[]), unnest($4::bool[]), unnest($5::timestamptz[])",
+        &column(matches, |found| found.item),
+        column(matches, |found| found.line) as _,
+        column(matches, |found| <&str>::from(found.kind)) as _,
+        &column(matches, |found| found.is_from_line),
+        column(matches, |found| found.paid_at) as _,
+    )
+    .execute(tx)
+    .await?;
+    Ok(())
+}
+
+/// Banks repeat references, so a deposit whose reference is taken goes by its id.
+async fn insert_deposits(tx: &mut PgConnection, deposits: &mut [Deposit]) -> sqlx::Result<()> {
+    let inserted: HashSet<_> =
+        deposits::insert(tx, deposits, Origin::StatementLine).await?.into_iter().collect();
+    let renamed = deposits.iter_mut().filter(|deposit| !inserted.contains(&deposit.id));
+    let renamed = renamed.map(|deposit| {
+        deposit.reference = deposit.id.to_string();
+        deposit.clone()
+    });
+    deposits::insert(tx, &renamed.collect_vec(), Origin::StatementLine).await.map(drop)
 }
 
 fn bank_reference(id: LineId, line: &Line) -> String {

@@ -1,26 +1,22 @@
 //! Deposits that finance enters by hand, before a statement shows them.
 
-use chrono::TimeDelta;
 use serde::Deserialize;
 use sqlx::PgConnection;
 use utoipa::ToSchema;
 
+use super::{items::LONGEST_TRANSIT, lock};
 use crate::{
     access::{Staff, audit},
-    clock::DateTime,
     events,
     ids::PartyId,
     infra::Context,
     ledger,
-    money::{Amount, Currency, Minor},
+    money::{Amount, Currency},
     parties,
-    text::Label,
-    wallets::deposits::{Deposit, DepositId, insert},
+    text::{Label, Reason},
+    wallets::deposits::{self, Deposit, DepositId, Origin},
     web::{Code, Problem, amount_field},
 };
-
-/// A deposit that is entered by hand and a statement line may be the same money within this time.
-pub const LONGEST_TRANSIT: TimeDelta = TimeDelta::days(14);
 
 #[derive(Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
@@ -28,11 +24,14 @@ pub const LONGEST_TRANSIT: TimeDelta = TimeDelta::days(14);
 pub struct NewDeposit {
     pub amount: Amount,
     pub currency: Currency,
-    /// The bank's reference for this payment. No two deposits have the same.
+    /// The bank's reference for this payment. No two deposits have the same, in any letter case.
     #[schema(inline)]
     pub reference: Label,
     /// Needed if a statement has credited the party with this amount in the last 14 days.
     pub is_further_payment: Option<bool>,
+    /// Why it is entered by hand. It goes into the audit log.
+    #[schema(inline)]
+    pub reason: Option<Reason>,
 }
 
 /// Enters a deposit by hand, once for each idempotency `key`.
@@ -43,68 +42,71 @@ pub async fn enter(
     key: &str,
     new: NewDeposit,
 ) -> Result<Deposit, Problem> {
-    let (now, currency) = (context.clock.now(), new.currency);
+    let amount = new.currency.money(amount_field("amount", new.amount, new.currency)?);
+    let mut tx = lock::shared(context, new.reference.as_str()).await?;
+    let now = context.clock.now();
     let deposit = Deposit {
         id: DepositId::derive(staff.id, party_id, key),
         party_id,
-        amount: currency.money(amount_field("amount", new.amount, currency)?),
-        currency,
+        amount,
+        currency: new.currency,
         reference: new.reference.as_str().to_owned(),
         created_at: now,
     };
-    let mut tx = context.db.begin().await?;
     parties::get(&mut *tx, party_id).await?;
-    // An import takes this lock for itself, so either it sees this deposit, or this sees its lines.
-    sqlx::query("SELECT pg_advisory_xact_lock_shared('statement_lines'::regclass::int, 0)")
-        .execute(&mut *tx)
-        .await?;
-    if insert(&mut tx, std::slice::from_ref(&deposit)).await?.is_empty() {
-        return as_entered_before(&mut tx, deposit).await;
+    let is_new =
+        !deposits::insert(&mut tx, std::slice::from_ref(&deposit), Origin::Hand).await?.is_empty();
+    if !is_new && let Some(earlier) = deposits::find(&mut tx, deposit.id).await? {
+        let is_repeat = earlier.amount == amount && earlier.reference == deposit.reference;
+        return if is_repeat { Ok(earlier) } else { Err(Code::IdempotencyKeyReused.into()) };
     }
+    refuse_known_reference(&mut tx, &deposit).await?;
     if new.is_further_payment != Some(true) {
-        refuse_credited_already(&mut tx, &deposit).await?;
+        refuse_credited_amount(&mut tx, &deposit).await?;
     }
     ledger::post(&mut tx, &[deposit.transfer()], now).await?;
-    audit::record(&mut tx, staff, "deposit.enter", deposit.id, None, now).await?;
+    let entry = deposit.audit_entry().reason(new.reason.as_ref());
+    audit::record_entries(&mut tx, staff, "deposit.enter", &[entry], now).await?;
     events::record(&mut tx, &[deposit.event()], now).await?;
     tx.commit().await?;
     Ok(deposit)
 }
 
-/// A line and a person may call one payment by different references, so this goes by the amount.
-async fn refuse_credited_already(tx: &mut PgConnection, new: &Deposit) -> Result<(), Problem> {
-    let credited: Option<DepositId> = sqlx::query_scalar(
-        "SELECT id FROM deposits d JOIN statement_matches ON item_id = id AND is_from_line
-         WHERE party_id = $1 AND currency = $2 AND amount = $3 AND created_at >= $4
-             AND NOT EXISTS (SELECT FROM deposit_reversals WHERE deposit_id = d.id) LIMIT 1",
-    )
-    .bind(new.party_id)
-    .bind(new.currency)
-    .bind(new.amount.minor)
-    .bind(new.created_at - LONGEST_TRANSIT)
-    .fetch_optional(tx)
-    .await?;
-    let Some(credited) = credited else { return Ok(()) };
+/// One payment is credited once: no other deposit may have its reference, or be shown by a line that has.
+async fn refuse_known_reference(tx: &mut PgConnection, new: &Deposit) -> Result<(), Problem> {
+    let earlier = sqlx::query!(
+        r#"SELECT id AS "id!: DepositId", party_id AS "party_id!: PartyId" FROM (
+               SELECT i.id, i.party_id FROM statement_lines l JOIN shown_items i ON line_id = l.id AND kind = 'deposit'
+               WHERE in_capitals(bank_references) @> ARRAY[in_capitals($2::text)] AND l.amount > 0 AND bank_references <> '{}'
+               UNION ALL
+               SELECT id, party_id FROM deposits
+               WHERE reference = $2 OR in_capitals(reference) = in_capitals($2::text) AND NOT is_from_line
+           ) found WHERE id <> $1"#,
+        new.id as _,
+        new.reference
+    );
+    let Some(earlier) = earlier.fetch_optional(tx).await? else { return Ok(()) };
     let detail = format!(
-        "A bank statement has credited this party with this amount, as {credited}. If this is other money, set `is_further_payment`."
+        "The payment with this `reference` was credited before, as {} for {}.",
+        earlier.id, earlier.party_id
     );
     Err(Problem::new(Code::AlreadyExists, detail))
 }
 
-async fn as_entered_before(tx: &mut PgConnection, repeat: Deposit) -> Result<Deposit, Problem> {
-    let (currency, amount, reference, created_at): (Currency, Minor, String, DateTime) =
-        sqlx::query_as(
-            "SELECT currency, amount, reference, created_at FROM deposits WHERE id = $1",
-        )
-        .bind(repeat.id)
-        .fetch_optional(tx)
-        .await?
-        .ok_or(Problem::new(
-            Code::AlreadyExists,
-            "A deposit with this `reference` was entered before.",
-        ))?;
-    if currency.money(amount) != repeat.amount || reference != repeat.reference {
-        return Err(Code::IdempotencyKeyReused.into());
-    }
-    Ok(Deposit { created_at, ..repeat })
+/// A line and a person may call one payment by different references, so this goes by the amount.
+async fn refuse_credited_amount(tx: &mut PgConnection, new: &Deposit) -> Result<(), Problem> {
+    let credited = sqlx::query_scalar!(
+        "SELECT id FROM deposits d
+         WHERE party_id = $1 AND currency = $2 AND amount = $3 AND created_at >= $4 AND is_from_line
+             AND NOT EXISTS (SELECT FROM standing_reversals WHERE deposit_id = d.id) LIMIT 1",
+        new.party_id as _,
+        new.currency as _,
+        new.amount.minor,
+        new.created_at - LONGEST_TRANSIT
+    );
+    let Some(credited) = credited.fetch_optional(tx).await? else { return Ok(()) };
+    let detail = format!(
+        "A bank statement has credited this party with this amount, as {credited}. If this is other money, set `is_further_payment`."
+    );
+    Err(Problem::new(Code::AlreadyExists, detail))
 }

@@ -1,29 +1,12 @@
 //! Forgets a statement that was imported by mistake, so that its balances and lines count for nothing.
 
-use chrono::NaiveDate;
-use sqlx::PgConnection;
-
-use super::{
-    accounts,
-    booking::Booking,
-    lines::{LineId, LineStatus},
-};
+use super::{accounts, booking::Booking, lines::LineStatus, lock, opening_balance};
 use crate::{
     access::{Staff, audit},
     infra::Context,
-    money::{Currency, Minor},
     text::Reason,
     web::{Code, Problem},
 };
-
-#[derive(sqlx::FromRow)]
-struct Discarded {
-    id: i64,
-    account_id: i64,
-    currency: Currency,
-    first_day: NaiveDate,
-    last_day: NaiveDate,
-}
 
 /// Moves no party's money: a line that is assigned makes it fail.
 pub async fn discard(
@@ -32,77 +15,53 @@ pub async fn discard(
     id: i64,
     reason: &Reason,
 ) -> Result<(), Problem> {
-    let mut tx = super::begin(context).await?;
+    let mut tx = lock::exclusive(context).await?;
     let now = context.clock.now();
-    let statement: Discarded = sqlx::query_as(
+    let statement = sqlx::query!(
         "DELETE FROM statements s USING bank_accounts a WHERE s.id = $1 AND a.id = account_id
-         RETURNING s.id, account_id, currency, first_day, last_day",
+         RETURNING account_id, currency, first_day, last_day",
+        id
     )
-    .bind(id)
     .fetch_optional(&mut *tx)
     .await?
     .ok_or_else(|| Problem::not_found("statement"))?;
+    let (account, currency) = (statement.account_id, statement.currency);
 
-    let mut booking = Booking::new(now);
-    delete_lines(&mut tx, &statement, &mut booking).await?;
-    accounts::bring_forward(&mut tx, statement.account_id, statement.currency, &mut booking)
-        .await?;
-    accounts::forget_unless_named(&mut tx, statement.account_id).await?;
-    mark_overlapping(&mut tx, &statement).await?;
-    audit::record(
-        &mut tx,
-        staff,
-        "statement.discard",
-        format!("statement {id}"),
-        Some(reason),
-        now,
-    )
-    .await?;
-    booking.write(&mut tx, staff.into()).await?;
-    Ok(tx.commit().await?)
-}
-
-/// With them goes the account's opening line, if it is to be worked out anew or no balance is left.
-async fn delete_lines(
-    tx: &mut PgConnection,
-    statement: &Discarded,
-    booking: &mut Booking,
-) -> Result<(), Problem> {
-    let lines: Vec<(LineId, Minor, LineStatus)> = sqlx::query_as(
+    // The account's opening line goes too, if it can be worked out anew or no balance is left.
+    let lines = sqlx::query!(
         "DELETE FROM statement_lines WHERE statement_id = $1 AND booked_on >= $2
              OR statement_id IS NULL AND account_id = $3
                  AND (status IN ('unmatched', 'void')
                      OR NOT EXISTS (SELECT FROM statements WHERE account_id = $3 AND opening IS NOT NULL))
          RETURNING id, amount, status",
-    )
-    .bind(statement.id)
-    .bind(statement.first_day)
-    .bind(statement.account_id)
-    .fetch_all(tx)
-    .await?;
-    for (line, amount, status) in lines {
-        match status {
-            LineStatus::Unmatched => booking.unmatched(line, statement.currency.money(-amount)),
+        id,
+        statement.first_day,
+        account as _
+    );
+    let mut booking = Booking::new(now);
+    for line in lines.fetch_all(&mut *tx).await? {
+        match line.status {
+            LineStatus::Unmatched => booking.unmatched(line.id, currency.money(-line.amount)),
             LineStatus::Void => {}
             LineStatus::Matched | LineStatus::OwnFunds => {
-                let detail = format!("Unassign the statement's lines first, such as {line}.");
+                let detail = format!("Unassign the statement's lines first, such as {}.", line.id);
                 return Err(Problem::new(Code::InvalidState, detail));
             }
         }
     }
-    Ok(())
-}
-
-/// Otherwise they would be passed over whole if they were imported again.
-async fn mark_overlapping(tx: &mut PgConnection, statement: &Discarded) -> sqlx::Result<()> {
-    sqlx::query(
-        "UPDATE statements SET may_lack_lines = true WHERE last_day >= $1 AND first_day <= $2
-             AND account_id IN (SELECT id FROM bank_accounts WHERE currency = $3)",
+    opening_balance::update(&mut tx, account, currency, &mut booking).await?;
+    // Statements that overlap it may now lack lines, so they must be read again if imported again.
+    sqlx::query!(
+        "UPDATE statements SET details_digest = NULL WHERE account_id = $1 AND last_day >= $2 AND first_day <= $3",
+        account as _,
+        statement.first_day,
+        statement.last_day
     )
-    .bind(statement.first_day)
-    .bind(statement.last_day)
-    .bind(statement.currency)
-    .execute(tx)
-    .await
-    .map(drop)
+    .execute(&mut *tx)
+    .await?;
+    accounts::delete_if_unused(&mut tx, account, false).await?;
+    let subject = format!("statement {id}");
+    audit::record(&mut tx, staff, "statement.discard", subject, Some(reason), now).await?;
+    booking.write(&mut tx, staff.into(), Some(reason)).await?;
+    Ok(tx.commit().await?)
 }

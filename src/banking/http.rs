@@ -6,26 +6,31 @@ use serde::Deserialize;
 use utoipa::IntoParams;
 
 use super::{
+    accounts_http,
     assign::{self, Assignment},
     deposits_http, discard,
     lines::{self, LineId, LineStatus, StatementLine},
+    unassign::{self, Unassignment},
     upload,
 };
 use crate::{
     access::Finance,
     infra::Context,
+    wallets::withdrawals::{Withdrawal, WithdrawalId},
     web::{Body, Cursor, Limit, Page, Problem, Query, RequiredReason, Routes},
 };
 
 pub fn routes(routes: &mut Routes) {
     routes
         .configure(upload::routes)
+        .configure(accounts_http::routes)
         .configure(deposits_http::routes)
         .service(discard_statement)
         .service(list_lines)
         .service(show_line)
         .service(assign_line)
-        .service(unassign_line);
+        .service(unassign_line)
+        .service(reopen_withdrawal);
 }
 
 /// Discard a statement that was imported by mistake
@@ -75,7 +80,7 @@ async fn show_line(
     context: Data<Context>,
     id: Path<LineId>,
 ) -> Result<Json<StatementLine>, Problem> {
-    lines::get(&context.db, *id).await.map(Json)
+    lines::get(&mut *context.db.acquire().await?, *id).await.map(Json)
 }
 
 /// Say what an unmatched line stands for
@@ -92,14 +97,29 @@ async fn assign_line(
 
 /// Make a line unmatched again
 ///
-/// A deposit that was made from it is reversed. Whatever else it showed is in transit again.
-#[utoipa::path(tag = "Finance", security(("finance" = [])), request_body = RequiredReason, responses((status = 200, body = StatementLine)))]
+/// All that the line did is undone: a deposit that it made is reversed, and a withdrawal that it paid
+/// is `requested` again. Whatever it only showed is in transit again.
+#[utoipa::path(tag = "Finance", security(("finance" = [])), request_body = Unassignment, responses((status = 200, body = StatementLine)))]
 #[post("/v1/statement-lines/{id}/unassign")]
 async fn unassign_line(
     Finance(staff): Finance,
     context: Data<Context>,
     id: Path<LineId>,
-    Body(body): Body<RequiredReason>,
+    Body(unassignment): Body<Unassignment>,
 ) -> Result<Json<StatementLine>, Problem> {
-    assign::unassign(&context, &staff, *id, &body.reason).await.map(Json)
+    unassign::unassign(&context, &staff, *id, unassignment).await.map(Json)
+}
+
+/// Take back a wrong `paid` mark
+///
+/// The withdrawal is `requested` again. This is refused while a statement line shows it.
+#[utoipa::path(tag = "Withdrawals", security(("finance" = [])), request_body = RequiredReason, responses((status = 200, body = Withdrawal)))]
+#[post("/v1/withdrawals/{id}/reopen")]
+async fn reopen_withdrawal(
+    Finance(staff): Finance,
+    context: Data<Context>,
+    id: Path<WithdrawalId>,
+    Body(body): Body<RequiredReason>,
+) -> Result<Json<Withdrawal>, Problem> {
+    unassign::reopen_withdrawal(&context, &staff, *id, &body.reason).await.map(Json)
 }

@@ -4,15 +4,17 @@ use chrono::NaiveDate;
 use foldhash::HashMap;
 use itertools::Itertools;
 use serde::Serialize;
+use sqlx::PgConnection;
 use utoipa::ToSchema;
 
 use super::{
-    accounts,
-    booking::Booking,
-    known,
+    accounts::Resolver,
+    booking::{Booking, ROWS_AT_ONCE},
+    duplicates::{self, KnownLines},
     lines::{self, NewLine},
-    matching,
-    read::{Format, StatementFile},
+    lock, matching, opening_balance,
+    read::{Format, Statement, StatementFile},
+    statements::{self, StoredStatement},
 };
 use crate::{
     access::audit::{self, Actor},
@@ -57,7 +59,7 @@ pub struct ReportedLine {
 pub enum Outcome {
     /// It credited a wallet.
     Credited,
-    /// It showed a deposit that was entered by hand, a withdrawal or a reversal.
+    /// It showed a deposit that was entered by hand, a withdrawal, a reversal or a return.
     Matched,
     /// It waits for finance.
     Unmatched,
@@ -98,68 +100,79 @@ pub async fn import(
     actor: Actor<'_>,
     file: &StatementFile,
 ) -> Result<Report, Problem> {
-    let mut tx = super::begin(context).await?;
+    let mut tx = lock::exclusive(context).await?;
     let now = context.clock.now();
-    let mut booking = Booking::new(now);
-    let mut outcomes = HashMap::default();
-    let mut accounts = HashMap::default();
+    let mut accounts = Resolver::load(&mut tx).await?;
     let mut stored = Vec::new();
-
     for statement in &file.statements {
-        let currency = statement.currency;
-        let account = accounts::resolve(&mut tx, currency, statement.account.as_deref()).await?;
-        let Some((id, new)) =
-            known::new_lines(&mut tx, account, file.format, statement, now).await?
-        else {
-            continue;
-        };
-        accounts.insert(account, currency);
-        stored.push(id);
-        // A statement that overlaps none may have a line that is dated back. Its balances tell, in
-        // `bring_forward`.
-        let closed_on = (statement.balances.map(|balances| balances.closed_on))
-            .filter(|_| new.len() == statement.lines.len());
-        let mut new = new
-            .into_iter()
-            .filter(|line| line.amount != 0)
-            .map(|line| NewLine::new(account, Some((id, file.format)), currency, line))
-            .collect_vec();
-        let Some(first_day) = new.iter().map(|new| new.line.booked_on).min() else { continue };
-        accounts::refuse_if_opening_is_matched(&mut tx, account, closed_on.or(Some(first_day)))
-            .await?;
-        matching::decide(&mut tx, &mut new, &mut booking).await?;
-        lines::insert(&mut tx, &new).await?;
-        outcomes.extend(new.iter().map(|new| (new.line.position, (new.id, new.party))));
-    }
-    for (account, currency) in accounts {
-        accounts::bring_forward(&mut tx, account, currency, &mut booking).await?;
+        let name = statement.account.as_deref();
+        let account = accounts.resolve(&mut tx, statement.currency, name).await?;
+        let row = statements::store(&mut tx, account, file.format, statement, now).await?;
+        stored.extend(row.map(|row| (row, statement)));
     }
 
-    let mut report = Report { dry_run: false, ..Report::dry_run(file) };
-    let credited = booking.credited_lines();
+    let mut booking = Booking::new(now);
+    let mut new = new_lines(&mut tx, &stored).await?;
+    matching::decide(&mut tx, &mut new, &mut booking).await?;
+    for lines in new.chunks(ROWS_AT_ONCE) {
+        lines::insert(&mut tx, lines).await?;
+    }
+    let outcomes = outcomes(new, &booking);
+    for (account, currency) in stored.iter().map(|(row, _)| (row.account, row.currency)).unique() {
+        opening_balance::update(&mut tx, account, currency, &mut booking).await?;
+    }
+    let statement_ids = stored.iter().map(|(row, _)| row.id).collect_vec();
+    if let Some((first, last)) = statement_ids.first().zip(statement_ids.last()) {
+        let subject = format!("statements {first} to {last}");
+        audit::record(&mut tx, actor, "statement.import", subject, None, now).await?;
+    }
+    booking.write(&mut tx, actor, None).await?;
+    tx.commit().await?;
+
+    let mut report = Report { dry_run: false, statement_ids, ..Report::dry_run(file) };
     for (reported, (_, line)) in report.lines.iter_mut().zip(file.lines()) {
-        let (outcome, party) = match outcomes.get(&line.position) {
-            None if line.amount == 0 => (Outcome::Notice, None),
-            None => (Outcome::Known, None),
-            Some((_, None)) => (Outcome::Unmatched, None),
-            Some((id, party)) => {
-                (if credited.contains(id) { Outcome::Credited } else { Outcome::Matched }, *party)
-            }
-        };
+        let otherwise = if line.amount == 0 { Outcome::Notice } else { Outcome::Known };
+        let (outcome, party) = outcomes.get(&line.position).copied().unwrap_or((otherwise, None));
         (reported.outcome, reported.party_id) = (Some(outcome), party);
     }
-    if let Some((first, last)) = stored.first().zip(stored.last()) {
-        audit::record(
-            &mut tx,
-            actor,
-            "statement.import",
-            format!("statements {first} to {last}"),
-            None,
-            now,
-        )
-        .await?;
+    Ok(report)
+}
+
+/// The payments that neither an earlier file nor an earlier statement of this one has brought.
+async fn new_lines<'a>(
+    tx: &mut PgConnection,
+    statements: &[(StoredStatement, &'a Statement)],
+) -> Result<Vec<NewLine<'a>>, Problem> {
+    let lines = statements.iter().flat_map(|(_, statement)| &statement.lines);
+    let stored = duplicates::load(tx, lines.map(|line| (line.amount, line.booked_on))).await?;
+    let (mut known, mut all) = (KnownLines::new(stored), Vec::new());
+    for (count, &(row, statement)) in (1..).zip(statements) {
+        let payments = statement.lines.iter().filter(|line| line.amount != 0);
+        let new = payments.map(|line| NewLine::new(row.account, Some(row.id), row.currency, line));
+        let mut new = new.collect_vec();
+        let payments = new.len();
+        known.keep_new(row, &mut new);
+        let Some(first_day) = new.iter().map(|new| new.line.booked_on).min() else { continue };
+        // A statement that overlaps none may have a line that is dated back. Its balances tell
+        // whether it is an earlier period, in `opening_balance::update`.
+        let balances = statement.balances.filter(|_| new.len() == payments);
+        let day = balances.map_or(first_day, |balances| balances.closed_on);
+        opening_balance::refuse_if_matched(tx, row.account, Some(day)).await?;
+        if count < statements.len() {
+            known.add(row, &new);
+        }
+        all.append(&mut new);
     }
-    booking.write(&mut tx, actor).await?;
-    tx.commit().await?;
-    Ok(Report { statement_ids: stored, ..report })
+    Ok(all)
+}
+
+/// By each line's position in its file.
+fn outcomes(lines: Vec<NewLine>, booking: &Booking) -> HashMap<usize, (Outcome, Option<PartyId>)> {
+    let credited = booking.credited_lines();
+    let outcome = |new: &NewLine| match new.party {
+        None => Outcome::Unmatched,
+        Some(_) if credited.contains(&new.id) => Outcome::Credited,
+        Some(_) => Outcome::Matched,
+    };
+    lines.iter().map(|new| (new.line.position, (outcome(new), new.party))).collect()
 }

@@ -3,6 +3,7 @@
 use itertools::Itertools;
 use uuid::Uuid;
 
+use super::read::Line;
 use crate::parties::reference::PaymentReference;
 
 /// A party's number has this many digits until there are 90 million parties.
@@ -23,9 +24,40 @@ pub fn parties(texts: [&str; 2]) -> Vec<PaymentReference> {
     found.collect()
 }
 
-/// The ids of withdrawals in `texts`. Banks drop or replace the underscore.
-pub fn withdrawals<'a>(texts: impl IntoIterator<Item = &'a str>) -> Vec<Uuid> {
+/// The ids of withdrawals in a line. Banks drop or replace the underscore.
+pub fn withdrawals(line: &Line) -> Vec<Uuid> {
+    let texts = line.bank_references.iter().map(String::as_str).chain(line.texts());
     after("WDR", 32, texts).iter().filter_map(|digits| Uuid::try_parse(digits).ok()).collect()
+}
+
+/// Whatever finance may have typed as the bank's reference for this line, in capitals.
+pub fn bank_names(line: &Line) -> Vec<String> {
+    let words = line.texts().into_iter().flat_map(|text| text.split([' ', ',', ';']));
+    let could_be_an_id =
+        |word: &&str| word.len() >= 5 && word.contains(|c: char| c.is_ascii_digit());
+    (line.bank_references.iter().map(String::as_str))
+        .chain([line.reference.as_str()])
+        .chain(words.filter(could_be_an_id))
+        .map(str::to_ascii_uppercase)
+        .collect()
+}
+
+/// Whether the text hints at a returned payment. That only ever makes a line wait for finance.
+pub fn speaks_of_a_return(line: &Line) -> bool {
+    const STEMS: [&str; 14] = [
+        "RTRN", "RETOUR", "RETUR", "RETORN", "REJECT", "REJET", "BOUNCE", "RUECK", "RÜCK", "STORN",
+        "TERUG", "DEVOL", "ZWROT", "PALAUT",
+    ];
+    // ISO 20022's reasons for returning a credit transfer.
+    const REASONS: [&str; 13] = [
+        "AC01", "AC03", "AC04", "AC06", "AG01", "AG02", "AM05", "BE04", "MD07", "MS02", "MS03",
+        "RC01", "RR04",
+    ];
+    let words =
+        line.texts().into_iter().flat_map(|text| text.split(|c: char| !c.is_alphanumeric()));
+    words.map(str::to_uppercase).any(|word| {
+        REASONS.contains(&word.as_str()) || STEMS.iter().any(|stem| word.contains(stem))
+    })
 }
 
 /// The distinct runs of `length` characters that follow `prefix`.

@@ -1,5 +1,6 @@
 //! The `fullbook` command.
 
+mod bank_accounts;
 mod finance;
 mod keys;
 mod output;
@@ -51,6 +52,8 @@ enum Command {
     Pause(pause::Switch),
     /// Take bids or payouts again
     Resume(pause::Switch),
+    /// List, add, edit and merge the platform's bank accounts
+    BankAccounts(Box<bank_accounts::BankAccounts>),
     /// Print the script that completes commands in a shell
     Completions { shell: clap_complete::Shell },
     #[command(flatten)]
@@ -86,6 +89,7 @@ impl Cli {
             Command::Migrate(settings) => postgres::migrate(&settings).await,
             Command::Serve { node, settings } => serve::run(settings, *node).await,
             Command::Finance(finance) => return finance.run().await,
+            Command::BankAccounts(accounts) => accounts.run().await,
             Command::Keys(keys) => keys.run().await,
             Command::Parked(parked) => parked.run().await,
             Command::ResetPipeline(reset) => reset.run().await,

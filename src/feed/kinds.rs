@@ -12,6 +12,7 @@ const KINDS: &[&str] = &[
     "correction.posted",
     "debt.collected",
     "deposit.received",
+    "deposit.restored",
     "deposit.reversed",
     "instalment.collected",
     "instalment.due_soon",
@@ -45,6 +46,7 @@ const KINDS: &[&str] = &[
     "repayment.reversed",
     "withdrawal.failed",
     "withdrawal.paid",
+    "withdrawal.reopened",
     "withdrawal.requested",
 ];
 

@@ -5,12 +5,14 @@ use sqlx::PgConnection;
 use utoipa::ToSchema;
 
 use crate::{
+    access::audit,
     clock::DateTime,
     events::Event,
     ids::{PartyId, long_id},
     infra::postgres::column,
     ledger::Transfer,
     money::{Currency, Money},
+    web::Problem,
 };
 
 long_id!(DepositId, "dep");
@@ -25,6 +27,12 @@ pub struct Deposit {
     pub created_at: DateTime,
 }
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Origin {
+    Hand,
+    StatementLine,
+}
+
 impl Deposit {
     pub fn transfer(&self) -> Transfer {
         Transfer::deposit(self.party_id, self.amount, self.id.0)
@@ -33,22 +41,53 @@ impl Deposit {
     pub fn event(&self) -> Event {
         Event::new("deposit.received", self).for_parties([self.party_id])
     }
+
+    pub fn audit_entry(&self) -> audit::Entry {
+        let entry = audit::Entry::new(self.id).party(self.party_id).amount(self.amount);
+        entry.reference(self.reference.as_str())
+    }
 }
 
 /// Stores those whose id and reference are new, and returns their ids. The caller posts their transfers.
-pub async fn insert(tx: &mut PgConnection, deposits: &[Deposit]) -> sqlx::Result<Vec<DepositId>> {
-    sqlx::query_scalar(
-        "INSERT INTO deposits (id, party_id, currency, amount, reference, created_at)
+pub async fn insert(
+    tx: &mut PgConnection,
+    deposits: &[Deposit],
+    origin: Origin,
+) -> sqlx::Result<Vec<DepositId>> {
+    sqlx::query_scalar!(
+        "INSERT INTO deposits (id, party_id, currency, amount, reference, created_at, is_from_line)
          SELECT unnest($1::uuid[]), unnest($2::bigint[]), unnest($3::text[]), unnest($4::bigint[]),
-             unnest($5::text[]), unnest($6::timestamptz[])
+             unnest($5::text[]), unnest($6::timestamptz[]), $7
          ON CONFLICT DO NOTHING RETURNING id",
+        column(deposits, |deposit| deposit.id) as _,
+        column(deposits, |deposit| deposit.party_id) as _,
+        column(deposits, |deposit| deposit.currency) as _,
+        &column(deposits, |deposit| deposit.amount.minor),
+        column(deposits, |deposit| deposit.reference.as_str()) as _,
+        &column(deposits, |deposit| deposit.created_at),
+        origin == Origin::StatementLine,
     )
-    .bind(column(deposits, |deposit| deposit.id))
-    .bind(column(deposits, |deposit| deposit.party_id))
-    .bind(column(deposits, |deposit| deposit.currency))
-    .bind(column(deposits, |deposit| deposit.amount.minor))
-    .bind(column(deposits, |deposit| deposit.reference.as_str()))
-    .bind(column(deposits, |deposit| deposit.created_at))
     .fetch_all(tx)
+    .await
+}
+
+pub async fn get(tx: &mut PgConnection, id: DepositId) -> Result<Deposit, Problem> {
+    find(tx, id).await?.ok_or_else(|| Problem::not_found("deposit"))
+}
+
+pub async fn find(tx: &mut PgConnection, id: DepositId) -> sqlx::Result<Option<Deposit>> {
+    sqlx::query!(
+        "SELECT party_id, currency, amount, reference, created_at FROM deposits WHERE id = $1",
+        id as _
+    )
+    .map(|row| Deposit {
+        id,
+        party_id: row.party_id,
+        amount: row.currency.money(row.amount),
+        currency: row.currency,
+        reference: row.reference,
+        created_at: row.created_at,
+    })
+    .fetch_optional(tx)
     .await
 }

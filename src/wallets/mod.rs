@@ -9,7 +9,6 @@ mod withdrawals_http;
 use serde::Serialize;
 use sqlx::PgExecutor;
 use utoipa::ToSchema;
-pub use withdrawals_http::BankPayment;
 
 use crate::{
     ids::PartyId,

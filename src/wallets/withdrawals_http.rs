@@ -3,18 +3,20 @@ use actix_web::{
     web::{Data, Json, Path},
 };
 use serde::Deserialize;
-use utoipa::{IntoParams, ToSchema};
+use utoipa::IntoParams;
 
 use super::{
     payout_accounts::{self, NewPayoutAccount, PayoutAccount, PayoutAccountId},
-    withdrawals::{self, NewWithdrawal, Outcome, Withdrawal, WithdrawalId, WithdrawalStatus},
+    withdrawals::{
+        self, NewWithdrawal, Withdrawal, WithdrawalId, WithdrawalStatus,
+        status::{self, BankPayment},
+    },
 };
 use crate::{
     access::{Caller, Finance, Party, Staff},
     ids::PartyId,
     infra::Context,
     parties,
-    text::Label,
     web::{
         Body, Cursor, IdempotencyKey, Limit, OptionalReason, Page, Paging, Problem, Query,
         RequiredReason, Routes,
@@ -153,15 +155,9 @@ async fn show_withdrawal(
     }
 }
 
-#[derive(Deserialize, ToSchema)]
-#[serde(deny_unknown_fields)]
-pub struct BankPayment {
-    /// The bank's reference for the payment.
-    #[schema(inline)]
-    pub reference: Option<Label>,
-}
-
 /// Record that the bank has paid a withdrawal
+///
+/// One that is on hold needs a `reason`. One that was paid under another `reference` is refused.
 #[utoipa::path(tag = "Withdrawals", security(("finance" = [])), request_body = Option<BankPayment>, responses((status = 200, body = Withdrawal)))]
 #[post("/v1/withdrawals/{id}/pay")]
 async fn pay_withdrawal(
@@ -170,8 +166,7 @@ async fn pay_withdrawal(
     id: Path<WithdrawalId>,
     Body(payment): Body<BankPayment>,
 ) -> Result<Json<Withdrawal>, Problem> {
-    let outcome = Outcome::Paid { reference: payment.reference.as_ref().map(Label::as_str) };
-    Ok(Json(withdrawals::settle(&context, (&staff).into(), *id, outcome).await?))
+    status::pay(&context, (&staff).into(), *id, payment).await.map(Json)
 }
 
 /// Record that a withdrawal has failed
@@ -185,6 +180,5 @@ async fn fail_withdrawal(
     id: Path<WithdrawalId>,
     Body(body): Body<RequiredReason>,
 ) -> Result<Json<Withdrawal>, Problem> {
-    let outcome = Outcome::Failed { reason: &body.reason };
-    Ok(Json(withdrawals::settle(&context, (&staff).into(), *id, outcome).await?))
+    status::fail(&context, (&staff).into(), *id, &body.reason).await.map(Json)
 }

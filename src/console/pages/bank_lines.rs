@@ -12,6 +12,7 @@ use crate::{
     banking::{
         assign::{self, Assignment, Target},
         lines::{self, LineId, LineStatus, StatementLine},
+        unassign::{self, Unassignment},
     },
     console::{
         action::{Action, Field, Tone},
@@ -33,8 +34,14 @@ const ASSIGN: Action = Action {
         Field::required(
             "to",
             "Stands for",
-            "A party's id, or the ids of the deposits or withdrawals that add up to the line. For money out, one deposit's id reverses that deposit.",
+            "A party's id, or the ids of the deposits or withdrawals that add up to the line. For money out, one deposit's id reverses that deposit. For money in, one withdrawal's id is its return.",
         ),
+        Field::optional(
+            "is_new_money",
+            "If the party has a deposit or withdrawal of this amount",
+            "The same money must not be credited twice.",
+        )
+        .one_of(&[("false", "The line shows it"), ("true", "The line is new money")]),
         Field::REASON,
     ],
     done: "Assigned",
@@ -65,7 +72,7 @@ const UNASSIGN: Action = Action {
     role: Some(Role::Finance),
     verb: "Unassign",
     tone: Tone::Danger,
-    effect: "The line is unmatched again. A deposit that was made from it is reversed.",
+    effect: "The line is unmatched again. A deposit that it made is reversed, and a withdrawal that it paid is requested again.",
     fields: &[Field::REASON],
     done: "Unassigned",
 };
@@ -92,9 +99,16 @@ async fn list_lines(_: Finance, visit: Visit) -> Result<Markup, Problem> {
         [
             show::date(line.booked_on),
             show::money(line.amount),
-            html! { bdi { (line.reference) } small { bdi { (line.details) } } },
+            html! {
+                bdi { (line.reference) }
+                @for text in [&line.details, &line.counterparty_name, &line.counterparty_account] {
+                    @if !text.is_empty() { small { bdi { (text) } } }
+                }
+            },
             match line.party_id {
-                Some(party) => names.link(party),
+                Some(party) => {
+                    html! { (names.link(party)) small { @if line.credited { "Credited" } @else { "Matched" } } }
+                }
                 None => html! { span.muted { (show::or_dash(line.note.as_ref())) } },
             },
             buttons(&visit, line),
@@ -109,27 +123,35 @@ async fn list_lines(_: Finance, visit: Visit) -> Result<Markup, Problem> {
 }
 
 fn buttons(visit: &Visit, line: &StatementLine) -> Markup {
-    let offered: &[&Action] = if line.status == LineStatus::Unmatched {
-        &[&VOID, &OWN_FUNDS, &ASSIGN]
-    } else {
-        &[&UNASSIGN]
-    };
     let about =
         format!("{} on {}, “{}”", show::money_text(line.amount), line.booked_on, line.reference);
-    html! { div.actions { @for action in offered { (visit.button(action, line.id, &about)) } } }
+    html! {
+        div.actions {
+            @if line.status == LineStatus::Unmatched {
+                @for action in [&VOID, &OWN_FUNDS, &ASSIGN] { (visit.button(action, line.id, &about)) }
+            } @else {
+                (visit.button(&UNASSIGN, format!("{}/{}", line.id, line.assignment), &about))
+            }
+        }
+    }
 }
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 struct TypedAssignment {
     to: String,
+    is_new_money: Option<bool>,
     reason: Reason,
 }
 
 #[post("/bank-lines/{id}/assign")]
 async fn assign_line(Finance(staff): Finance, visit: Visit, id: Path<LineId>) -> HttpResponse {
-    let operation = async |TypedAssignment { to, reason }| {
-        let to = target(&to, &lines::get(&visit.context.db, *id).await?)?;
+    let operation = async |TypedAssignment { to, is_new_money, reason }| {
+        let line = lines::get(&mut *visit.context.db.acquire().await?, *id).await?;
+        let to = match target(&to, &line)? {
+            Target::Party(party) if is_new_money == Some(true) => Target::NewMoneyFor(party),
+            to => to,
+        };
         assign::assign(&visit.context, &staff, *id, Assignment { to, reason }).await
     };
     visit.perform(&ASSIGN, operation).await
@@ -142,6 +164,7 @@ fn target(typed: &str, line: &StatementLine) -> Result<Target, Problem> {
     }
     (typed.parse().ok().map(Target::Party))
         .or_else(|| typed.parse().ok().filter(|_| line.amount.minor < 0).map(Target::ReversalOf))
+        .or_else(|| typed.parse().ok().filter(|_| line.amount.minor > 0).map(Target::ReturnOf))
         .or_else(|| all(typed).map(Target::Deposits))
         .or_else(|| all(typed).map(Target::Withdrawals))
         .ok_or_else(|| {
@@ -170,10 +193,15 @@ async fn void_line(Finance(staff): Finance, visit: Visit, id: Path<LineId>) -> H
     visit.perform(&VOID, operation).await
 }
 
-#[post("/bank-lines/{id}/unassign")]
-async fn unassign_line(Finance(staff): Finance, visit: Visit, id: Path<LineId>) -> HttpResponse {
+#[post("/bank-lines/{id}/{assignment}/unassign")]
+async fn unassign_line(
+    Finance(staff): Finance,
+    visit: Visit,
+    path: Path<(LineId, i32)>,
+) -> HttpResponse {
+    let (id, assignment) = (path.0, Some(path.1));
     let operation = async |RequiredReason { reason }| {
-        assign::unassign(&visit.context, &staff, *id, &reason).await
+        unassign::unassign(&visit.context, &staff, id, Unassignment { assignment, reason }).await
     };
     visit.perform(&UNASSIGN, operation).await
 }

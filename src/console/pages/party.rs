@@ -69,6 +69,7 @@ const DEPOSIT: Action = Action {
             "The same money must not be credited twice.",
         )
         .one_of(&[("false", "Refuse it"), ("true", "It is a further payment")]),
+        Field::NOTE,
     ],
     done: "Deposit entered",
 };

@@ -7,6 +7,7 @@ use serde::Deserialize;
 
 use crate::{
     access::{Finance, keys::Role},
+    banking::unassign,
     console::{
         action::{Action, Field, Tone},
         layout::Heading,
@@ -15,11 +16,7 @@ use crate::{
     },
     ids::PartyId,
     pauses::{self, Activity},
-    text::Label,
-    wallets::{
-        BankPayment,
-        withdrawals::{self, Outcome, Withdrawal, WithdrawalId, WithdrawalStatus},
-    },
+    wallets::withdrawals::{self, Withdrawal, WithdrawalId, WithdrawalStatus, status},
     web::{Cursor, Limit, Problem, RequiredReason},
 };
 
@@ -28,12 +25,15 @@ const PAY: Action = Action {
     role: Some(Role::Finance),
     verb: "Mark paid",
     tone: Tone::Primary,
-    effect: "This is final. It records that the bank has sent the money; Fullbook sends none itself.",
-    fields: &[Field::optional(
-        "reference",
-        "The bank's reference",
-        "It helps to match the statement's line.",
-    )],
+    effect: "It records that the bank has sent the money; Fullbook sends none itself.",
+    fields: &[
+        Field::optional(
+            "reference",
+            "The bank's reference",
+            "It helps to match the statement's line.",
+        ),
+        Field::optional("reason", "Reason", "Needed if it is on hold and was sent all the same."),
+    ],
     done: "Marked as paid",
 };
 
@@ -47,8 +47,18 @@ const FAIL: Action = Action {
     done: "Marked as failed",
 };
 
+const REOPEN: Action = Action {
+    path: "/withdrawals/{id}/reopen",
+    role: Some(Role::Finance),
+    verb: "Reopen",
+    tone: Tone::Plain,
+    effect: "It was marked as paid by mistake, and waits to be sent again.",
+    fields: &[Field::REASON],
+    done: "Reopened",
+};
+
 pub fn routes(routes: &mut ServiceConfig) {
-    routes.service((list_withdrawals, pay, fail));
+    routes.service((list_withdrawals, pay, fail, reopen));
 }
 
 #[derive(Deserialize)]
@@ -106,30 +116,31 @@ fn next_step(visit: &Visit, withdrawal: &Withdrawal) -> Markup {
         @if withdrawal.status == WithdrawalStatus::Requested {
             div.actions { @for action in [&FAIL, &PAY] { (visit.button(action, withdrawal.id, &about)) } }
         }
-        @if withdrawal.on_hold { small.bad { "Do not send: payouts are paused, the party is suspended or in debt, or the account was removed" } }
-        @if let Some(text) = withdrawal.reference.as_ref().or(withdrawal.reason.as_ref()) { bdi { (text) } }
+        @if withdrawal.status == WithdrawalStatus::Paid { div.actions { (visit.button(&REOPEN, withdrawal.id, &about)) } }
+        @if let Some(hold) = withdrawal.hold_reason { small.bad { "Do not send: " (hold) } }
+        @if let Some(text) = withdrawal.reason.as_ref().or(withdrawal.reference.as_ref()) { bdi { (text) } }
     }
 }
 
 #[post("/withdrawals/{id}/pay")]
 async fn pay(Finance(staff): Finance, visit: Visit, id: Path<WithdrawalId>) -> HttpResponse {
-    let operation = async |BankPayment { reference }| {
-        let outcome = Outcome::Paid { reference: reference.as_ref().map(Label::as_str) };
-        withdrawals::settle(&visit.context, (&staff).into(), *id, outcome).await
-    };
+    let operation =
+        async |payment| status::pay(&visit.context, (&staff).into(), *id, payment).await;
     visit.perform(&PAY, operation).await
 }
 
 #[post("/withdrawals/{id}/fail")]
 async fn fail(Finance(staff): Finance, visit: Visit, id: Path<WithdrawalId>) -> HttpResponse {
     let operation = async |RequiredReason { reason }| {
-        withdrawals::settle(
-            &visit.context,
-            (&staff).into(),
-            *id,
-            Outcome::Failed { reason: &reason },
-        )
-        .await
+        status::fail(&visit.context, (&staff).into(), *id, &reason).await
     };
     visit.perform(&FAIL, operation).await
+}
+
+#[post("/withdrawals/{id}/reopen")]
+async fn reopen(Finance(staff): Finance, visit: Visit, id: Path<WithdrawalId>) -> HttpResponse {
+    let operation = async |RequiredReason { reason }| {
+        unassign::reopen_withdrawal(&visit.context, &staff, *id, &reason).await
+    };
+    visit.perform(&REOPEN, operation).await
 }

@@ -65,9 +65,9 @@ async fn each_form_does_what_its_route_of_the_api_does_in_the_name_of_who_sent_i
         (&operator, "parties", party, "suspend", "operator party.suspend"),
         (&operator, "parties", party, "reinstate", "operator party.reinstate"),
         (&finance, "bank-lines", line, "own-funds", "finance statement_line.assign"),
-        (&finance, "bank-lines", line, "unassign", "finance statement_line.unassign"),
+        (&finance, "bank-lines", line, "1/unassign", "finance statement_line.unassign"),
         (&finance, "bank-lines", line, "void", "finance statement_line.assign"),
-        (&finance, "bank-lines", line, "unassign", "finance statement_line.unassign"),
+        (&finance, "bank-lines", line, "2/unassign", "finance statement_line.unassign"),
         (&finance, "pipeline", "bids", "pause", "finance activity.pause"),
         (&operator, "pipeline", "bids", "resume", "operator activity.resume"),
     ] {

@@ -12,6 +12,11 @@ impl World {
         self.post(&path, &self.keys.finance).body(file.to_owned()).await.expect(200)
     }
 
+    async fn add_account(&self, number: &str) -> String {
+        let new = json!({"currency": "EUR", "number": number});
+        self.finance_post("/v1/bank-accounts", new).await.expect(201).id()
+    }
+
     async fn discard(&self, import: &Reply) -> Reply {
         let path = format!("/v1/statements/{}/discard", import["statement_ids"][0]);
         self.finance_post(&path, json!({"reason": "A wrong flag"})).await
@@ -19,13 +24,14 @@ impl World {
 }
 
 #[tokio::test(flavor = "multi_thread")]
-async fn a_statement_under_a_mistyped_account_leaves_nothing_once_it_is_discarded() {
+async fn a_statement_under_the_wrong_account_leaves_nothing_once_it_is_discarded() {
     let world = World::start().await;
     let party = world.party().await;
     let reference = world.reference_of(&party).await;
     world.import(mt940(1, "260311", 0, &[(10, &reference)])).await;
     let file = mt940(2, "260312", 10, &[(20, &reference), (3, "Interest")]);
-    let mistake = world.import_with("account=mistyped", &file).await;
+    let account = world.add_account("other").await;
+    let mistake = world.import_with("account=other", &file).await;
 
     let matched = world.finance_get("/v1/statement-lines?status=matched").await;
     let credited = &matched["data"][1];
@@ -43,7 +49,14 @@ async fn a_statement_under_a_mistyped_account_leaves_nothing_once_it_is_discarde
     let figures = "SELECT (bank_balance, wallets, unmatched) FROM finance.client_money";
     assert_eq!(world.select(figures).await, "(10.00,10.00,0.00)");
     assert_eq!(world.import(file).await, ["credited", "unmatched"]);
-    // The currency has one account again.
+    world
+        .request(
+            reqwest::Method::DELETE,
+            &format!("/v1/bank-accounts/{account}"),
+            &world.keys.finance,
+        )
+        .await
+        .expect(204);
     assert_eq!(world.import(csv(&[("5", &reference)])).await, ["credited"]);
     assert_eq!(world.select(figures).await, "(38.00,35.00,3.00)");
     world.finish().await;
@@ -99,15 +112,15 @@ async fn a_second_identical_payment_of_a_day_counts_once_the_file_that_hid_it_is
 }
 
 #[tokio::test(flavor = "multi_thread")]
-async fn an_account_loses_the_name_that_only_a_discarded_statement_gave_it() {
+async fn an_account_that_only_a_discarded_file_opened_is_forgotten() {
     let world = World::start().await;
-    let party = world.party().await;
-    let reference = world.reference_of(&party).await;
-    world.import(csv(&[("100", &reference)])).await;
-    let mistake = world.import_with("account=mistyped", &mt940(2, "260314", 100, &[])).await;
-
+    let mistake = world.import_with("account=mistyped", &mt940(1, "260313", 0, &[(9, "a")])).await;
     world.discard(&mistake).await.expect(204);
-    assert_eq!(world.import(mt940(1, "260313", 0, &[(100, &reference)])).await, ["known"]);
+    assert_eq!(world.import(mt940(1, "260313", 0, &[(9, "a")])).await, ["unmatched"]);
+    assert_eq!(
+        world.finance_get("/v1/bank-accounts").await.rows("data", "number"),
+        ["10020030/1234567"]
+    );
     world.finish().await;
 }
 
@@ -130,9 +143,12 @@ async fn a_file_must_name_its_account_if_the_currency_has_several() {
     let world = World::start().await;
     let file = csv(&[("5", "a")]);
     world.import_with("account=first", &file).await;
+    world.add_account("second").await;
     world.import_with("account=second", &file).await;
     let refusal = world.upload(csv(&[("6", "b")])).await.expect_invalid("body");
-    assert!(refusal.text.contains("--account with one of first, second"));
+    assert!(
+        ["--account with one of", "first", "second"].iter().all(|it| refusal.text.contains(it))
+    );
     assert_eq!(world.unmatched().await.len(), 2);
     world.finish().await;
 }

@@ -1,8 +1,28 @@
+mod accounts;
+mod returns;
+mod undoing;
+
 use fullbook::finance::reconcile::{self, BreakKind};
 use serde_json::{Value, json};
 
 use super::{csv, mt940};
 use crate::harness::{Request, World};
+
+impl World {
+    /// Through the real binary: the outcome of each line, or the refusal.
+    async fn import_by_command(&self, content: &str) -> Result<Vec<String>, String> {
+        let file = tempfile::NamedTempFile::new().unwrap();
+        std::fs::write(&file, content).unwrap();
+        let mut import = self.command(&["statements", "import", "--json"]);
+        let output = import.arg(file.path()).output().await.unwrap();
+        if !output.status.success() {
+            return Err(String::from_utf8(output.stderr).unwrap());
+        }
+        let report: Value = serde_json::from_slice(&output.stdout).unwrap();
+        let lines = report["lines"].as_array().unwrap().iter();
+        Ok(lines.map(|line| line["outcome"].as_str().unwrap().to_owned()).collect())
+    }
+}
 
 #[tokio::test(flavor = "multi_thread")]
 async fn identical_payments_both_count_and_no_file_counts_them_again() {

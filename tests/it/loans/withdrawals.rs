@@ -91,11 +91,23 @@ async fn money_leaves_only_to_a_registered_account_of_a_party_in_good_standing()
         .post(&format!("{shown}/pay"), &world.keys.finance)
         .await
         .expect_problem(409, "invalid_state");
+    let held = "SELECT (on_hold, hold_reason) FROM finance.withdrawals";
+    assert_eq!(world.select(held).await, "(t,party_suspended)");
     operate(format!("/v1/parties/{}/reinstate", party.id)).await.expect(200);
+    assert_eq!(world.select(held).await, "(f,)");
     assert_eq!(world.get(&accounts, &party.token).await.rows("data", "id"), [account.as_str()]);
     operate(format!("/v1/payout-accounts/{account}/remove")).await.expect(200);
     withdraw(&account).await.expect_invalid("payout_account_id");
     assert_eq!(world.wallet(&party).await, ["90.00", "0.00"]);
+
+    let pay = |body| world.post(&format!("{shown}/pay"), &world.keys.finance).json(body);
+    assert_eq!(world.get(&shown, &world.keys.finance).await["hold_reason"], "account_removed");
+    let refusal = pay(json!({})).await.expect_problem(409, "invalid_state");
+    assert!(refusal.string("detail").contains("its payout account was removed"));
+    pay(json!({"reason": "It had left already"})).await.expect(200);
+    assert_eq!(pay(json!({"reference": "B1"})).await.expect(200)["reference"], "B1");
+    let refusal = pay(json!({"reference": "B2"})).await.expect_problem(409, "invalid_state");
+    assert!(refusal.string("detail").contains("B1"));
     world.finish().await;
 }
 

@@ -1,10 +1,4 @@
-WITH shown AS (
-    SELECT line_id, sum(CASE kind WHEN 'deposit' THEN d.amount WHEN 'reversal' THEN -d.amount ELSE -w.amount END) AS amount
-    FROM statement_matches
-    LEFT JOIN deposits d ON d.id = item_id
-    LEFT JOIN withdrawals w ON w.id = item_id AND status = 'paid'
-    GROUP BY 1
-)
+WITH shown AS (SELECT line_id, sum(amount) AS amount FROM shown_items GROUP BY 1)
 SELECT 'bank account ' || coalesce(nullif(name, ''), 'without a name'), 'imported lines, against the bank''s balance', currency, stated, imported
 FROM bank_balances
 UNION ALL

@@ -1,0 +1,8 @@
+//! Money on its way from a wallet to its party's bank.
+
+mod request;
+pub mod status;
+mod withdrawal;
+
+pub use request::{NewWithdrawal, request};
+pub use withdrawal::{HoldReason, Withdrawal, WithdrawalId, WithdrawalStatus, get, lock, newest};

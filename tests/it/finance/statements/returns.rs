@@ -1,0 +1,122 @@
+//! A withdrawal that the bank sends back reaches its wallet once, and is never a deposit.
+
+use chrono::{TimeDelta, Utc};
+use serde_json::json;
+
+use super::mt940;
+use crate::harness::{Party, World};
+
+/// A party whose 300.00 a statement has shown, and its withdrawal of 120.00.
+async fn withdrawing(world: &World) -> (Party, String, String) {
+    let party = world.party().await;
+    let reference = world.reference_of(&party).await;
+    world.import(today(1, 0, &[(300, &reference)])).await;
+    let withdrawal = world.withdrawal(&party, "120").await;
+    (party, reference, withdrawal)
+}
+
+fn today(number: u32, opening: i64, lines: &[(i64, &str)]) -> String {
+    mt940(number, &Utc::now().format("%y%m%d").to_string(), opening, lines)
+}
+
+/// The bank marks the 120.00 that comes in as a reversed debit.
+fn marked(file: String) -> String {
+    file.replace("C120,", "RD120,")
+}
+
+async fn mark(world: &World, withdrawal: &str, action: &str) {
+    let path = format!("/v1/withdrawals/{withdrawal}/{action}");
+    world.finance_post(&path, json!({"reason": "The bank says so"})).await.expect(200);
+}
+
+async fn assert_is_back_once(world: &World, party: &Party) {
+    assert_eq!(world.wallet(party).await[0], "300.00");
+    assert_eq!(world.select("SELECT count(*) FROM finance.deposits").await, "1");
+    assert_eq!(world.select("SELECT status FROM finance.withdrawals").await, "failed");
+    assert_eq!(world.in_transit().await, "null");
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_marked_return_fails_its_withdrawal_whatever_finance_did_before_or_does_after() {
+    for before in [None, Some("pay"), Some("fail")] {
+        let world = World::start().await;
+        let (party, reference, withdrawal) = withdrawing(&world).await;
+        if let Some(action) = before {
+            mark(&world, &withdrawal, action).await;
+        }
+        let file = marked(today(2, 300, &[(120, &reference), (-120, &reference)]));
+        assert_eq!(world.import_by_command(&file).await.unwrap(), ["matched"; 2], "{before:?}");
+        mark(&world, &withdrawal, "fail").await;
+        assert_is_back_once(&world, &party).await;
+        world.finish().await;
+    }
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_return_may_be_imported_before_its_way_out() {
+    let world = World::start().await;
+    let (party, reference, _) = withdrawing(&world).await;
+    let tomorrow = (Utc::now() + TimeDelta::days(1)).format("%y%m%d").to_string();
+    assert_eq!(
+        world.import(marked(mt940(3, &tomorrow, 180, &[(120, &reference)]))).await,
+        ["matched"]
+    );
+    assert_eq!(world.in_transit().await, "-120.00");
+    assert_eq!(world.import(today(2, 300, &[(-120, &reference)])).await, ["matched"]);
+    assert_is_back_once(&world, &party).await;
+
+    // The way out stands, so the withdrawal is paid, and is requested again without that too.
+    let lines = world.finance_get("/v1/statement-lines").await;
+    for (line, status) in [(2, "paid"), (1, "requested")] {
+        world.unassign(&lines["data"][line]).await.expect(200);
+        assert_eq!(world.select("SELECT status FROM finance.withdrawals").await, status);
+    }
+    assert_eq!(world.wallet(&party).await[0], "180.00");
+    world.finish().await;
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn money_in_with_any_sign_of_a_return_waits_and_is_then_no_deposit() {
+    for sign in ["Retoure", "AC04", "wdr_"] {
+        let world = World::start().await;
+        let (party, reference, withdrawal) = withdrawing(&world).await;
+        let text = format!("{reference} {}", if sign == "wdr_" { &withdrawal } else { sign });
+        let file = today(2, 300, &[(-120, &reference), (120, &text)]);
+        assert_eq!(world.import(file).await, ["matched", "unmatched"], "{sign}");
+        let line = world.unmatched().await.remove(0);
+        let assigned = world.assign(&line, json!({"party": party.id})).await.expect(200);
+        assert_eq!(assigned.rows("items", "kind id"), [format!("return {withdrawal}")]);
+        assert_is_back_once(&world, &party).await;
+        world.finish().await;
+    }
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn after_a_failure_finance_must_say_whether_money_in_is_the_return() {
+    let world = World::start().await;
+    let (party, reference, withdrawal) = withdrawing(&world).await;
+    mark(&world, &withdrawal, "fail").await;
+    let file = today(2, 300, &[(-120, &reference), (120, &reference)]);
+    assert_eq!(world.import(file).await, ["unmatched"; 2]);
+    let lines = world.unmatched().await;
+    let refusal = world.assign(&lines[1], json!({"party": party.id})).await.expect_invalid("to");
+    assert!(refusal.string("detail").contains(&withdrawal));
+
+    world.assign(&lines[0], json!({"withdrawals": [withdrawal]})).await.expect(200);
+    assert_eq!(world.in_transit().await, "120.00");
+    world.assign(&lines[1], json!({"return_of": withdrawal})).await.expect(200);
+    assert_is_back_once(&world, &party).await;
+    world.finish().await;
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_return_that_fits_two_withdrawals_waits_and_a_plain_deposit_does_not() {
+    let world = World::start().await;
+    let (party, reference, _) = withdrawing(&world).await;
+    world.withdrawal(&party, "120").await;
+    assert_eq!(world.import(marked(today(2, 300, &[(120, &reference)]))).await, ["unmatched"]);
+    let line = world.unmatched().await.remove(0);
+    world.assign(&line, json!({"party": party.id})).await.expect_invalid("to");
+    assert_eq!(world.import(today(3, 420, &[(120, &reference)])).await, ["credited"]);
+    world.finish().await;
+}
