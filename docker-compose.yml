@@ -8,7 +8,11 @@ name: fullbook
 
 x-fullbook: &fullbook
   build: .
+  # Any setting of docs/settings.md can go in .env. Those below take precedence.
+  env_file: [{ path: .env, required: false }]
   environment:
+    # The port on the host is FULLBOOK_PORT.
+    FULLBOOK_LISTEN: 0.0.0.0:8080
     DATABASE_URL: postgres://fullbook:${POSTGRES_PASSWORD:?see the top of docker-compose.yml}@postgres/fullbook
     REDIS_URL: redis://:${REDIS_PASSWORD:?see the top of docker-compose.yml}@redis
     AMQP_URL: amqp://fullbook:${RABBITMQ_PASSWORD:?see the top of docker-compose.yml}@rabbitmq/%2f

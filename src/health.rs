@@ -19,8 +19,8 @@ use crate::{
 };
 
 const PROBE_EVERY: Duration = Duration::from_secs(1);
-/// Postgres has vanished if it does not answer a probe in this time.
-const SILENCE: Duration = Duration::from_secs(5);
+/// Postgres counts as unreachable if it does not answer a probe in this time.
+const PROBE_TIME_LIMIT: Duration = Duration::from_secs(5);
 const START_WAIT: Duration = Duration::from_secs(10);
 
 #[derive(Clone, Default)]
@@ -40,7 +40,7 @@ impl Health {
         let health = Self::default();
         tasks
             .spawn("probe Postgres", health.clone().probe_postgres(context.clone(), tasks.clone()));
-        tasks.spawn("probe Redis", health.clone().probe_redis(redis.clone()));
+        tasks.spawn("probe Redis", health.clone().probe_redis(redis.clone(), context.clone()));
         health
     }
 
@@ -55,7 +55,7 @@ impl Health {
                     Some(db) => db,
                     None => postgres::connect(options.clone()).await?,
                 };
-                let answer = timeout(SILENCE, postgres::is_migrated(&mut db)).await;
+                let answer = timeout(PROBE_TIME_LIMIT, postgres::is_migrated(&mut db)).await;
                 let migrated = answer.inspect_err(|_| tasks.interrupt_attempts())??;
                 options.check(&mut db).await?;
                 connection = Some(db);
@@ -71,13 +71,21 @@ impl Health {
         }
     }
 
-    /// Also what makes the node follow a failover.
-    async fn probe_redis(self, redis: Redis) {
+    /// It also asks the sentinels each time, which is how the node follows a failover.
+    async fn probe_redis(self, redis: Redis, context: Context) {
         let (mut link, mut outage) = (redis.link(), Outage::new("probe Redis"));
+        let mut has_permissions = false;
         loop {
             // With the sentinels away, the primary that they last named may still do.
             let _ = redis.locate().await;
-            let checked = async { link.connection().await?.check().await }.await;
+            let check = async {
+                if !has_permissions {
+                    redis.check_permissions(&context.settings.namespace).await?;
+                    has_permissions = true;
+                }
+                link.connection().await?.check().await
+            };
+            let checked = check.await;
             outage.note(&checked);
             self.0.lock().redis = checked.is_ok();
             if let Some(unfit) = checked.err().and_then(|error| error.downcast::<UnfitRedis>().ok())
@@ -96,8 +104,8 @@ impl Health {
             if let Some(unfit) = state.unfit.take() {
                 anyhow::bail!(unfit);
             }
-            state.started =
-                (state.postgres && state.redis && bids.broker_is_up()) || Instant::now() > deadline;
+            let are_all_up = state.postgres && state.redis && bids.broker_is_up();
+            state.started = (bids.owns_servers()? && are_all_up) || Instant::now() > deadline;
         }
         Ok(())
     }

@@ -97,7 +97,11 @@ impl Node {
         };
         match node.services.health.await_start(&node.services.bids).await {
             Ok(()) => Ok(node),
-            Err(unfit) => node.stop().await.and(Err(unfit)),
+            Err(unfit) => {
+                // The task that found the cause may have ended, which `stop` would report instead.
+                let _ = node.stop().await;
+                Err(unfit)
+            }
         }
     }
 
@@ -134,7 +138,7 @@ impl Node {
 impl Services {
     fn start(context: Context, settings: NodeSettings) -> anyhow::Result<Self> {
         let tasks = Tasks::default();
-        let redis = Redis::new(&context.settings)?;
+        let redis = context.settings.redis()?;
         // Bids start first, so that they get their connections before any other work.
         let for_bids = context.with_pool(postgres::pool_for_bids);
         let bids = Bids::start(&for_bids, &redis, &settings, &tasks)?;

@@ -55,7 +55,7 @@ pub fn app(
     let (app, described) = app.configure(health::routes).split_for_parts();
     app.configure(|routes| example::routes(routes, services.settings.example_investor.as_ref()))
         .app_data(Data::new(openapi::Description::of(described)))
-        .app_data(Data::new(webhooks::Reach::of_node(&services.settings)))
+        .app_data(Data::new(webhooks::AllowedAddresses::of_node(&services.settings)))
         .app_data(Data::new(services.context.clone()))
         .app_data(Data::new(services.redis.clone()))
         .app_data(Data::new(services.signer.clone()))

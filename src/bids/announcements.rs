@@ -15,7 +15,7 @@ use tokio::{
 
 use super::{
     Bid, Bids, RETRY_PAUSE,
-    group::{GroupId, NodeId, encode_into},
+    group::{GroupId, encode_into},
 };
 use crate::infra::Outage;
 
@@ -34,15 +34,9 @@ impl Announcement {
     }
 }
 
+#[derive(Default)]
 pub struct Announcements {
-    pub node: NodeId,
     expected: Mutex<HashMap<GroupId, mpsc::UnboundedSender<Vec<Bid>>>>,
-}
-
-impl Default for Announcements {
-    fn default() -> Self {
-        Self { node: NodeId(rand::random()), expected: Mutex::default() }
-    }
 }
 
 impl Announcements {
@@ -84,7 +78,7 @@ pub async fn listen(bids: Bids) {
 
 async fn subscribe(bids: &Bids, outage: &mut Outage) -> anyhow::Result<()> {
     let (subscription, primary_moved) =
-        bids.redis.subscribe(&bids.keys.announcements(bids.announcements.node)).await?;
+        bids.redis.subscribe(&bids.keys.announcements(bids.ownership.node)).await?;
     outage.note(&Ok(()));
     let (mut sink, messages) = subscription.split();
     let delivering = messages.for_each(async |message| {

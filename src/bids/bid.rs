@@ -2,12 +2,12 @@ use chrono::serde::{ts_microseconds, ts_microseconds_option};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
+use super::RefusalReason;
 use crate::{
     clock::DateTime,
-    ids::{BidId, ListingId, PartyId},
+    ids::{BidId, PartyId},
     ledger::{Transfer, WalletKey},
-    money::{Currency, Minor, Money},
-    web::Code,
+    money::{Currency, Minor},
 };
 
 /// What an investor asked for, and how much of it the gate gave. This is what RabbitMQ carries, so
@@ -57,8 +57,8 @@ pub struct Bid {
     pub placement: Placement,
     pub status: Status,
     /// Why it was rejected.
-    #[serde(with = "code_by_name")]
-    pub reason: Option<Code>,
+    #[serde(with = "reason_by_name")]
+    pub reason: Option<RefusalReason>,
     #[serde(with = "ts_microseconds_option")]
     pub cancellable_until: Option<DateTime>,
 }
@@ -93,60 +93,28 @@ impl Bid {
         Self { placement, status: Status::Pending, reason: None, cancellable_until: None }
     }
 
-    pub(super) fn rejected(placement: Placement, reason: Code) -> Self {
+    pub(super) fn rejected(placement: Placement, reason: RefusalReason) -> Self {
         Self { status: Status::Rejected, reason: Some(reason), ..Self::pending(placement) }
     }
 }
 
-/// A binary format would take a code's position in its list, which differs between releases.
-mod code_by_name {
+/// A binary format would take a reason's position in its enum, which may differ between releases.
+mod reason_by_name {
     use serde::{Deserialize, Deserializer, Serialize, Serializer, de::IntoDeserializer};
 
-    use crate::web::Code;
+    use super::RefusalReason;
 
-    pub fn serialize<S: Serializer>(code: &Option<Code>, serializer: S) -> Result<S::Ok, S::Error> {
-        code.map(<&str>::from).serialize(serializer)
+    pub fn serialize<S: Serializer>(
+        reason: &Option<RefusalReason>,
+        serializer: S,
+    ) -> Result<S::Ok, S::Error> {
+        reason.map(<&str>::from).serialize(serializer)
     }
 
     pub fn deserialize<'de, D: Deserializer<'de>>(
         deserializer: D,
-    ) -> Result<Option<Code>, D::Error> {
+    ) -> Result<Option<RefusalReason>, D::Error> {
         let name = Option::<&str>::deserialize(deserializer)?;
-        name.map(|name| Code::deserialize(name.into_deserializer())).transpose()
-    }
-}
-
-#[derive(Serialize, ToSchema)]
-#[schema(as = Bid)]
-pub struct BidView {
-    pub id: BidId,
-    pub listing_id: ListingId,
-    pub investor_id: PartyId,
-    pub requested_amount: Money,
-    /// Less than was requested only with `allow_partial`.
-    pub amount: Money,
-    pub currency: Currency,
-    pub status: Status,
-    /// Why it was rejected.
-    pub reason: Option<Code>,
-    pub created_at: DateTime,
-    /// Set once it is accepted.
-    pub cancellable_until: Option<DateTime>,
-}
-
-impl From<Bid> for BidView {
-    fn from(Bid { placement, status, reason, cancellable_until }: Bid) -> Self {
-        Self {
-            id: placement.id,
-            listing_id: placement.id.listing,
-            investor_id: placement.investor,
-            requested_amount: placement.currency.money(placement.requested),
-            amount: placement.currency.money(placement.amount),
-            currency: placement.currency,
-            status,
-            reason,
-            created_at: placement.created_at,
-            cancellable_until,
-        }
+        name.map(|name| RefusalReason::deserialize(name.into_deserializer())).transpose()
     }
 }

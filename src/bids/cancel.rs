@@ -24,7 +24,7 @@ impl Bids {
     ) -> Result<Bid, Problem> {
         let bid = self.find(id).await?.filter(|bid| bid.placement.investor == investor);
         let bid = bid.ok_or_else(|| Problem::not_found("bid"))?;
-        // Checked before locking too, so that hopeless requests do not queue up on a listing in a rush.
+        // Checked before locking too, so that requests that will fail do not wait for a busy listing.
         if !needs_cancelling(&bid, context)? {
             return Ok(bid);
         }
@@ -50,13 +50,13 @@ impl Bids {
         posting.write_in(&mut writes, now);
         store::cancel_and_order_restock_in(&mut writes, id);
         writes.execute(&mut tx).await?;
-        let mut news = vec![
+        let mut new_events = vec![
             Event::new("bid.cancelled", &BidView::from(bid))
                 .on_listing(id.listing)
                 .for_parties([investor]),
         ];
-        news.extend(Funding::status_events(&mut tx, &funding).await?);
-        events::record(&mut tx, &news, now).await?;
+        new_events.extend(Funding::status_events(&mut tx, &funding).await?);
+        events::record(&mut tx, &new_events, now).await?;
         tx.commit().await?;
 
         // If this fails, a worker carries the order out.
@@ -66,7 +66,7 @@ impl Bids {
 }
 
 fn needs_cancelling(bid: &Bid, context: &Context) -> Result<bool, Problem> {
-    // A bid is never younger than itself, whatever this node's clock says.
+    // This node's clock may be behind the one that stamped the bid.
     let now = context.clock.now().max(bid.placement.created_at);
     let detail = match bid.status {
         Status::Cancelled => return Ok(false),

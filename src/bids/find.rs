@@ -8,7 +8,7 @@ use tokio::time::{Instant, sleep};
 
 use super::{
     Bid, Bids, WAIT,
-    gate::{Found, Head, Keys, Record, Wanted},
+    gate::{FieldsToRead, GateTotals, Keys, Record, StoredGate},
     store,
 };
 use crate::{
@@ -22,15 +22,15 @@ use crate::{
 
 /// What a gate knows of a bid.
 #[derive(Clone, Copy)]
-pub enum Seen {
-    /// Only here does it count that there is no record.
-    Open(Head, Option<Record>),
+pub enum GateLookup {
+    /// Only an open gate can say for certain that it has no record of the bid.
+    Open(GateTotals, Option<Record>),
     NotOpen,
     Unreadable,
 }
 
 pub struct Lookups {
-    pub gate: Batcher<BidId, Seen>,
+    pub gate: Batcher<BidId, GateLookup>,
     pub postgres: Batcher<BidId, Option<Bid>>,
 }
 
@@ -49,19 +49,23 @@ impl Lookups {
     }
 }
 
-async fn read_gates(link: &mut Link, keys: &Keys, ids: Vec<BidId>) -> anyhow::Result<Vec<Seen>> {
-    let mut wanted = HashMap::<_, Wanted>::default();
+async fn read_gates(
+    link: &mut Link,
+    keys: &Keys,
+    ids: Vec<BidId>,
+) -> anyhow::Result<Vec<GateLookup>> {
+    let mut wanted = HashMap::<_, FieldsToRead>::default();
     for id in &ids {
         wanted.entry(id.listing).or_default().records.push(id.suffix);
     }
     let connection = link.connection().await?;
     let (_, gates) = keys.read(connection, redis::pipe(), &wanted).await?;
     let seen = ids.iter().map(|id| match gates.get(&id.listing) {
-        Some(Found::Gate(gate)) if gate.head.is_open_on(connection.process) => {
-            Seen::Open(gate.head, gate.records.get(&id.suffix).copied())
+        Some(StoredGate::Gate(gate)) if gate.totals.is_open_on(connection.process) => {
+            GateLookup::Open(gate.totals, gate.records.get(&id.suffix).copied())
         }
-        Some(Found::Unreadable) => Seen::Unreadable,
-        _ => Seen::NotOpen,
+        Some(StoredGate::Unreadable) => GateLookup::Unreadable,
+        _ => GateLookup::NotOpen,
     });
     Ok(seen.collect())
 }
@@ -83,10 +87,10 @@ impl Bids {
             let seen = self.lookups.gate.get(id).await;
             match (seen, self.lookups.postgres.get(id).await) {
                 (_, Ok(Some(bid))) => return Ok(Some(bid)),
-                (Ok(Seen::Open(_, Some(Record::Pending(placement)))), _) => {
+                (Ok(GateLookup::Open(_, Some(Record::Pending(placement)))), _) => {
                     return Ok(Some(Bid::pending(placement)));
                 }
-                (Ok(Seen::Open(_, None)), Ok(None)) => return Ok(None),
+                (Ok(GateLookup::Open(_, None)), Ok(None)) => return Ok(None),
                 (_, row) => drop(row?),
             }
             if store::with_gates(&self.context.db, &[id.listing]).await?.is_empty() {

@@ -13,6 +13,8 @@ use crate::ids::ListingId;
 /// Fewer lanes make larger groups, and a group costs about as much as thirty bids.
 pub const LANES: usize = 2;
 const MESSAGE_VERSION: u8 = 1;
+/// The top bits of a group id's ninth byte. In an ordinary UUID they are `10`.
+const HAS_GENERATION: u8 = 0b1100_0000;
 
 /// A share of the listings, with its own gate task, outbox and queue.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -38,12 +40,26 @@ impl fmt::Display for Lane {
     }
 }
 
-/// Random, after the time at which it was made.
+/// A version 7 UUID, which begins with its time. Its last four bytes hold the [`Generation`] of its
+/// node if it has the variant [`HAS_GENERATION`]. Markers and the groups of release 0.1.0 have none.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct GroupId(pub [u8; 16]);
 
 impl GroupId {
-    /// By another node's clock, so good for no more than deciding what to look at.
+    fn new(generation: Generation) -> Self {
+        let mut id = Uuid::now_v7().into_bytes();
+        id[8] |= HAS_GENERATION;
+        id[12..].copy_from_slice(&generation.to_be_bytes());
+        Self(id)
+    }
+
+    pub fn generation(self) -> Option<Generation> {
+        let [.., a, b, c, d] = self.0;
+        (self.0[8] & HAS_GENERATION == HAS_GENERATION)
+            .then(|| Generation::from_be_bytes([a, b, c, d]))
+    }
+
+    /// It depends on another node's clock, so use it only to decide what to look at.
     pub fn age(self) -> Duration {
         let seconds = |id: Uuid| id.get_timestamp().map_or(0, |time| time.to_unix().0);
         Duration::from_secs(seconds(Uuid::now_v7()).abs_diff(seconds(Uuid::from_bytes(self.0))))
@@ -51,8 +67,11 @@ impl GroupId {
 }
 
 /// Random for each start of a node.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct NodeId(pub u64);
+
+/// Counts how often a node has written its row in the table `nodes`.
+pub type Generation = i32;
 
 /// A group without bids is a *marker*: when it has settled, so has all before it in its lane.
 #[derive(Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -64,8 +83,12 @@ pub struct Group {
 }
 
 impl Group {
-    pub fn new(origin: NodeId, bids: Vec<Placement>) -> Self {
-        Self { id: GroupId(Uuid::now_v7().into_bytes()), origin, bids }
+    pub fn new(origin: NodeId, generation: Generation, bids: Vec<Placement>) -> Self {
+        Self { id: GroupId::new(generation), origin, bids }
+    }
+
+    pub fn marker(origin: NodeId) -> Self {
+        Self { id: GroupId(Uuid::now_v7().into_bytes()), origin, bids: Vec::new() }
     }
 
     pub fn encode(&self) -> Vec<u8> {
@@ -93,6 +116,14 @@ pub fn encode_into(buffer: Vec<u8>, value: &impl Serialize) -> Vec<u8> {
 mod tests {
     use super::*;
     use crate::{clock::DateTime, ids::PartyId};
+
+    #[test]
+    fn a_group_id_holds_its_generation_and_its_time() {
+        let id = GroupId::new(70_000);
+        assert_eq!(id.generation(), Some(70_000));
+        assert!(id.age() < Duration::from_secs(3_600));
+        assert_eq!(Group::marker(NodeId(1)).id.generation(), None);
+    }
 
     /// Messages outlive releases. These bytes must stay readable for ever.
     #[test]

@@ -20,9 +20,11 @@ pub mod gate_check;
 mod group;
 mod http;
 mod outbox;
+mod ownership;
 pub mod parking;
 mod place;
 mod queues;
+mod refusal;
 mod relay;
 pub mod reset;
 mod restock;
@@ -31,18 +33,23 @@ mod seal;
 mod settler;
 pub mod store;
 mod ticket;
+mod view;
 
 use std::{ops::Deref, sync::Arc, time::Duration};
 
-pub use bid::{Bid, BidView, Placement, Status};
+pub use bid::{Bid, Placement, Status};
+pub use gate::WaitFor;
 pub use group::{LANES, Lane};
 pub use http::routes;
-pub use place::{NewBid, WaitFor};
+pub use place::NewBid;
+pub use refusal::RefusalReason;
+pub use view::BidView;
 
 use self::{
     announcements::Announcements,
     find::Lookups,
     gate::{Keys, Lanes},
+    ownership::Ownership,
     relay::Relay,
     screen::Screen,
     seal::Seals,
@@ -63,6 +70,8 @@ pub struct Bids(Arc<Pipeline>);
 
 pub struct Pipeline {
     context: Context,
+    ownership: Ownership,
+    /// Its links work only once `ownership` has found this Redis to be ours.
     redis: Redis,
     amqp: AmqpUrls,
     keys: Keys,
@@ -92,10 +101,14 @@ impl Bids {
     ) -> anyhow::Result<Self> {
         let keys = Keys::new(&context.settings.namespace);
         let (lanes, inboxes) = Lanes::new();
+        let amqp = context.settings.amqp()?;
+        let ownership = Ownership::spawn(tasks, context, redis, &amqp);
+        let redis = &redis.usable_when(ownership.of_redis());
         let bids = Self(Arc::new(Pipeline {
             context: context.clone(),
             redis: redis.clone(),
-            amqp: AmqpUrls::new(&context.settings)?,
+            ownership,
+            amqp,
             screen: Screen::spawn(tasks, context, settings),
             lookups: Lookups::spawn(tasks, context, redis, &keys),
             keys,
@@ -124,6 +137,14 @@ impl Bids {
         self.relay.is_up()
     }
 
+    /// Whether Redis and RabbitMQ are known to serve this node's database. Fails, with the cause, if
+    /// one of them serves another.
+    pub fn owns_servers(&self) -> anyhow::Result<bool> {
+        self.ownership
+            .refusal()
+            .map_or(Ok(self.ownership.is_established()), |cause| Err(anyhow::Error::msg(cause)))
+    }
+
     /// Call it after closing a listing, so that this node refuses its bids at once. Other nodes
     /// follow within about a second, and Postgres rejects what they let through until then.
     pub fn listing_closed(&self, listing: ListingId) {
@@ -144,13 +165,14 @@ impl Bids {
         if listings.is_empty() {
             return Ok(Vec::new());
         }
-        let heads = self.keys.read_heads(self.redis.link().connection().await?, listings).await?;
+        let totals =
+            self.keys.read_open_totals(self.redis.link().connection().await?, listings).await?;
         let mut pending = Vec::new();
-        for (&listing, head) in listings.iter().zip(heads) {
-            if head.is_none() {
+        for (&listing, totals) in listings.iter().zip(totals) {
+            if totals.is_none() {
                 self.seals.request(listing);
             }
-            pending.extend(head.is_none_or(|head| head.pending > 0).then_some(listing));
+            pending.extend(totals.is_none_or(|totals| totals.pending > 0).then_some(listing));
         }
         Ok(pending)
     }

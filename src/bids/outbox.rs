@@ -9,9 +9,9 @@ use tokio::time::sleep;
 use super::{Bids, Lane, group::GroupId, relay};
 use crate::infra::{Outage, Tasks, redis::Link};
 
-const LOOK_EVERY: Duration = Duration::from_secs(2);
+const POLL_EVERY: Duration = Duration::from_secs(2);
 /// Younger groups are simply on their way.
-const LINGERING: Duration = Duration::from_secs(2);
+const OVERDUE_AFTER: Duration = Duration::from_secs(2);
 const GROUPS_AT_ONCE: usize = 128;
 
 pub fn spawn_republishers(tasks: &Tasks, bids: &Bids) {
@@ -20,17 +20,17 @@ pub fn spawn_republishers(tasks: &Tasks, bids: &Bids) {
         tasks.spawn("republisher", async move {
             let (mut link, mut outage) = (bids.redis.link(), Outage::new("republisher"));
             loop {
-                sleep(LOOK_EVERY).await;
-                outage.note(&republish_lingering(&bids, lane, &mut link).await);
+                sleep(POLL_EVERY).await;
+                outage.note(&republish_overdue(&bids, lane, &mut link).await);
             }
         });
     }
 }
 
-async fn republish_lingering(bids: &Bids, lane: Lane, link: &mut Link) -> anyhow::Result<()> {
-    let mut lingering = groups(bids, lane, link).await?;
-    lingering.retain(|group| group.age() >= LINGERING);
-    if lingering.is_empty() {
+async fn republish_overdue(bids: &Bids, lane: Lane, link: &mut Link) -> anyhow::Result<()> {
+    let mut overdue = groups(bids, lane, link).await?;
+    overdue.retain(|group| group.age() >= OVERDUE_AFTER);
+    if overdue.is_empty() {
         return Ok(());
     }
     let mut claim = redis::pipe();
@@ -40,11 +40,11 @@ async fn republish_lingering(bids: &Bids, lane: Lane, link: &mut Link) -> anyhow
         .arg(1)
         .arg("NX")
         .arg("PX")
-        .arg(LOOK_EVERY.as_millis() as u64);
+        .arg(POLL_EVERY.as_millis() as u64);
     if let (true,) = link.run(&claim).await? {
-        let republished = republish_lost(bids, lane, link, &lingering, |_| true).await?;
+        let republished = republish_lost(bids, lane, link, &overdue, |_| true).await?;
         if republished > 0 {
-            tracing::info!(%lane, groups = republished, "published lingering groups again");
+            tracing::info!(%lane, groups = republished, "published overdue groups again");
         }
     }
     Ok(())
@@ -59,7 +59,7 @@ pub async fn groups(bids: &Bids, lane: Lane, link: &mut Link) -> anyhow::Result<
     Ok(ids)
 }
 
-/// Lets the queue run dry first, so that a backlog is not doubled: those of `groups` that are still
+/// Waits for the queue to empty first, so that a backlog is not doubled. Those of `groups` that are still
 /// in the outbox then are lost. Publishes those whose message `matters`, and counts them.
 pub async fn republish_lost(
     bids: &Bids,
@@ -87,7 +87,7 @@ pub async fn republish_lost(
 }
 
 /// Every node reports the outboxes, so that they are seen also when no worker is left. While Redis
-/// cannot be read, the gauges keep their values: a backlog has not gone for that.
+/// cannot be read, the gauges keep their values: the backlog may still be there.
 pub async fn measure(bids: Bids) {
     let (mut link, metrics) = (bids.redis.link(), &bids.context.metrics);
     loop {
@@ -96,7 +96,7 @@ pub async fn measure(bids: Bids) {
             let oldest = waiting.iter().min();
             metrics.outbox_age_seconds.set(oldest.map_or(0, |group| group.age().as_secs() as i64));
         }
-        sleep(LOOK_EVERY).await;
+        sleep(POLL_EVERY).await;
     }
 }
 

@@ -1,17 +1,17 @@
-//! Messages that the settler could not read or write are parked in Postgres, so that their lane
+//! Messages that the settler could not read, could not write or found to belong to another
+//! database are parked in Postgres, so that their lane
 //! moves on and nothing is lost.
 
 use anyhow::Context as _;
 use sqlx::PgConnection;
 
-use super::{Lane, group::Group, queues::Queues};
+use super::{Lane, group::Group, ownership, queues::Queues};
 use crate::{
     access::audit::{self, Actor},
     clock::DateTime,
-    infra::{Context, amqp::AmqpUrls},
+    infra::Context,
 };
 
-#[derive(sqlx::FromRow)]
 pub struct Parked {
     pub id: i64,
     pub lane: i32,
@@ -22,20 +22,29 @@ pub struct Parked {
 
 /// The oldest messages, at most `limit`.
 pub async fn list(context: &Context, limit: i64) -> sqlx::Result<Vec<Parked>> {
-    let oldest = sqlx::query_as("SELECT * FROM parked_messages ORDER BY id LIMIT $1");
-    oldest.bind(limit).fetch_all(&context.db).await
+    sqlx::query_as!(
+        Parked,
+        "SELECT id, lane, body, cause, parked_at FROM parked_messages ORDER BY id LIMIT $1",
+        limit,
+    )
+    .fetch_all(&context.db)
+    .await
 }
 
 /// Sends messages down their lanes again. Bids that have settled meanwhile are not doubled, and a
 /// message that still cannot be written is parked again.
 pub async fn replay(context: &Context, ids: &[i64]) -> anyhow::Result<()> {
     let settings = &context.settings;
-    let queues = Queues::connect(&AmqpUrls::new(settings)?, &settings.namespace, "replay").await?;
+    ownership::check_rabbitmq(context).await?;
+    let queues = Queues::connect(&settings.amqp()?, &settings.namespace, "replay").await?;
     for &id in ids {
         // The row goes only once RabbitMQ has confirmed the message.
         let mut tx = context.db.begin().await?;
         let Parked { lane, body, .. } = take(&mut tx, id, "parked_message.replay", context).await?;
-        Group::decode(&body).with_context(|| format!("parked message {id} is still unreadable"))?;
+        let group = Group::decode(&body)
+            .with_context(|| format!("parked message {id} is still unreadable"))?;
+        // Outside the transaction, because the settler looks for this as soon as it has the message.
+        ownership::adopt(&context.db, &group).await?;
         let lane = Lane::all().find(|known| known.index() as i32 == lane);
         queues.publish(lane.context("its lane no longer exists")?, &body).await?;
         tx.commit().await?;
@@ -58,8 +67,13 @@ async fn take(
     action: &'static str,
     context: &Context,
 ) -> anyhow::Result<Parked> {
-    let delete = sqlx::query_as("DELETE FROM parked_messages WHERE id = $1 RETURNING *");
-    let parked = delete.bind(id).fetch_optional(&mut *tx).await?;
+    let parked = sqlx::query_as!(
+        Parked,
+        "DELETE FROM parked_messages WHERE id = $1 RETURNING id, lane, body, cause, parked_at",
+        id,
+    )
+    .fetch_optional(&mut *tx)
+    .await?;
     audit::record(tx, Actor::CommandLine, action, id, None, context.clock.now()).await?;
     parked.with_context(|| format!("there is no parked message {id}"))
 }
@@ -72,22 +86,23 @@ pub(super) async fn park(
     now: DateTime,
 ) -> sqlx::Result<()> {
     tracing::error!(%lane, cause, "parked a message");
-    sqlx::query(
+    sqlx::query!(
         "INSERT INTO parked_messages (lane, body, sha256, cause, parked_at) VALUES ($1, $2, sha256($2), $3, $4)
          ON CONFLICT DO NOTHING",
+        lane.index() as i32,
+        message,
+        cause,
+        now,
     )
-    .bind(lane.index() as i32)
-    .bind(message)
-    .bind(cause)
-    .bind(now)
     .execute(db)
     .await?;
     Ok(())
 }
 
 pub(super) async fn measure(context: Context) -> sqlx::Result<()> {
-    let parked =
-        sqlx::query_scalar("SELECT count(*) FROM parked_messages").fetch_one(&context.db).await?;
+    let parked = sqlx::query_scalar!(r#"SELECT count(*) AS "count!" FROM parked_messages"#)
+        .fetch_one(&context.db)
+        .await?;
     context.metrics.parked_messages.set(parked);
     Ok(())
 }

@@ -1,17 +1,17 @@
 //! Places a bid, and answers only what is true.
 //!
-//! A refusal must not hide a winner: the request may be the retry of the very bid that filled the
-//! listing or emptied the wallet. So first comes the reason to refuse, and *then* the lookup.
+//! A request may be the retry of the very bid that filled the listing or emptied the wallet, and
+//! must then not be refused. So it first finds a reason to refuse, and *then* looks the bid up.
 
 use std::{sync::Arc, time::Duration};
 
 use tokio::time::Instant;
 
 use super::{
-    Bid, Bids, Placement, Status,
-    find::{GateWait, Seen},
-    gate::{Answer, Record, Refusal, Request},
-    screen::{TO_PASS, TO_REFUSE},
+    Bid, Bids, Placement, RefusalReason, Status,
+    find::{GateLookup, GateWait},
+    gate::{Answer, Record, Refusal, Request, WaitFor},
+    screen::{MAX_AGE_TO_PASS, MAX_AGE_TO_REFUSE},
 };
 use crate::{
     ids::{BidId, ListingId, PartyId},
@@ -19,15 +19,6 @@ use crate::{
     money::{Amount, Minor},
     web::{Code, Problem, amount_field},
 };
-
-/// How long a request waits for its answer.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum WaitFor {
-    /// Until Postgres has the bid, for a few seconds at most.
-    Settlement,
-    /// Until RabbitMQ has it.
-    Confirm,
-}
 
 #[derive(Clone, Copy)]
 pub struct NewBid<'a> {
@@ -44,7 +35,7 @@ pub struct NewBid<'a> {
 impl Bids {
     /// The bid, `pending` or as Postgres has it. A rejected one is a problem that carries its id.
     pub async fn place(&self, new: NewBid<'_>) -> Result<Bid, Problem> {
-        let mut listing = self.listing_for(&new, TO_PASS).await?;
+        let mut listing = self.listing_for(&new, MAX_AGE_TO_PASS).await?;
         let requested = amount_field("amount", new.amount, listing.terms.currency)?;
         let asked = Placement {
             id: BidId::derive(new.listing, new.investor, new.key),
@@ -72,7 +63,7 @@ impl Bids {
                 Answer::Refused(refusal) => Some(refusal),
                 Answer::GateShut => None,
             };
-            listing = self.listing_for(&new, TO_REFUSE).await?;
+            listing = self.listing_for(&new, MAX_AGE_TO_REFUSE).await?;
             match refusal {
                 _ if listing.closed_at.is_some() => {}
                 Some(refusal) => return Err(problem_of(refusal, &listing)),
@@ -83,13 +74,13 @@ impl Bids {
         if !bid.placement.asks_the_same(&asked) {
             return Err(Code::IdempotencyKeyReused.into());
         }
-        let (Status::Rejected, Some(code)) = (bid.status, bid.reason) else { return Ok(bid) };
+        let (Status::Rejected, Some(reason)) = (bid.status, bid.reason) else { return Ok(bid) };
         self.screen.forget_funds(asked.wallet());
         self.screen.forget_listing(new.listing);
-        if code == Code::ExceedsRemaining {
-            listing = self.listing_for(&new, TO_REFUSE).await?;
+        if reason == RefusalReason::ExceedsRemaining {
+            listing = self.listing_for(&new, MAX_AGE_TO_REFUSE).await?;
         }
-        let refusal = Refusal { code, remaining: listing.remaining() };
+        let refusal = Refusal { reason, remaining: listing.remaining() };
         Err(Problem { bid_id: Some(asked.id), ..problem_of(refusal, &listing) })
     }
 
@@ -113,34 +104,36 @@ impl Bids {
     ) -> Result<Answer, Problem> {
         let rules = listing.terms.rules;
         let available = loop {
-            let code = match self.screened(listing, &asked, new).await? {
+            let reason = match self.screened(listing, &asked, new).await? {
                 Ok(available) => break Ok(available),
-                Err(code) => code,
+                Err(reason) => reason,
             };
             match self.lookups.gate.get(asked.id).await? {
-                Seen::Open(head, None)
-                    if code == Code::ListingFull && head.remaining(&rules) > 0 =>
+                GateLookup::Open(totals, None)
+                    if reason == RefusalReason::ListingFull && totals.remaining(&rules) > 0 =>
                 {
                     self.screen.set_sold_out(listing.id, false);
                 }
-                Seen::Open(head, None) => {
+                GateLookup::Open(totals, None) => {
                     return Ok(Answer::Refused(Refusal {
-                        code,
-                        remaining: head.remaining(&rules),
+                        reason,
+                        remaining: totals.remaining(&rules),
                     }));
                 }
-                Seen::Open(_, Some(Record::Accepted(_) | Record::Dead)) => {
+                GateLookup::Open(_, Some(Record::Accepted(_) | Record::Dead)) => {
                     return Ok(Answer::SettledBefore);
                 }
-                Seen::NotOpen => return Ok(Answer::GateShut),
+                GateLookup::NotOpen => return Ok(Answer::GateShut),
                 // The lane's task publishes a pending bid again, and has an unreadable gate rebuilt.
-                Seen::Open(_, Some(Record::Pending(_))) | Seen::Unreadable => break Err(code),
+                GateLookup::Open(_, Some(Record::Pending(_))) | GateLookup::Unreadable => {
+                    break Err(reason);
+                }
             }
         };
         let request = Request { placement: asked, rules, available };
         let answer =
             self.lanes.submit(request, new.wait_for, deadline).await.ok_or(Code::Unavailable)?;
-        if let Answer::Refused(Refusal { code: Code::ListingFull, .. }) = answer {
+        if let Answer::Refused(Refusal { reason: RefusalReason::ListingFull, .. }) = answer {
             self.screen.set_sold_out(listing.id, true);
         }
         Ok(answer)
@@ -152,25 +145,25 @@ impl Bids {
         listing: &Listing,
         asked: &Placement,
         new: &NewBid<'_>,
-    ) -> Result<Result<Minor, Code>, Problem> {
+    ) -> Result<Result<Minor, RefusalReason>, Problem> {
         Ok(if asked.investor == listing.borrower_id {
-            Err(Code::OwnListing)
+            Err(RefusalReason::OwnListing)
         } else if !listing.takes_bids_at(asked.created_at) {
-            Err(Code::ListingNotOpen)
+            Err(RefusalReason::ListingNotOpen)
         } else if listing.requires_ticket && !new.has_ticket {
-            Err(Code::TicketRequired)
+            Err(RefusalReason::TicketRequired)
         } else if self.screen.seems_sold_out(listing.id) {
-            Err(Code::ListingFull)
+            Err(RefusalReason::ListingFull)
         } else {
             self.screen.funds(asked).await?
         })
     }
 
-    /// A `202` promises that the bid can be found. So its gate must know it, which one that was
-    /// rebuilt just before the publish does not.
+    /// A `202` promises that the bid can be found. A gate that was rebuilt just before the publish
+    /// does not know the bid, so this checks.
     async fn confirmed(&self, placement: Placement, wait_for: WaitFor) -> Result<Bid, Problem> {
         if wait_for == WaitFor::Confirm
-            && let Ok(Seen::Open(_, Some(_))) = self.lookups.gate.get(placement.id).await
+            && let Ok(GateLookup::Open(_, Some(_))) = self.lookups.gate.get(placement.id).await
         {
             return Ok(Bid::pending(placement));
         }
@@ -179,24 +172,24 @@ impl Bids {
     }
 }
 
-fn problem_of(Refusal { code, remaining }: Refusal, listing: &Listing) -> Problem {
+fn problem_of(Refusal { reason, remaining }: Refusal, listing: &Listing) -> Problem {
     let (rules, currency) = (&listing.terms.rules, listing.terms.currency);
     let amount = |minor| format!("{} {currency}", currency.money(minor));
-    let detail = match (code, rules.max_per_investor) {
-        (Code::ExceedsRemaining, _) => {
+    let detail = match (reason, rules.max_per_investor) {
+        (RefusalReason::ExceedsRemaining, _) => {
             format!("Only {} remains of the listing.", amount(remaining))
         }
-        (Code::BelowMinimum, _) => {
+        (RefusalReason::BelowMinimum, _) => {
             format!("A bid on this listing must be at least {}.", amount(rules.min_bid))
         }
-        (Code::OffStep, _) => {
+        (RefusalReason::OffStep, _) => {
             format!("A bid on this listing must be a multiple of {}.", amount(rules.bid_step))
         }
-        (Code::ExceedsInvestorLimit, Some(cap)) => {
+        (RefusalReason::ExceedsInvestorLimit, Some(cap)) => {
             format!("One investor can bid at most {} on this listing.", amount(cap))
         }
-        _ => return code.into(),
+        _ => return Code::from(reason).into(),
     };
-    let remaining = (code == Code::ExceedsRemaining).then(|| currency.money(remaining));
-    Problem { remaining, ..Problem::new(code, detail) }
+    let remaining = (reason == RefusalReason::ExceedsRemaining).then(|| currency.money(remaining));
+    Problem { remaining, ..Problem::new(reason.into(), detail) }
 }

@@ -1,40 +1,24 @@
 //! Each lane's queue in RabbitMQ.
 
-use std::sync::Arc;
-
 use anyhow::bail;
 use lapin::{
-    BasicProperties, Channel, Confirmation, Connection,
+    BasicProperties, Channel, Confirmation,
     options::{BasicPublishOptions, ConfirmSelectOptions, QueueDeclareOptions},
-    protocol::constants::REPLY_SUCCESS,
     types::{AMQPValue, FieldTable, ShortString},
 };
 use tokio::time::timeout;
 
 use super::Lane;
-use crate::infra::amqp::{AmqpUrls, TIME_LIMIT};
+use crate::infra::amqp::{AmqpUrls, Connection, TIME_LIMIT};
 
 const PERSISTENT: u8 = 2;
 
 /// A connection on which every lane's queue has been declared. Publish and consume on separate
 /// ones: under a memory alarm a publish stalls its connection's acks.
 pub struct Queues {
-    connection: Arc<Connection>,
+    pub connection: Connection,
     pub channel: Channel,
     names: Vec<ShortString>,
-}
-
-/// lapin keeps a connection open for a subscription that was given up before its answer came. That
-/// consumer would hold its lane for ever and settle nothing.
-impl Drop for Queues {
-    fn drop(&mut self) {
-        let connection = self.connection.clone();
-        let close =
-            async move { timeout(TIME_LIMIT, connection.close(REPLY_SUCCESS, "OK".into())).await };
-        if let Ok(runtime) = tokio::runtime::Handle::try_current() {
-            runtime.spawn(close);
-        }
-    }
 }
 
 impl Queues {
@@ -58,7 +42,11 @@ impl Queues {
             lapin::Result::Ok(channel)
         };
         let channel = timeout(TIME_LIMIT * 3, declare).await??;
-        Ok(Self { connection: Arc::new(connection), channel, names })
+        Ok(Self { connection, channel, names })
+    }
+
+    pub fn takes_messages(&self) -> bool {
+        self.channel.status().connected() && !self.connection.is_blocked()
     }
 
     pub fn name(&self, lane: Lane) -> ShortString {

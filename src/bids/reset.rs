@@ -1,4 +1,4 @@
-//! Makes the gates and queues forget all they hold.
+//! Empties the gates, outboxes and queues.
 //!
 //! A Postgres that was restored from a backup is behind them. Its gates would count bids that it no
 //! longer has, and its queues would bring bids for listings and wallets as they no longer are.
@@ -7,14 +7,10 @@ use anyhow::ensure;
 use lapin::options::QueuePurgeOptions;
 use tokio::time::timeout;
 
-use super::{Lane, gate::Keys, queues::Queues};
+use super::{Lane, gate::Keys, ownership, queues::Queues};
 use crate::{
     access::audit::{self, Actor},
-    infra::{
-        Context,
-        amqp::{self, AmqpUrls},
-        redis::{Link, Redis},
-    },
+    infra::{Context, amqp, redis::Link},
 };
 
 const KEYS_AT_ONCE: usize = 1_000;
@@ -28,12 +24,15 @@ pub struct Dropped {
 /// Safe to repeat. Gates are built from Postgres again when bids need them.
 pub async fn reset(context: &Context) -> anyhow::Result<Dropped> {
     let settings = &context.settings;
-    let (keys, mut link) = (Keys::new(&settings.namespace), Redis::new(settings)?.link());
+    let redis = settings.redis()?;
+    ownership::check_redis(context, &redis).await?;
+    ownership::check_rabbitmq(context).await?;
+    let (keys, mut link) = (Keys::new(&settings.namespace), redis.link());
     let mut listeners = redis::pipe();
     listeners.cmd("PUBSUB").arg("CHANNELS").arg(keys.announcements_pattern());
     let (nodes,): (Vec<String>,) = link.run(&listeners).await?;
     ensure!(nodes.is_empty(), "stop every node first: {} still connected to Redis", nodes.len());
-    let queues = Queues::connect(&AmqpUrls::new(settings)?, &settings.namespace, "reset").await?;
+    let queues = Queues::connect(&settings.amqp()?, &settings.namespace, "reset").await?;
 
     let mut tx = context.db.begin().await?;
     let (action, now) = ("pipeline.reset", context.clock.now());

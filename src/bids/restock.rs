@@ -11,11 +11,11 @@ use itertools::Itertools;
 use super::{Bid, Bids, Lane, gate::Merge, store};
 use crate::infra::Tasks;
 
-const LOOK_EVERY: Duration = Duration::from_millis(250);
+const POLL_EVERY: Duration = Duration::from_millis(250);
 const ORDERS_AT_ONCE: i64 = 2_048;
 
 pub fn spawn(tasks: &Tasks, bids: &Bids) {
-    tasks.every("restock", LOOK_EVERY, bids, |bids| async move {
+    tasks.every("restock", POLL_EVERY, bids, |bids| async move {
         restock(&bids, store::ordered_for_restock(&bids.context.db, ORDERS_AT_ONCE).await?).await
     });
 }

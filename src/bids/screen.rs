@@ -1,7 +1,7 @@
 //! Turns away, from memory, the bids that plainly cannot win, so that they take no capacity.
 //!
-//! It is only advice. What it remembers may be a few seconds old when it lets a bid pass, because
-//! Postgres has the last word. It refuses only on what it has just read.
+//! It is only advice. It may let a bid pass on cached data that is a few seconds old, because
+//! the settler checks again. It refuses only on what it has just read.
 
 use std::{
     sync::{
@@ -16,7 +16,7 @@ use futures_util::FutureExt;
 use governor::{DefaultKeyedRateLimiter, Quota, RateLimiter};
 use quick_cache::sync::Cache;
 
-use super::Placement;
+use super::{Placement, RefusalReason};
 use crate::{
     ids::{ListingId, PartyId},
     infra::{Batcher, Context, LookupFailed, NodeSettings, Tasks, postgres},
@@ -25,13 +25,12 @@ use crate::{
     money::Minor,
     pauses::BidSwitch,
     wallets::{self, Standing},
-    web::Code,
 };
 
 /// How old a listing or a balance may be that lets a bid pass.
-pub const TO_PASS: Duration = Duration::from_secs(5);
+pub const MAX_AGE_TO_PASS: Duration = Duration::from_secs(5);
 /// How old a listing may be that explains a refusal.
-pub const TO_REFUSE: Duration = Duration::from_millis(250);
+pub const MAX_AGE_TO_REFUSE: Duration = Duration::from_millis(250);
 const LISTINGS: usize = 20_000;
 const WALLETS: usize = 200_000;
 
@@ -103,13 +102,16 @@ impl Screen {
     }
 
     /// What the investor has available, or why the bid cannot be paid now.
-    pub async fn funds(&self, placement: &Placement) -> Result<Result<Minor, Code>, LookupFailed> {
+    pub async fn funds(
+        &self,
+        placement: &Placement,
+    ) -> Result<Result<Minor, RefusalReason>, LookupFailed> {
         if self.switch.is_paused().await {
-            return Ok(Err(Code::Paused));
+            return Ok(Err(RefusalReason::Paused));
         }
         let (wallet, requested) = (placement.wallet(), placement.requested);
         if let Some(funds) = self.funds.get(&wallet)
-            && funds.read_at.elapsed() < TO_PASS
+            && funds.read_at.elapsed() < MAX_AGE_TO_PASS
             && funds.unspent.fetch_sub(requested, Ordering::Relaxed) >= requested
         {
             return Ok(Ok(funds.available));
@@ -119,9 +121,9 @@ impl Screen {
         // A partial bid may yet be trimmed to what the wallet can pay.
         let needed = if placement.allow_partial { 1 } else { requested };
         if suspended {
-            return Ok(Err(Code::InvestorSuspended));
+            return Ok(Err(RefusalReason::InvestorSuspended));
         } else if available < needed {
-            return Ok(Err(Code::InsufficientFunds));
+            return Ok(Err(RefusalReason::InsufficientFunds));
         }
         let unspent = AtomicI64::new(available - requested);
         self.funds.insert(wallet, Arc::new(Funds { read_at: Instant::now(), available, unspent }));

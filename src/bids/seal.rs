@@ -5,7 +5,7 @@
 //! 2. Wait until every bid that an earlier gate admitted has settled.
 //! 3. Merge the listing's bids from Postgres. Merging, unlike overwriting, keeps a cancellation
 //!    that came in between.
-//! 4. Open the gate, or delete it, if the token still stands.
+//! 4. Open the gate, or delete it, if it still has that token.
 //!
 //! A lease keeps nodes from doing the same work. When a node dies, its lease runs out and the next
 //! node that needs the gate starts over.
@@ -19,7 +19,7 @@ use tokio::{sync::Notify, time::sleep};
 
 use super::{
     Bids, LANES, Lane, RETRY_PAUSE,
-    gate::{Gate, Head, Merge, SealEnd, SealToken},
+    gate::{Gate, GateTotals, Merge, SealEnd, SealToken},
     group::Group,
     outbox, store,
 };
@@ -40,10 +40,10 @@ const DRAIN_ATTEMPTS: usize = 3;
 
 /// The listings that wait for a seal on this node.
 #[derive(Default)]
-pub struct Seals([Wishes; LANES]);
+pub struct Seals([SealRequests; LANES]);
 
 #[derive(Default)]
-struct Wishes {
+struct SealRequests {
     /// Whether to seal even an open gate.
     listings: Mutex<HashMap<ListingId, bool>>,
     added: Notify,
@@ -56,25 +56,25 @@ impl Seals {
     }
 
     /// Has the gate sealed even if it is open: it is wrong, or its listing has closed.
-    pub fn insist(&self, listing: ListingId) {
+    pub fn force(&self, listing: ListingId) {
         self.add(listing, true);
     }
 
-    fn add(&self, listing: ListingId, insists: bool) {
-        let wishes = &self.0[Lane::of(listing).index()];
-        *wishes.listings.lock().entry(listing).or_default() |= insists;
-        wishes.added.notify_one();
+    fn add(&self, listing: ListingId, is_forced: bool) {
+        let requests = &self.0[Lane::of(listing).index()];
+        *requests.listings.lock().entry(listing).or_default() |= is_forced;
+        requests.added.notify_one();
     }
 
     async fn next(&self, lane: Lane) -> Vec<(ListingId, bool)> {
-        let wishes = &self.0[lane.index()];
+        let requests = &self.0[lane.index()];
         loop {
             let next: Vec<_> =
-                wishes.listings.lock().extract_if(|_, _| true).take(LISTINGS_AT_ONCE).collect();
+                requests.listings.lock().extract_if(|_, _| true).take(LISTINGS_AT_ONCE).collect();
             if !next.is_empty() {
                 return next;
             }
-            wishes.added.notified().await;
+            requests.added.notified().await;
         }
     }
 }
@@ -85,8 +85,8 @@ pub fn spawn(tasks: &Tasks, bids: &Bids) {
         tasks.spawn("seal", async move {
             let (mut link, mut outage) = (bids.redis.link(), Outage::new("seal"));
             loop {
-                let wishes = bids.seals.next(lane).await;
-                let sealed = attempts.attempt(seal(&bids, lane, &mut link, wishes)).await;
+                let requests = bids.seals.next(lane).await;
+                let sealed = attempts.attempt(seal(&bids, lane, &mut link, requests)).await;
                 outage.note(&sealed);
                 if sealed.is_err() {
                     sleep(RETRY_PAUSE).await;
@@ -100,10 +100,10 @@ async fn seal(
     bids: &Bids,
     lane: Lane,
     link: &mut Link,
-    wishes: Vec<(ListingId, bool)>,
+    requests: Vec<(ListingId, bool)>,
 ) -> anyhow::Result<()> {
     let mut claim = redis::pipe();
-    for (listing, _) in &wishes {
+    for (listing, _) in &requests {
         claim
             .cmd("SET")
             .arg(bids.keys.seal(*listing))
@@ -113,8 +113,11 @@ async fn seal(
             .arg(LEASE.as_millis() as u64);
     }
     let claimed: Vec<bool> = link.run(&claim).await?;
-    let leased: Vec<_> =
-        wishes.into_iter().zip(claimed).filter_map(|(wish, won)| won.then_some(wish)).collect();
+    let leased: Vec<_> = requests
+        .into_iter()
+        .zip(claimed)
+        .filter_map(|(request, won)| won.then_some(request))
+        .collect();
     if leased.is_empty() {
         return Ok(());
     }
@@ -143,10 +146,10 @@ async fn seal_leased(
     bids: &Bids,
     lane: Lane,
     link: &mut Link,
-    wishes: &[(ListingId, bool)],
+    requests: &[(ListingId, bool)],
 ) -> anyhow::Result<()> {
     let token = SealToken(rand::random());
-    let listings = shut(bids, link, wishes, token).await?;
+    let listings = shut(bids, link, requests, token).await?;
     if listings.is_empty() {
         return Ok(());
     }
@@ -200,19 +203,24 @@ async fn seal_leased(
 async fn shut(
     bids: &Bids,
     link: &mut Link,
-    wishes: &[(ListingId, bool)],
+    requests: &[(ListingId, bool)],
     token: SealToken,
 ) -> anyhow::Result<Vec<ListingId>> {
     let connection = link.connection().await?;
-    let wished: Vec<_> = wishes.iter().map(|(listing, _)| *listing).collect();
-    let open = bids.keys.read_heads(connection, &wished).await?;
-    let needed = wishes.iter().zip(open).filter(|((_, insists), open)| *insists || open.is_none());
+    let requested: Vec<_> = requests.iter().map(|(listing, _)| *listing).collect();
+    let open = bids.keys.read_open_totals(connection, &requested).await?;
+    let needed =
+        requests.iter().zip(open).filter(|((_, is_forced), open)| *is_forced || open.is_none());
     let listings: Vec<_> = needed.map(|((listing, _), _)| *listing).collect();
 
     let mut replace = redis::pipe();
     for listing in &listings {
         replace.atomic().unlink(bids.keys.gate(*listing));
-        bids.keys.write(&mut replace, *listing, &Gate::new(Head::shut(connection.process, token)));
+        bids.keys.write(
+            &mut replace,
+            *listing,
+            &Gate::new(GateTotals::shut(connection.process, token)),
+        );
     }
     if !listings.is_empty() {
         connection.run::<()>(&replace).await?;
@@ -237,7 +245,7 @@ async fn drain(
             return Ok(());
         }
     }
-    // What is left has been parked, and must not keep its listing shut. Postgres has the last word.
+    // What is left has been parked, and must not keep its listing shut. The settler checks it again.
     tracing::warn!(%lane, "groups in the outbox do not settle");
     Ok(())
 }

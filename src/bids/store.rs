@@ -2,20 +2,58 @@
 
 use sqlx::{PgConnection, PgExecutor, PgPool};
 
-use super::{Bid, Status};
+use super::{Bid, Placement, RefusalReason, Status};
 use crate::{
+    clock::DateTime,
     ids::{BidId, ListingId, PartyId},
     infra::{Writes, postgres::column},
-    money::Minor,
+    money::{Currency, Minor},
 };
+
+struct BidRow {
+    listing_id: ListingId,
+    suffix: i64,
+    investor_id: PartyId,
+    currency: Currency,
+    requested: Minor,
+    amount: Minor,
+    allow_partial: bool,
+    created_at: DateTime,
+    status: Status,
+    reason: Option<RefusalReason>,
+    cancellable_until: Option<DateTime>,
+}
+
+impl From<BidRow> for Bid {
+    fn from(row: BidRow) -> Self {
+        let placement = Placement {
+            id: BidId { listing: row.listing_id, suffix: row.suffix },
+            investor: row.investor_id,
+            currency: row.currency,
+            requested: row.requested,
+            amount: row.amount,
+            allow_partial: row.allow_partial,
+            created_at: row.created_at,
+        };
+        let BidRow { status, reason, cancellable_until, .. } = row;
+        Self { placement, status, reason, cancellable_until }
+    }
+}
 
 /// Those of these bids that Postgres has.
 pub async fn find_all(db: impl PgExecutor<'_>, ids: &[BidId]) -> sqlx::Result<Vec<Bid>> {
-    sqlx::query_as("SELECT * FROM unnest($1::bigint[], $2::bigint[]) AS k (listing_id, suffix) JOIN bids USING (listing_id, suffix)")
-        .bind(column(ids, |id| id.listing))
-        .bind(column(ids, |id| id.suffix))
-        .fetch_all(db)
-        .await
+    sqlx::query_as!(
+        BidRow,
+        r#"SELECT listing_id, suffix, investor_id, currency, requested, amount, allow_partial, created_at,
+             status, reason AS "reason: RefusalReason", cancellable_until
+         FROM unnest($1::bigint[], $2::bigint[]) AS k (listing, bid)
+         JOIN bids ON listing_id = k.listing AND suffix = k.bid"#,
+        column(ids, |id| id.listing) as _,
+        &column(ids, |id| id.suffix),
+    )
+    .map(Bid::from)
+    .fetch_all(db)
+    .await
 }
 
 /// A page of a listing's bids in the order of their ids, beginning at `from_suffix`.
@@ -25,12 +63,16 @@ pub async fn of_listing(
     from_suffix: i64,
     limit: i64,
 ) -> sqlx::Result<Vec<Bid>> {
-    sqlx::query_as(
-        "SELECT * FROM bids WHERE listing_id = $1 AND suffix >= $2 ORDER BY suffix LIMIT $3",
+    sqlx::query_as!(
+        BidRow,
+        r#"SELECT listing_id, suffix, investor_id, currency, requested, amount, allow_partial, created_at,
+             status, reason AS "reason: RefusalReason", cancellable_until
+         FROM bids WHERE listing_id = $1 AND suffix >= $2 ORDER BY suffix LIMIT $3"#,
+        listing as _,
+        from_suffix,
+        limit,
     )
-    .bind(listing)
-    .bind(from_suffix)
-    .bind(limit)
+    .map(Bid::from)
     .fetch_all(db)
     .await
 }
@@ -42,11 +84,15 @@ pub async fn end_accepted(
     listing: ListingId,
     status: Status,
 ) -> sqlx::Result<Vec<Bid>> {
-    sqlx::query_as(
-        "UPDATE bids SET status = $2 WHERE listing_id = $1 AND status = 'accepted' RETURNING *",
+    sqlx::query_as!(
+        BidRow,
+        r#"UPDATE bids SET status = $2 WHERE listing_id = $1 AND status = 'accepted'
+         RETURNING listing_id, suffix, investor_id, currency, requested, amount, allow_partial, created_at,
+             status, reason AS "reason: RefusalReason", cancellable_until"#,
+        listing as _,
+        status as _,
     )
-    .bind(listing)
-    .bind(status)
+    .map(Bid::from)
     .fetch_all(tx)
     .await
 }
@@ -82,17 +128,17 @@ pub(super) async fn accepted_totals(
 ) -> sqlx::Result<Vec<Minor>> {
     // `OFFSET 0` makes Postgres start from the investor's few bids since the listing opened, and
     // not from the listing's many.
-    sqlx::query_scalar(
-        "SELECT (
+    sqlx::query_scalar!(
+        r#"SELECT (
              SELECT coalesce(sum(amount), 0)::bigint FROM (
                  SELECT listing_id, amount FROM bids WHERE investor_id = k.investor_id AND status = 'accepted'
                      AND created_at >= (SELECT opens_at FROM listings WHERE id = k.listing_id) OFFSET 0
              ) recent WHERE listing_id = k.listing_id
-         ) FROM unnest($1::bigint[], $2::bigint[]) WITH ORDINALITY AS k (listing_id, investor_id, position)
-         ORDER BY position",
+         ) AS "total!" FROM unnest($1::bigint[], $2::bigint[]) WITH ORDINALITY AS k (listing_id, investor_id, position)
+         ORDER BY position"#,
+        column(pairs, |pair| pair.0) as _,
+        column(pairs, |pair| pair.1) as _,
     )
-    .bind(column(pairs, |pair| pair.0))
-    .bind(column(pairs, |pair| pair.1))
     .fetch_all(tx)
     .await
 }
@@ -109,15 +155,22 @@ pub(super) fn cancel_and_order_restock_in(writes: &mut Writes, id: BidId) {
 }
 
 pub(super) async fn ordered_for_restock(db: &PgPool, limit: i64) -> sqlx::Result<Vec<Bid>> {
-    let ids: Vec<BidId> =
-        sqlx::query_as("SELECT * FROM restock_orders LIMIT $1").bind(limit).fetch_all(db).await?;
+    let ids = sqlx::query_as!(
+        BidId,
+        "SELECT listing_id AS listing, suffix FROM restock_orders LIMIT $1",
+        limit
+    )
+    .fetch_all(db)
+    .await?;
     if ids.is_empty() { Ok(Vec::new()) } else { find_all(db, &ids).await }
 }
 
 pub(super) async fn finish_restock_orders(db: &PgPool, ids: &[BidId]) -> sqlx::Result<()> {
-    sqlx::query("DELETE FROM restock_orders WHERE (listing_id, suffix) IN (SELECT * FROM unnest($1::bigint[], $2::bigint[]))")
-        .bind(column(ids, |id| id.listing))
-        .bind(column(ids, |id| id.suffix))
+    sqlx::query!(
+        "DELETE FROM restock_orders WHERE (listing_id, suffix) IN (SELECT * FROM unnest($1::bigint[], $2::bigint[]))",
+        column(ids, |id| id.listing) as _,
+        column(ids, |id| id.suffix) as _,
+    )
         .execute(db)
         .await?;
     Ok(())
@@ -128,16 +181,17 @@ pub(super) async fn register_gates(
     db: &PgPool,
     listings: &[ListingId],
 ) -> sqlx::Result<Vec<ListingId>> {
-    sqlx::query_scalar("INSERT INTO gates SELECT unnest($1::bigint[]) ORDER BY 1 ON CONFLICT DO NOTHING RETURNING listing_id")
-        .bind(listings)
+    sqlx::query_scalar!(
+        "INSERT INTO gates SELECT unnest($1::bigint[]) ORDER BY 1 ON CONFLICT DO NOTHING RETURNING listing_id",
+        listings as _,
+    )
         .fetch_all(db)
         .await
 }
 
 pub(super) async fn unregister_gates(db: &PgPool, listings: &[ListingId]) -> sqlx::Result<()> {
     if !listings.is_empty() {
-        sqlx::query("DELETE FROM gates WHERE listing_id = ANY($1)")
-            .bind(listings)
+        sqlx::query!("DELETE FROM gates WHERE listing_id = ANY($1)", listings as _,)
             .execute(db)
             .await?;
     }

@@ -5,7 +5,7 @@ use chrono::TimeDelta;
 use serde::Serialize;
 use utoipa::ToSchema;
 
-use super::{Bids, screen::TO_REFUSE};
+use super::{Bids, screen::MAX_AGE_TO_REFUSE};
 use crate::{
     access::Signer,
     clock::DateTime,
@@ -31,7 +31,7 @@ pub async fn issue(
 ) -> Result<Ticket, Problem> {
     let found = bids
         .screen
-        .listing(listing, TO_REFUSE)
+        .listing(listing, MAX_AGE_TO_REFUSE)
         .await?
         .filter(|listing| listing.approved_at.is_some());
     let now = bids.context.clock.now();

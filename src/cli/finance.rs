@@ -24,7 +24,7 @@ use crate::{
         wallet_rebuild,
     },
     ids::PartyId,
-    infra::{Settings, redis::Redis},
+    infra::Settings,
     money::Currency,
     text::Reason,
 };
@@ -117,7 +117,7 @@ impl Finance {
 async fn reconcile(Common { json, settings }: Common) -> anyhow::Result<ExitCode> {
     let context = open_books(settings).await?;
     let redis =
-        context.settings.redis_url.is_some().then(|| Redis::new(&context.settings)).transpose()?;
+        context.settings.redis_url.is_some().then(|| context.settings.redis()).transpose()?;
     let bar = progress("Checking {msg}")?;
     let report = reconcile::run_with_progress(&context, redis.as_ref(), |kind| {
         bar.set_message(kind.to_string())

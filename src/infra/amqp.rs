@@ -1,12 +1,10 @@
 //! Connections to RabbitMQ, or to whichever member of a cluster answers.
 
-use std::{str::FromStr, time::Duration};
+use std::{ops::Deref, str::FromStr, sync::Arc, time::Duration};
 
-use anyhow::Context;
-use lapin::{Connection, ConnectionProperties, uri::AMQPUri};
+use lapin::{ConnectionProperties, protocol::constants::REPLY_SUCCESS, uri::AMQPUri};
 use rand::seq::SliceRandom;
-
-use super::Settings;
+use tokio::time::timeout;
 
 pub const TIME_LIMIT: Duration = Duration::from_secs(3);
 /// Short, so that the broker soon takes the lanes from a frozen worker.
@@ -35,13 +33,6 @@ impl FromStr for AmqpUrls {
 }
 
 impl AmqpUrls {
-    pub fn new(settings: &Settings) -> anyhow::Result<Self> {
-        settings
-            .amqp_url
-            .clone()
-            .context("AMQP_URL is not set: set it to amqp://user:password@host:5672")
-    }
-
     /// Tries each address once, in random order. `purpose` shows in the broker's own tools.
     pub async fn connect(&self, purpose: &str) -> anyhow::Result<Connection> {
         let mut uris = self.0.clone();
@@ -50,12 +41,42 @@ impl AmqpUrls {
         for uri in uris {
             let properties = ConnectionProperties::default()
                 .with_connection_name(format!("fullbook {purpose}").into());
-            match tokio::time::timeout(TIME_LIMIT, Connection::connect_uri(uri, properties)).await {
-                Ok(Ok(connection)) => return Ok(connection),
+            match timeout(TIME_LIMIT, lapin::Connection::connect_uri(uri, properties)).await {
+                Ok(Ok(connection)) => return Ok(Connection(Arc::new(connection))),
                 Ok(Err(error)) => failure = error.into(),
                 Err(elapsed) => failure = elapsed.into(),
             }
         }
         Err(failure.context("cannot connect to RabbitMQ"))
+    }
+}
+
+/// Closes when it is dropped. lapin's own stays open for a subscription that was given up before
+/// its answer came, and that consumer would hold its queue for ever.
+pub struct Connection(Arc<lapin::Connection>);
+
+impl Connection {
+    /// Whether the broker has stopped reading from it, because of a memory or disk alarm.
+    pub fn is_blocked(&self) -> bool {
+        self.status().connected() && self.status().blocked()
+    }
+}
+
+impl Deref for Connection {
+    type Target = lapin::Connection;
+
+    fn deref(&self) -> &lapin::Connection {
+        &self.0
+    }
+}
+
+impl Drop for Connection {
+    fn drop(&mut self) {
+        let connection = self.0.clone();
+        let close =
+            async move { timeout(TIME_LIMIT, connection.close(REPLY_SUCCESS, "OK".into())).await };
+        if let Ok(runtime) = tokio::runtime::Handle::try_current() {
+            runtime.spawn(close);
+        }
     }
 }

@@ -9,7 +9,7 @@ pub use pools::{
     check_max_connections, pool, pool_for_background_work, pool_for_bids, pool_for_streams,
 };
 pub use session::{CONNECT_TIME_LIMIT, DatabaseUrl, SessionOptions, connect};
-use sqlx::{PgConnection, PgExecutor};
+use sqlx::{PgConnection, PgExecutor, migrate::MigrateError};
 
 use super::Settings;
 use crate::money::Currency;
@@ -33,7 +33,7 @@ pub async fn migrate(settings: &Settings) -> anyhow::Result<()> {
         .options()
         .options([("statement_timeout", "0"), ("lock_timeout", "0")]);
     let mut db = connect(options).await?;
-    sqlx::migrate!().run(&mut db).await?;
+    sqlx::migrate!().run(&mut db).await.map_err(explain_missing_permission)?;
     let (codes, decimals): (Vec<_>, Vec<_>) =
         Currency::all().map(|c| (c, c.decimals() as i32)).unzip();
     sqlx::query!(
@@ -44,6 +44,20 @@ pub async fn migrate(settings: &Settings) -> anyhow::Result<()> {
     .execute(&mut db)
     .await?;
     Ok(())
+}
+
+/// Since Postgres 15 only a database's owner may create tables in the schema `public`.
+fn explain_missing_permission(error: MigrateError) -> anyhow::Error {
+    const INSUFFICIENT_PRIVILEGE: &str = "42501";
+    let is_denied = matches!(&error, MigrateError::Execute(cause) | MigrateError::ExecuteMigration(cause, _)
+        if has_state(cause, &[INSUFFICIENT_PRIVILEGE]));
+    if !is_denied {
+        return error.into();
+    }
+    anyhow::Error::from(error).context(
+        "the user of DATABASE_URL must own the database and Fullbook's tables: run `ALTER DATABASE … OWNER TO …`, \
+         or grant it CREATE on the database and on the schema public",
+    )
 }
 
 /// Whether Postgres has every migration of this release.

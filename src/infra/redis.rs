@@ -1,14 +1,15 @@
 //! Connections to the Redis primary.
 //!
-//! `WATCH` belongs to a connection, so nothing here shares one or reconnects behind its owner's
-//! back: each task owns a [`Link`], and a failed command ends the connection that it was sent on.
+//! `WATCH` belongs to a connection, so nothing here shares one or reconnects in the middle of a
+//! transaction: each task owns a [`Link`], and a failed command ends the connection that it was sent on.
 
 use std::{str::FromStr, sync::Arc, time::Duration};
 
 use anyhow::{Context, ensure};
+use itertools::Itertools;
 use redis::{
     AsyncConnectionConfig, Client, ConnectionAddr, ConnectionInfo, FromRedisValue, InfoDict,
-    Pipeline,
+    Pipeline, RedisError, Value,
     aio::{MultiplexedConnection, PubSub},
     io::tcp::TcpSettings,
 };
@@ -17,12 +18,14 @@ use tokio::{
     time::{Instant, sleep_until, timeout},
 };
 
-use super::Settings;
-
 const TIME_LIMIT: Duration = Duration::from_secs(2);
+/// Redis's `timeout` or a firewall may have closed a connection that was idle for longer, so it is
+/// pinged before it is used.
+const TRUSTED_FOR: Duration = Duration::from_millis(500);
+const OUT_OF_MEMORY: &str = "OOM";
 const SENTINEL_TIME_LIMIT: Duration = Duration::from_millis(500);
 /// Each node asks the sentinels every second, so by this time all have heard of a failover.
-const ALL_HAVE_HEARD: Duration = Duration::from_secs(2);
+const FAILOVER_KNOWN_AFTER: Duration = Duration::from_secs(2);
 
 #[derive(Clone)]
 pub struct RedisUrl(ConnectionInfo);
@@ -46,11 +49,25 @@ pub enum UnfitRedis {
         "Redis is a Cluster, where WATCH cannot guard a listing: use one primary, with Sentinel for failover"
     )]
     Cluster,
+    #[error(
+        "Redis's ACL denies {denied} to this user: allow `~{namespace}:* &{namespace}:* +@read +@write \
+         +@transaction +@pubsub +@connection +info`"
+    )]
+    Denies { denied: String, namespace: String },
+    #[error(
+        "Sentinel names the primary as {0}, which its TLS certificate does not cover: monitor it by host \
+         name, and set `resolve-hostnames yes` and `announce-hostnames yes` on each Sentinel"
+    )]
+    UncertifiedAddress(String),
 }
 
 /// Knows where the primary is.
 #[derive(Clone)]
-pub struct Redis(Arc<Primary>);
+pub struct Redis {
+    primary: Arc<Primary>,
+    /// Links connect only while this is true.
+    is_usable: Option<watch::Receiver<bool>>,
+}
 
 struct Primary {
     url: ConnectionInfo,
@@ -61,27 +78,32 @@ struct Primary {
 }
 
 impl Redis {
-    pub fn new(settings: &Settings) -> anyhow::Result<Self> {
-        let url = settings
-            .redis_url
-            .clone()
-            .context("REDIS_URL is not set: set it to redis://:password@host:6379")?;
-        let sentinels = settings.redis_sentinels.clone();
-        Ok(Self(Arc::new(Primary {
+    pub fn new(url: RedisUrl, sentinels: Vec<RedisUrl>) -> Self {
+        let primary = Arc::new(Primary {
             url: url.0,
             sentinels,
             address: watch::Sender::new(None),
             moved_at: None.into(),
-        })))
+        });
+        Self { primary, is_usable: None }
+    }
+
+    /// The same Redis, for links that must wait until `is_usable` is true.
+    pub fn usable_when(&self, is_usable: watch::Receiver<bool>) -> Self {
+        Self { is_usable: Some(is_usable), ..self.clone() }
+    }
+
+    pub fn database_number(&self) -> i64 {
+        self.primary.url.redis_settings().db()
     }
 
     pub fn link(&self) -> Link {
-        Link { redis: self.clone(), moves: self.0.address.subscribe(), connection: None }
+        Link { redis: self.clone(), moves: self.primary.address.subscribe(), connection: None }
     }
 
     /// Asks the sentinels, if there are any, where the primary is now. Links follow by themselves.
     pub async fn locate(&self) -> anyhow::Result<ConnectionInfo> {
-        let Primary { url, sentinels, address, moved_at } = &*self.0;
+        let Primary { url, sentinels, address, moved_at } = &*self.primary;
         if sentinels.is_empty() {
             return Ok(url.clone());
         }
@@ -105,10 +127,47 @@ impl Redis {
     /// After a failover the old primary may still take writes. Waits until no node that can reach a
     /// sentinel sends it any.
     pub async fn await_failover_known(&self) {
-        let moved_at = *self.0.moved_at.lock();
+        let moved_at = *self.primary.moved_at.lock();
         if let Some(moved_at) = moved_at {
-            sleep_until(moved_at + ALL_HAVE_HEARD).await;
+            sleep_until(moved_at + FAILOVER_KNOWN_AFTER).await;
         }
+    }
+
+    async fn connect(&self, url: ConnectionInfo) -> anyhow::Result<MultiplexedConnection> {
+        let address = url.addr().to_string();
+        connect(url, TIME_LIMIT).await.map_err(|error| {
+            // The client passes rustls's error on only as text.
+            let is_wrong_name = error.to_string().contains("not valid for name");
+            if is_wrong_name && !self.primary.sentinels.is_empty() {
+                UnfitRedis::UncertifiedAddress(address).into()
+            } else {
+                anyhow::Error::from(error).context("cannot connect to Redis")
+            }
+        })
+    }
+
+    /// Fails with [`UnfitRedis`] unless the ACL allows all that a node sends.
+    pub async fn check_permissions(&self, namespace: &str) -> anyhow::Result<()> {
+        // Redis checks a command when it is queued. The second `MULTI` is never executed.
+        const COMMANDS: &str = "WATCH *,UNWATCH,MULTI,EXEC,MULTI,INFO,PING,SET * 1,PEXPIRE * 1,DEL *,\
+            UNLINK *,HSET * 1 1,HMGET * 1,HDEL * 1,HLEN *,HKEYS *,HVALS *,PUBLISH * 1,SUBSCRIBE *";
+        let (mut pipeline, key) = (redis::pipe(), format!("{namespace}:probe"));
+        for command in COMMANDS.split(',') {
+            let mut words = redis::Cmd::new();
+            words.arg(command.replace('*', &key).split(' ').collect::<Vec<_>>());
+            pipeline.add_command(words);
+        }
+        let mut connection = self.connect(self.locate().await?).await?;
+        let replies: Vec<Value> = pipeline.ignore_errors().query_async(&mut connection).await?;
+        let denied = (COMMANDS.split(',').zip(replies))
+            .filter(
+                |(_, reply)| matches!(reply, Value::ServerError(error) if error.code() == "NOPERM"),
+            )
+            .filter_map(|(command, _)| command.split(' ').next())
+            .unique()
+            .join(", ");
+        ensure!(denied.is_empty(), UnfitRedis::Denies { denied, namespace: namespace.into() });
+        Ok(())
     }
 
     /// Subscribes to a channel. The future resolves once the primary has moved elsewhere.
@@ -117,7 +176,7 @@ impl Redis {
         channel: &str,
     ) -> anyhow::Result<(PubSub, impl Future<Output = ()> + use<>)> {
         let client = Client::open(self.locate().await?)?;
-        let mut moves = self.0.address.subscribe();
+        let mut moves = self.primary.address.subscribe();
         let mut subscription = timeout(TIME_LIMIT, client.get_async_pubsub()).await??;
         timeout(TIME_LIMIT, subscription.subscribe(channel)).await??;
         Ok((subscription, async move {
@@ -166,7 +225,7 @@ async fn connect(
 #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub struct ProcessId(pub u64);
 
-/// One task's way to the primary. Connects when it is first used, and again after a failure.
+/// One task's connection to the primary. Connects when it is first used, and again after a failure.
 pub struct Link {
     redis: Redis,
     moves: watch::Receiver<Option<ConnectionAddr>>,
@@ -176,34 +235,62 @@ pub struct Link {
 pub struct Connection {
     inner: MultiplexedConnection,
     failed: bool,
+    used_at: Instant,
     pub process: ProcessId,
 }
 
 impl Link {
     pub async fn connection(&mut self) -> anyhow::Result<&mut Connection> {
         let moved = self.moves.has_changed()?;
-        let connection = match self.connection.take() {
-            Some(connection) if !connection.failed && !moved => connection,
-            _ => {
-                let url = self.redis.locate().await?;
-                self.moves.mark_unchanged();
-                Connection::open(url).await?
-            }
+        let mut usable = self.connection.take().filter(|connection| !connection.failed && !moved);
+        if let Some(idle) = usable.as_mut().filter(|it| it.used_at.elapsed() > TRUSTED_FOR)
+            && !idle.answers().await
+        {
+            usable = None;
+        }
+        let connection = match usable {
+            Some(connection) => connection,
+            // Boxed, or every caller's future would carry room for it.
+            None => Box::pin(self.open()).await?,
         };
         Ok(self.connection.insert(connection))
+    }
+
+    async fn open(&mut self) -> anyhow::Result<Connection> {
+        if let Some(is_usable) = &mut self.redis.is_usable {
+            let waited = timeout(TIME_LIMIT, is_usable.wait_for(|is_usable| *is_usable)).await;
+            waited.context("Redis is not yet known to serve this database")??;
+        }
+        let url = self.redis.locate().await?;
+        self.moves.mark_unchanged();
+        let inner = self.redis.connect(url).await?;
+        let mut connection =
+            Connection { inner, failed: false, used_at: Instant::now(), process: ProcessId(0) };
+        connection.process = connection.check().await?;
+        Ok(connection)
     }
 
     pub async fn run<T: FromRedisValue>(&mut self, commands: &Pipeline) -> anyhow::Result<T> {
         Ok(self.connection().await?.run(commands).await?)
     }
+
+    /// Whether Redis has reached `maxmemory`, and refuses writes. `missing_key` stays missing.
+    pub async fn is_full(&mut self, missing_key: &str) -> anyhow::Result<bool> {
+        let mut write = redis::pipe();
+        write.cmd("SET").arg(missing_key).arg(1).arg("XX");
+        let (reply,): (Value,) = self.run(write.ignore_errors()).await?;
+        Ok(matches!(reply, Value::ServerError(error) if error.code() == OUT_OF_MEMORY))
+    }
+}
+
+/// Whether Redis refused a command because it is full.
+pub fn is_out_of_memory(error: &anyhow::Error) -> bool {
+    error.downcast_ref::<RedisError>().is_some_and(|error| error.code() == Some(OUT_OF_MEMORY))
 }
 
 impl Connection {
-    async fn open(url: ConnectionInfo) -> anyhow::Result<Self> {
-        let inner = connect(url, TIME_LIMIT).await.context("cannot connect to Redis")?;
-        let mut connection = Self { inner, failed: false, process: ProcessId(0) };
-        connection.process = connection.check().await?;
-        Ok(connection)
+    async fn answers(&mut self) -> bool {
+        matches!(timeout(TRUSTED_FOR, self.run(redis::pipe().ping())).await, Ok(Ok(())))
     }
 
     /// Fails unless this is a primary that is fit for Fullbook.
@@ -221,12 +308,13 @@ impl Connection {
     pub async fn run<T: FromRedisValue>(&mut self, commands: &Pipeline) -> redis::RedisResult<T> {
         let result = commands.query_async(&mut self.inner).await;
         self.failed |= result.is_err();
+        self.used_at = Instant::now();
         result
     }
 
     /// Ends the connection for an error that came as one of a pipeline's replies.
     pub fn fail(&mut self, error: redis::ServerError) -> anyhow::Error {
         self.failed = true;
-        error.into()
+        RedisError::from(error).into()
     }
 }

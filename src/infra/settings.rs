@@ -9,11 +9,16 @@ use std::{
     sync::{Arc, OnceLock},
 };
 
+use anyhow::Context;
 use chrono_tz::Tz;
 use clap::{Parser, builder::TypedValueParser, error::ErrorKind};
 use secrecy::{ExposeSecret, SecretString};
 
-use super::{amqp::AmqpUrls, postgres::DatabaseUrl, redis::RedisUrl};
+use super::{
+    amqp::AmqpUrls,
+    postgres::DatabaseUrl,
+    redis::{Redis, RedisUrl},
+};
 use crate::ids::PartyId;
 
 /// What every command needs to find the books.
@@ -51,6 +56,19 @@ pub struct Settings {
     /// Days that a payment booked by hand may take to appear on a bank statement
     #[arg(long, env = "FULLBOOK_IN_TRANSIT_DAYS", default_value_t = 7, value_parser = clap::value_parser!(u16).range(..=365))]
     pub in_transit_days: u16,
+}
+
+impl Settings {
+    pub fn redis(&self) -> anyhow::Result<Redis> {
+        let url = self.redis_url.clone();
+        let url = url.context("REDIS_URL is not set: set it to redis://:password@host:6379")?;
+        Ok(Redis::new(url, self.redis_sentinels.clone()))
+    }
+
+    pub fn amqp(&self) -> anyhow::Result<AmqpUrls> {
+        let urls = self.amqp_url.clone();
+        urls.context("AMQP_URL is not set: set it to amqp://user:password@host:5672")
+    }
 }
 
 /// What only a running node needs.

@@ -4,6 +4,7 @@ use std::env;
 use std::fs;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
+use std::process::Command;
 use std::sync::Arc;
 
 use anyhow::{Context, Result};
@@ -77,16 +78,10 @@ impl RabbitMq {
         );
         fs::write(home.join("rabbitmq.conf"), own + settings)?;
 
-        // The Erlang that came with the broker goes first.
-        let path = env::var_os("PATH").unwrap_or_default();
-        let path = env::join_paths([bin.to_owned()].into_iter().chain(env::split_paths(&path)))?;
-        let mut command =
-            command_with_clean_env(&real_script(bin).unwrap_or_else(|| found.clone()));
+        let script = real_script(bin).unwrap_or_else(|| found.clone());
+        let mut command = erlang_command(&script, bin, &cluster)?;
         command
-            .env("PATH", path)
             .env("HOME", home)
-            .env("ERL_AFLAGS", LOOPBACK_ONLY)
-            .env("ERL_EPMD_PORT", cluster.epmd.port().to_string())
             .env("RABBITMQ_SERVER_ERL_ARGS", NO_BUSY_WAIT)
             .env("RABBITMQ_NODENAME", format!("{name}@localhost"))
             .env("RABBITMQ_DIST_PORT", free_port()?.to_string())
@@ -111,6 +106,17 @@ impl RabbitMq {
         Ok(Self { server, cluster })
     }
 
+    /// `rabbitmqctl`, set up to reach this broker if it was started under `name`.
+    pub fn control(&self, name: &str) -> Result<Command> {
+        let found = find_program("rabbitmq-server")?;
+        let bin = found.parent().context("rabbitmq-server has no folder")?;
+        let script = real_script(bin).unwrap_or_else(|| found.clone());
+        let mut command =
+            erlang_command(&script.with_file_name("rabbitmqctl"), bin, &self.cluster)?;
+        command.env("HOME", self.server.folder()).args(["--node", &format!("{name}@localhost")]);
+        Ok(command)
+    }
+
     pub fn url(&self) -> String {
         let (password, port) = (&self.cluster.password, self.port());
         format!("amqp://fullbook:{password}@127.0.0.1:{port}/%2f")
@@ -123,6 +129,18 @@ impl RabbitMq {
     pub fn pid(&self) -> u32 {
         self.server.pid()
     }
+}
+
+fn erlang_command(script: &Path, bin: &Path, cluster: &Cluster) -> Result<Command> {
+    // The Erlang that came with the broker goes first.
+    let path = env::var_os("PATH").unwrap_or_default();
+    let path = env::join_paths([bin.to_owned()].into_iter().chain(env::split_paths(&path)))?;
+    let mut command = command_with_clean_env(script);
+    command
+        .env("PATH", path)
+        .env("ERL_AFLAGS", LOOPBACK_ONLY)
+        .env("ERL_EPMD_PORT", cluster.epmd.port().to_string());
+    Ok(command)
 }
 
 /// The real script behind Debian's and conda-forge's wrappers, which switch to the system's user

@@ -31,12 +31,12 @@ const RESERVED_V4: [(Ipv4Addr, u32); 14] = [
 const AZURE_HOST: Ipv4Addr = Ipv4Addr::new(168, 63, 129, 16);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Reach {
+pub enum AllowedAddresses {
     PublicHttps,
     Anywhere,
 }
 
-impl Reach {
+impl AllowedAddresses {
     pub fn of_node(settings: &NodeSettings) -> Self {
         if settings.webhooks_allow_private { Self::Anywhere } else { Self::PublicHttps }
     }
@@ -65,7 +65,7 @@ impl Reach {
         Ok(url)
     }
 
-    /// One address that is not public condemns a name: the client might pick that one.
+    /// A name is refused if any of its addresses is not public, because the client might pick that one.
     pub fn admit(self, addresses: impl IntoIterator<Item = IpAddr>) -> Result<(), &'static str> {
         let admitted = self == Self::Anywhere || addresses.into_iter().all(is_public);
         if admitted { Ok(()) } else { Err(NOT_PUBLIC) }
@@ -102,7 +102,7 @@ fn is_public_v6(address: Ipv6Addr) -> bool {
 
 #[cfg(test)]
 mod tests {
-    use super::{Reach::*, *};
+    use super::{AllowedAddresses::*, *};
 
     #[test]
     fn by_default_only_public_https_urls_pass_however_they_are_spelt() {

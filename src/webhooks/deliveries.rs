@@ -2,13 +2,13 @@
 
 use chrono::TimeDelta;
 use serde::{Deserialize, Serialize};
+use serde_json::value::RawValue;
 use sqlx::{PgConnection, PgPool, QueryBuilder, types::Json};
 use utoipa::ToSchema;
 
-use super::endpoints::EndpointId;
+use super::id::EndpointId;
 use crate::{
     clock::DateTime,
-    events::Recorded,
     feed::{EventId, EventView},
     infra::postgres::column,
     web::{Limit, Page},
@@ -16,6 +16,10 @@ use crate::{
 
 /// The waits after the first failure, the second, and so on: about three days in all.
 const RETRY_SECONDS: [i64; 9] = [5, 300, 1_800, 7_200, 18_000, 36_000, 50_400, 72_000, 86_400];
+/// After a `429` that names no time.
+const DEFAULT_PAUSE: TimeDelta = TimeDelta::seconds(5);
+/// A longer `Retry-After` is cut to this.
+const LONGEST_PAUSE: TimeDelta = TimeDelta::days(1);
 const PRUNED_AT_ONCE: i64 = 5_000;
 
 #[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize, ToSchema, sqlx::Type)]
@@ -50,18 +54,39 @@ pub struct Attempt {
     /// Why there was no response.
     #[schema(required)]
     pub error: Option<String>,
+    /// How long the endpoint asked to be left alone, with `Retry-After`.
+    #[serde(skip)]
+    pub retry_after: Option<TimeDelta>,
 }
 
 impl Attempt {
     pub fn succeeded(&self) -> bool {
         matches!(self.response_status, Some(200..300))
     }
+
+    /// The endpoint is too busy. That says nothing about the event, and uses up none of its retries.
+    pub fn was_throttled(&self) -> bool {
+        self.response_status == Some(429)
+    }
+
+    /// The earliest time at which the endpoint wants another request, if it has asked for a pause.
+    pub fn paused_until(&self) -> Option<DateTime> {
+        let pause = self.retry_after.or(self.was_throttled().then_some(DEFAULT_PAUSE))?;
+        let pause = pause.clamp(TimeDelta::seconds(1), LONGEST_PAUSE);
+        Some(self.at + TimeDelta::milliseconds(self.milliseconds.into()) + pause)
+    }
 }
 
 /// An event to send, and how often that has failed.
-pub struct Due {
+pub struct DueDelivery {
     pub event: EventView,
     pub failures: i32,
+}
+
+impl DueDelivery {
+    fn new(id: i64, kind: String, at: DateTime, data: Json<Box<RawValue>>, failures: i32) -> Self {
+        Self { event: EventView { id: EventId(id), kind, timestamp: at, data: data.0 }, failures }
+    }
 }
 
 /// The retries and replays that have waited longest.
@@ -70,65 +95,79 @@ pub async fn due(
     endpoint: EndpointId,
     now: DateTime,
     limit: usize,
-) -> sqlx::Result<Vec<Due>> {
-    #[derive(sqlx::FromRow)]
-    struct Row {
-        #[sqlx(flatten)]
-        event: Recorded,
-        failures: i32,
-    }
-
-    let rows: Vec<Row> = sqlx::query_as(
-        "SELECT e.*, failures FROM webhook_deliveries JOIN events e ON e.id = event_id
+) -> sqlx::Result<Vec<DueDelivery>> {
+    sqlx::query!(
+        r#"SELECT id, kind, at, data AS "data: Json<Box<RawValue>>", failures
+         FROM webhook_deliveries JOIN events ON id = event_id
          WHERE endpoint_id = $1 AND status = 'pending' AND next_attempt_at <= $2
-         ORDER BY next_attempt_at LIMIT $3",
+         ORDER BY next_attempt_at LIMIT $3"#,
+        endpoint as _,
+        now,
+        limit as i64,
     )
-    .bind(endpoint)
-    .bind(now)
-    .bind(limit as i64)
+    .map(|row| DueDelivery::new(row.id, row.kind, row.at, row.data, row.failures))
     .fetch_all(db)
-    .await?;
-    Ok(rows
-        .into_iter()
-        .map(|row| Due { event: row.event.into(), failures: row.failures })
-        .collect())
+    .await
+}
+
+/// The first attempts at the events of these types, or of all, whose ids are in `(after, through]`.
+pub async fn of_new_events(
+    db: &PgPool,
+    (after, through): (i64, i64),
+    types: Option<&[String]>,
+    limit: usize,
+) -> sqlx::Result<Vec<DueDelivery>> {
+    sqlx::query!(
+        r#"SELECT id, kind, at, data AS "data: Json<Box<RawValue>>" FROM events
+         WHERE id > $1 AND id <= $2 AND ($3::text[] IS NULL OR kind = ANY($3))
+         ORDER BY id LIMIT $4"#,
+        after,
+        through,
+        types,
+        limit as i64,
+    )
+    .map(|row| DueDelivery::new(row.id, row.kind, row.at, row.data, 0))
+    .fetch_all(db)
+    .await
 }
 
 pub async fn record(
     tx: &mut PgConnection,
     endpoint: EndpointId,
-    tried: &[(Due, Attempt)],
+    tried: &[(DueDelivery, Attempt)],
 ) -> sqlx::Result<()> {
     let (statuses, retries): (Vec<_>, Vec<_>) =
-        tried.iter().map(|(due, attempt)| what_follows(attempt, due.failures)).unzip();
-    sqlx::query(
+        tried.iter().map(|(due, attempt)| next_status(attempt, due.failures)).unzip();
+    sqlx::query!(
         "INSERT INTO webhook_deliveries AS d
          SELECT $1, * FROM unnest($2::bigint[], $3::text[], $4::delivery_status[], $5::int[],
              $6::timestamptz[], $7::jsonb[])
          ON CONFLICT (endpoint_id, event_id) DO UPDATE SET status = excluded.status,
              failures = excluded.failures, next_attempt_at = excluded.next_attempt_at,
              attempts = (excluded.attempts || d.attempts) - 20",
+        endpoint as _,
+        column(tried, |(due, _)| due.event.id) as _,
+        column(tried, |(due, _)| due.event.kind.as_str()) as _,
+        statuses as _,
+        column(tried, |(due, attempt)| due.failures
+            + i32::from(!attempt.succeeded() && !attempt.was_throttled())) as _,
+        retries as _,
+        column(tried, |(_, attempt)| Json([attempt])) as _,
     )
-    .bind(endpoint)
-    .bind(column(tried, |(due, _)| due.event.id))
-    .bind(column(tried, |(due, _)| due.event.kind.as_str()))
-    .bind(statuses)
-    .bind(column(tried, |(due, attempt)| due.failures + i32::from(!attempt.succeeded())))
-    .bind(retries)
-    .bind(column(tried, |(_, attempt)| Json([attempt])))
     .execute(tx)
     .await?;
     Ok(())
 }
 
-fn what_follows(attempt: &Attempt, earlier_failures: i32) -> (DeliveryStatus, Option<DateTime>) {
+fn next_status(attempt: &Attempt, earlier_failures: i32) -> (DeliveryStatus, Option<DateTime>) {
     match RETRY_SECONDS.get(earlier_failures as usize) {
         _ if attempt.succeeded() => (DeliveryStatus::Delivered, None),
+        _ if attempt.was_throttled() => (DeliveryStatus::Pending, attempt.paused_until()),
         None => (DeliveryStatus::Failed, None),
         // Jitter, so that what failed together is not tried again together.
         Some(seconds) => {
             let wait = TimeDelta::milliseconds(seconds * rand::random_range(900..=1_100));
-            (DeliveryStatus::Pending, Some(attempt.at + wait))
+            (DeliveryStatus::Pending, Some(attempt.at + wait).max(attempt.paused_until()))
         }
     }
 }
@@ -177,9 +216,15 @@ pub async fn newest(
 
 /// Deletes the deliveries of events that have been pruned.
 pub async fn prune(db: &PgPool) -> sqlx::Result<()> {
-    let delete = "DELETE FROM webhook_deliveries WHERE ctid = ANY(ARRAY(
-        SELECT ctid FROM webhook_deliveries WHERE event_id <= (SELECT through FROM events_pruned)
-        ORDER BY event_id LIMIT $1))";
-    while sqlx::query(delete).bind(PRUNED_AT_ONCE).execute(db).await?.rows_affected() > 0 {}
-    Ok(())
+    loop {
+        let delete = sqlx::query!(
+            "DELETE FROM webhook_deliveries WHERE ctid = ANY(ARRAY(
+                 SELECT ctid FROM webhook_deliveries WHERE event_id <= (SELECT through FROM events_pruned)
+                 ORDER BY event_id LIMIT $1))",
+            PRUNED_AT_ONCE,
+        );
+        if delete.execute(db).await?.rows_affected() == 0 {
+            return Ok(());
+        }
+    }
 }

@@ -6,13 +6,12 @@ use serde::{Deserialize, Serialize};
 use sqlx::{PgConnection, PgExecutor, PgPool};
 use utoipa::ToSchema;
 
-use super::{Reach, deliveries, secrets};
+use super::{AllowedAddresses, deliveries, id::EndpointId, secrets};
 use crate::{
     access::{Staff, audit},
     clock::DateTime,
     events,
     feed::{EventId, EventType},
-    ids::long_id,
     infra::Context,
     text::Reason,
     web::{Code, Problem},
@@ -21,9 +20,7 @@ use crate::{
 /// With the size of a round, it bounds the connections and name lookups of a worker.
 const MAX_ENDPOINTS: usize = 20;
 
-long_id!(EndpointId, "whk");
-
-#[derive(Clone, Serialize, ToSchema, sqlx::FromRow)]
+#[derive(Clone, Serialize, ToSchema)]
 #[schema(as = Webhook)]
 pub struct Endpoint {
     pub id: EndpointId,
@@ -63,11 +60,11 @@ pub struct NewEndpoint {
 /// The endpoint gets the events that are recorded from now on.
 pub async fn create(
     context: &Context,
-    reach: Reach,
+    allowed: AllowedAddresses,
     staff: &Staff,
     new: NewEndpoint,
 ) -> Result<WithSecret, Problem> {
-    let url = reach.parse(&new.url).map_err(|cause| Problem::invalid("url", cause))?;
+    let url = allowed.parse(&new.url).map_err(|cause| Problem::invalid("url", cause))?;
     let types = new.event_types.map(|types| types.iter().map(|kind| kind.0).unique().collect_vec());
     if types.as_ref().is_some_and(Vec::is_empty) {
         return Err(Problem::invalid("event_types", "must not be empty: leave it out to get all"));
@@ -75,20 +72,24 @@ pub async fn create(
     let (now, horizon) = (context.clock.now(), events::horizon(&context.db).await?);
     let mut tx = context.db.begin().await?;
     // So that two requests cannot both take the last place.
-    sqlx::query("LOCK webhook_endpoints IN SHARE UPDATE EXCLUSIVE MODE").execute(&mut *tx).await?;
+    sqlx::query!("LOCK webhook_endpoints IN SHARE UPDATE EXCLUSIVE MODE",)
+        .execute(&mut *tx)
+        .await?;
     if list(&mut *tx).await?.len() >= MAX_ENDPOINTS {
         let detail = format!("There are {MAX_ENDPOINTS} endpoints already. Remove one first.");
         return Err(Problem::new(Code::InvalidState, detail));
     }
-    let endpoint: Endpoint = sqlx::query_as(
-        "INSERT INTO webhook_endpoints (id, url, event_types, created_at, last_event_id)
-         VALUES ($1, $2, $3, $4, $5) RETURNING *",
+    let endpoint = sqlx::query_as!(
+        Endpoint,
+        r#"INSERT INTO webhook_endpoints (id, url, event_types, created_at, last_event_id)
+         VALUES ($1, $2, $3, $4, $5)
+         RETURNING id, url, event_types, enabled, last_event_id AS "last_event_id: EventId", failing_since, created_at"#,
+        EndpointId::random() as _,
+        url.as_str(),
+        types as _,
+        now,
+        horizon,
     )
-    .bind(EndpointId::random())
-    .bind(url.as_str())
-    .bind(types)
-    .bind(now)
-    .bind(horizon)
     .fetch_one(&mut *tx)
     .await?;
     let secret = secrets::renew(&mut tx, endpoint.id, TimeDelta::zero(), now).await?;
@@ -98,7 +99,11 @@ pub async fn create(
 }
 
 pub async fn list(db: impl PgExecutor<'_>) -> sqlx::Result<Vec<Endpoint>> {
-    sqlx::query_as("SELECT * FROM webhook_endpoints ORDER BY id").fetch_all(db).await
+    sqlx::query_as!(
+        Endpoint,
+        r#"SELECT id, url, event_types, enabled, last_event_id AS "last_event_id: EventId", failing_since, created_at
+         FROM webhook_endpoints ORDER BY id"#,
+    ).fetch_all(db).await
 }
 
 pub async fn get(db: &PgPool, id: EndpointId) -> Result<Endpoint, Problem> {
@@ -119,11 +124,9 @@ pub async fn set_enabled(
     reason: Option<&Reason>,
 ) -> Result<Endpoint, Problem> {
     let mut tx = context.db.begin().await?;
-    let endpoint = wake(&mut tx, id).await?;
+    let endpoint = lock_and_resume(&mut tx, id).await?;
     if endpoint.enabled != enabled {
-        sqlx::query("UPDATE webhook_endpoints SET enabled = $2 WHERE id = $1")
-            .bind(id)
-            .bind(enabled)
+        sqlx::query!("UPDATE webhook_endpoints SET enabled = $2 WHERE id = $1", id as _, enabled,)
             .execute(&mut *tx)
             .await?;
         let action = if enabled { "webhook.enable" } else { "webhook.disable" };
@@ -141,7 +144,7 @@ pub async fn rotate_secret(
 ) -> Result<WithSecret, Problem> {
     let now = context.clock.now();
     let mut tx = context.db.begin().await?;
-    let endpoint = wake(&mut tx, id).await?;
+    let endpoint = lock_and_resume(&mut tx, id).await?;
     let secret = secrets::renew(&mut tx, id, overlap, now).await?;
     audit::record(&mut tx, staff, "webhook.rotate", id, None, now).await?;
     tx.commit().await?;
@@ -157,7 +160,7 @@ pub async fn replay(
 ) -> Result<u64, Problem> {
     let now = context.clock.now();
     let mut tx = context.db.begin().await?;
-    wake(&mut tx, id).await?;
+    lock_and_resume(&mut tx, id).await?;
     let queued = deliveries::queue_again(&mut tx, id, event, now).await?;
     if event.is_some() && queued == 0 {
         return Err(Problem::invalid("event_id", "must be in this endpoint's delivery log"));
@@ -169,16 +172,20 @@ pub async fn replay(
 
 pub async fn remove(context: &Context, staff: &Staff, id: EndpointId) -> Result<(), Problem> {
     let mut tx = context.db.begin().await?;
-    wake(&mut tx, id).await?;
-    sqlx::query("DELETE FROM webhook_endpoints WHERE id = $1").bind(id).execute(&mut *tx).await?;
+    lock_and_resume(&mut tx, id).await?;
+    sqlx::query!("DELETE FROM webhook_endpoints WHERE id = $1", id as _,).execute(&mut *tx).await?;
     audit::record(&mut tx, staff, "webhook.remove", id, None, context.clock.now()).await?;
     Ok(tx.commit().await?)
 }
 
-/// Locks the endpoint and ends its rest: whoever changes it expects to see the effect at once.
-async fn wake(tx: &mut PgConnection, id: EndpointId) -> Result<Endpoint, Problem> {
-    sqlx::query_as("UPDATE webhook_endpoints SET resting_until = 'epoch' WHERE id = $1 RETURNING *")
-        .bind(id)
+/// Locks the endpoint and ends its pause, because whoever changes it expects to see the effect at once.
+async fn lock_and_resume(tx: &mut PgConnection, id: EndpointId) -> Result<Endpoint, Problem> {
+    sqlx::query_as!(
+        Endpoint,
+        r#"UPDATE webhook_endpoints SET resting_until = 'epoch' WHERE id = $1
+         RETURNING id, url, event_types, enabled, last_event_id AS "last_event_id: EventId", failing_since, created_at"#,
+        id as _,
+    )
         .fetch_optional(tx)
         .await?
         .ok_or_else(|| Problem::not_found("webhook"))

@@ -7,9 +7,10 @@ use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 
 use super::{
-    Reach,
+    AllowedAddresses,
     deliveries::{self, Delivery, DeliveryStatus},
-    endpoints::{self, Endpoint, EndpointId, NewEndpoint, WithSecret},
+    endpoints::{self, Endpoint, NewEndpoint, WithSecret},
+    id::EndpointId,
 };
 use crate::{
     access::Operator,
@@ -39,10 +40,10 @@ pub fn routes(routes: &mut Routes) {
 async fn create_webhook(
     Operator(staff): Operator,
     context: Data<Context>,
-    reach: Data<Reach>,
+    allowed: Data<AllowedAddresses>,
     Body(new): Body<NewEndpoint>,
 ) -> Result<HttpResponse, Problem> {
-    Ok(HttpResponse::Created().json(endpoints::create(&context, **reach, &staff, new).await?))
+    Ok(HttpResponse::Created().json(endpoints::create(&context, **allowed, &staff, new).await?))
 }
 
 /// List endpoints

@@ -4,7 +4,7 @@ use base64::{Engine, prelude::BASE64_STANDARD};
 use chrono::TimeDelta;
 use sqlx::{PgConnection, PgExecutor};
 
-use super::endpoints::EndpointId;
+use super::id::EndpointId;
 use crate::{
     clock::DateTime,
     web::{Code, Problem},
@@ -20,20 +20,20 @@ pub async fn renew(
     now: DateTime,
 ) -> Result<String, Problem> {
     let secret = format!("whsec_{}", BASE64_STANDARD.encode(rand::random::<[u8; 32]>()));
-    sqlx::query(
+    sqlx::query!(
         "UPDATE webhook_secrets SET expires_at = least(expires_at, $2) WHERE endpoint_id = $1",
+        endpoint as _,
+        now + overlap,
     )
-    .bind(endpoint)
-    .bind(now + overlap)
     .execute(&mut *tx)
     .await?;
-    sqlx::query(
+    sqlx::query!(
         "WITH expired AS (DELETE FROM webhook_secrets WHERE endpoint_id = $1 AND expires_at <= $3)
          INSERT INTO webhook_secrets VALUES ($1, $2)",
+        endpoint as _,
+        &secret,
+        now,
     )
-    .bind(endpoint)
-    .bind(&secret)
-    .bind(now)
     .execute(&mut *tx)
     .await?;
     if in_use(tx, endpoint, now).await?.len() > MAX_SECRETS {
@@ -50,12 +50,12 @@ pub async fn in_use(
     endpoint: EndpointId,
     now: DateTime,
 ) -> sqlx::Result<Vec<String>> {
-    sqlx::query_scalar(
+    sqlx::query_scalar!(
         "SELECT secret FROM webhook_secrets
          WHERE endpoint_id = $1 AND (expires_at IS NULL OR expires_at > $2)",
+        endpoint as _,
+        now,
     )
-    .bind(endpoint)
-    .bind(now)
     .fetch_all(db)
     .await
 }

@@ -3,9 +3,10 @@
 use std::{net::SocketAddr, time::Duration};
 
 use anyhow::anyhow;
+use chrono::{TimeDelta, Utc};
 use reqwest::{
     dns::{Addrs, Name, Resolve, Resolving},
-    header::CONTENT_TYPE,
+    header::{CONTENT_TYPE, HeaderValue, RETRY_AFTER},
     redirect,
 };
 use standardwebhooks::{
@@ -13,7 +14,7 @@ use standardwebhooks::{
 };
 use tokio::time::Instant;
 
-use super::{Reach, deliveries::Attempt};
+use super::{AllowedAddresses, deliveries::Attempt};
 use crate::{clock::DateTime, feed::EventView};
 
 pub const TIME_LIMIT: Duration = Duration::from_secs(15);
@@ -21,20 +22,20 @@ pub const TIME_LIMIT: Duration = Duration::from_secs(15);
 #[derive(Clone)]
 pub struct Sender {
     http: reqwest::Client,
-    reach: Reach,
+    allowed: AllowedAddresses,
 }
 
 impl Sender {
     /// A redirect or a proxy would take the request to an address that nobody has checked.
-    pub fn new(reach: Reach) -> reqwest::Result<Self> {
+    pub fn new(allowed: AllowedAddresses) -> reqwest::Result<Self> {
         let http = reqwest::Client::builder()
-            .dns_resolver(reach)
+            .dns_resolver(allowed)
             .redirect(redirect::Policy::none())
             .no_proxy()
             .timeout(TIME_LIMIT)
             .user_agent(concat!("Fullbook/", env!("CARGO_PKG_VERSION")))
             .build()?;
-        Ok(Self { http, reach })
+        Ok(Self { http, allowed })
     }
 
     pub async fn send(
@@ -49,16 +50,22 @@ impl Sender {
         Attempt {
             at,
             milliseconds: began.elapsed().as_millis() as u32,
-            response_status: sent.as_ref().ok().copied(),
+            response_status: sent.as_ref().ok().map(|reply| reply.status),
+            retry_after: sent.as_ref().ok().and_then(|reply| reply.retry_after),
             error: sent.err().map(|error| format!("{error:#}")),
         }
     }
 
-    async fn post(&self, url: &str, secrets: &[String], event: &EventView) -> anyhow::Result<u16> {
+    async fn post(
+        &self,
+        url: &str,
+        secrets: &[String],
+        event: &EventView,
+    ) -> anyhow::Result<Reply> {
         // Again, because the endpoint may have been added under other settings.
-        let url = self.reach.parse(url).map_err(|cause| anyhow!("the URL {cause}"))?;
+        let url = self.allowed.parse(url).map_err(|cause| anyhow!("the URL {cause}"))?;
         // The receiver compares the time with its own, so it is not the business clock's.
-        let (id, time) = (event.id.to_string(), chrono::Utc::now().timestamp());
+        let (id, time) = (event.id.to_string(), Utc::now().timestamp());
         let body = serde_json::to_vec(event)?;
         let signatures = secrets.iter().map(|secret| Webhook::new(secret)?.sign(&id, time, &body));
         let signatures = signatures.collect::<Result<Vec<_>, _>>()?.join(" ");
@@ -73,17 +80,36 @@ impl Sender {
             .map_err(reqwest::Error::without_url)?;
         // Reading a short body lets the connection be used again. A long one is not waited for.
         let _ = response.chunk().await;
-        Ok(response.status().as_u16())
+        let retry_after =
+            response.headers().get(RETRY_AFTER).filter(|_| !response.status().is_success());
+        Ok(Reply {
+            status: response.status().as_u16(),
+            retry_after: retry_after.and_then(parse_retry_after),
+        })
+    }
+}
+
+struct Reply {
+    status: u16,
+    retry_after: Option<TimeDelta>,
+}
+
+/// The header holds either seconds or a date.
+fn parse_retry_after(value: &HeaderValue) -> Option<TimeDelta> {
+    let text = value.to_str().ok()?;
+    match text.parse::<u64>() {
+        Ok(seconds) => Some(TimeDelta::seconds(seconds.min(u32::MAX.into()) as i64)),
+        Err(_) => Some(chrono::DateTime::parse_from_rfc2822(text).ok()?.to_utc() - Utc::now()),
     }
 }
 
 /// The client connects to the very addresses that were checked, so a name cannot change in between.
-impl Resolve for Reach {
+impl Resolve for AllowedAddresses {
     fn resolve(&self, name: Name) -> Resolving {
-        let reach = *self;
+        let allowed = *self;
         Box::pin(async move {
             let found: Vec<_> = tokio::net::lookup_host((name.as_str(), 0)).await?.collect();
-            (reach.admit(found.iter().map(SocketAddr::ip)))
+            (allowed.admit(found.iter().map(SocketAddr::ip)))
                 .map_err(|cause| format!("what the name resolves to {cause}"))?;
             Ok(Box::new(found.into_iter()) as Addrs)
         })

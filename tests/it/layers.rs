@@ -12,20 +12,20 @@ use proc_macro2::{Delimiter, TokenStream, TokenTree};
 const ARCHITECTURE: &str = include_str!("../../docs/architecture.md");
 
 /// Modules that rank above `web`, but have refusals of their own and know nothing of HTTP.
-const WITHOUT_WEB: &[&str] =
-    &["ledger", "bids::gate::rules", "listings::listing", "listings::terms"];
+const WITHOUT_WEB: &[&str] = &[
+    "ledger",
+    "bids::bid",
+    "bids::gate::rules",
+    "bids::settler",
+    "listings::listing",
+    "listings::terms",
+];
 
 /// Faults that are still to be fixed, as the tests print them. Do not add to this list.
 const EXCEPTIONS: &[&str] = &[
     "banking::booking → banking::matching → banking::booking",
-    "bids::gate::jobs → bids::gate::lobby → bids::gate::jobs",
-    "bids::gate::rules imports web",
     "finance::reconcile::report → finance::reconcile::runs → finance::reconcile::report",
-    "infra::amqp → infra::settings → infra::amqp",
-    "infra::redis → infra::settings → infra::redis",
     "ledger::posting → ledger::transfer → ledger::posting",
-    "webhooks::deliveries → webhooks::endpoints → webhooks::deliveries",
-    "webhooks::endpoints → webhooks::secrets → webhooks::endpoints",
 ];
 
 /// A module or an item, such as `["bids", "gate", "Lane"]`.

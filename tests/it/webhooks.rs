@@ -178,3 +178,48 @@ async fn a_node_with_default_settings_neither_takes_nor_calls_a_private_endpoint
     assert!(receiver.received().is_empty());
     world.finish().await;
 }
+
+#[tokio::test]
+async fn a_busy_endpoint_is_left_alone_for_as_long_as_it_asks_and_uses_up_no_retry() {
+    let world = World::start_with(PRIVATE).await;
+    let receiver = Receiver::start(429);
+    let hook = Hook::add(&world, &receiver, json!(["party.created"])).await;
+    world.party().await;
+    let time =
+        |value: &Value| value.as_str().unwrap().parse::<fullbook::clock::DateTime>().unwrap();
+    let in_two_hours =
+        (chrono::Utc::now() + TimeDelta::hours(2)).format("%a, %d %b %Y %T GMT").to_string();
+
+    // For each attempt: its least wait in seconds, and the answer to the next one.
+    let attempts = [
+        (5, 429, "600"),
+        (600, 429, "99999999999"),
+        (86_400, 429, &in_two_hours),
+        (7_140, 500, "soon"),
+        // The first real failure.
+        (4, 503, "3600"),
+        (3_600, 429, "600"),
+    ];
+    for (number, (seconds, status, retry_after)) in (1..).zip(attempts) {
+        let delivery = hook.delivery(&world, number).await;
+        let wait = time(&delivery["next_attempt_at"]) - time(&delivery["attempts"][0]["at"]);
+        assert!((seconds..seconds + 90).contains(&wait.num_seconds()), "attempt {number}: {wait}");
+        receiver.answer(status);
+        receiver.send_retry_after(retry_after);
+        world.context.clock.advance(wait.max(TimeDelta::seconds(61)));
+    }
+
+    // The pause holds new events back too.
+    hook.delivery(&world, 7).await;
+    receiver.answer(200);
+    let other = Receiver::start(200);
+    Hook::add(&world, &other, json!(["party.created"])).await;
+    for number in 1..=2 {
+        world.party().await;
+        other.request(number).await;
+    }
+    assert_eq!(receiver.received().len(), 7);
+    world.context.clock.advance(TimeDelta::seconds(610));
+    receiver.request(10).await;
+    world.finish().await;
+}

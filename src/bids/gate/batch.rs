@@ -4,9 +4,11 @@ use foldhash::{HashMap, HashMapExt};
 use redis::Pipeline;
 
 use super::{
-    Found, Gate, Passage, Wanted,
-    jobs::{BidJob, Inbox, MergeJob},
-    rules::{Policy, Verdict},
+    inbox::Inbox,
+    jobs::{BidJob, MergeJob},
+    keys::{FieldsToRead, StoredGate},
+    queue::GroupPermit,
+    rules::{Gate, Policy, Verdict},
 };
 use crate::{
     bids::{Bids, Lane, announcements::Announcement, group::Group},
@@ -22,7 +24,7 @@ const MERGE_BIDS: usize = 2_048;
 pub(super) struct Batch {
     pub bids: Vec<BidJob>,
     pub merges: Vec<MergeJob>,
-    pub passage: Option<Passage>,
+    pub permit: Option<GroupPermit>,
 }
 
 /// What a transaction decided. It is true only once its `EXEC` has succeeded.
@@ -42,14 +44,14 @@ impl Batch {
         let mut batch = Self::default();
         tokio::select! {
             merge = inbox.merges.recv() => batch.merges.extend(merge),
-            () = inbox.lobby.until_due(inbox.lane) => {}
+            () = inbox.queue.until_due(inbox.lane) => {}
         }
         batch
     }
 
     /// Takes what else is waiting.
     pub fn top_up(&mut self, inbox: &mut Inbox) {
-        inbox.lobby.fill(inbox.lane, &mut self.bids, &mut self.passage);
+        inbox.queue.fill(inbox.lane, &mut self.bids, &mut self.permit);
         let mut merging: usize = self.merges.iter().map(|job| job.merge.bids.len() + 1).sum();
         while merging < MERGE_BIDS
             && let Ok(job) = inbox.merges.try_recv()
@@ -59,14 +61,14 @@ impl Batch {
         }
     }
 
-    pub fn wanted(&self) -> HashMap<ListingId, Wanted> {
-        let mut wanted = HashMap::<_, Wanted>::default();
+    pub fn wanted(&self) -> HashMap<ListingId, FieldsToRead> {
+        let mut wanted = HashMap::<_, FieldsToRead>::default();
         let merges = self.merges.iter().map(|job| &job.merge);
         let merged = merges.clone().flat_map(|merge| &merge.bids).map(|bid| &bid.placement);
         for placement in self.bids.iter().map(|job| &job.request.placement).chain(merged) {
             let fields = wanted.entry(placement.id.listing).or_default();
             fields.records.push(placement.id.suffix);
-            fields.stakes.push(placement.investor);
+            fields.investors.push(placement.investor);
         }
         for end in merges.filter_map(|merge| merge.ends_seal) {
             wanted.entry(end.listing).or_default();
@@ -79,18 +81,18 @@ impl Batch {
         &self,
         pipeline: &Bids,
         lane: Lane,
-        found: HashMap<ListingId, Found>,
+        found: HashMap<ListingId, StoredGate>,
         process: ProcessId,
         policy: Policy,
         writes: &mut Pipeline,
     ) -> Decisions {
-        let (keys, node) = (&pipeline.keys, pipeline.announcements.node);
+        let (keys, node) = (&pipeline.keys, pipeline.ownership.node);
         let mut gates = HashMap::<_, Gate>::with_capacity(found.len());
         for (listing, found) in found {
             match found {
-                Found::Gate(gate) => drop(gates.insert(listing, gate)),
-                Found::Unreadable => pipeline.seals.insist(listing),
-                Found::Missing => {}
+                StoredGate::Gate(gate) => drop(gates.insert(listing, gate)),
+                StoredGate::Unreadable => pipeline.seals.force(listing),
+                StoredGate::Missing => {}
             }
         }
 
@@ -102,7 +104,7 @@ impl Batch {
                 );
             }
             if let Some(group) = merge.group {
-                if group.wholly {
+                if group.is_complete {
                     writes.cmd("HDEL").arg(keys.outbox(lane)).arg(&group.id.0[..]);
                 }
                 if group.origin != node {
@@ -112,18 +114,18 @@ impl Batch {
                     );
                 }
             }
-            let standing = merge.ends_seal.filter(|end| {
+            let valid_end = merge.ends_seal.filter(|end| {
                 gates.get(&end.listing).is_some_and(|gate| {
-                    (gate.head.seal, gate.head.process) == (Some(end.token), process)
+                    (gate.totals.seal, gate.totals.process) == (Some(end.token), process)
                 })
             });
-            ended_seals.push(standing.is_some());
-            if let Some(end) = standing {
+            ended_seals.push(valid_end.is_some());
+            if let Some(end) = valid_end {
                 if end.delete {
                     gates.remove(&end.listing);
                     writes.unlink(keys.gate(end.listing));
                 } else if let Some(gate) = gates.get_mut(&end.listing) {
-                    gate.head.seal = None;
+                    gate.totals.seal = None;
                     opened.push(end.listing);
                 }
             }
@@ -132,7 +134,7 @@ impl Batch {
         let judge = |BidJob { request, .. }: &BidJob| {
             let gate = gates
                 .get_mut(&request.placement.id.listing)
-                .filter(|gate| gate.head.is_open_on(process))?;
+                .filter(|gate| gate.totals.is_open_on(process))?;
             Some(gate.judge(request, policy))
         };
         let verdicts: Vec<_> = self.bids.iter().map(judge).collect();
@@ -140,7 +142,7 @@ impl Batch {
             Some(Verdict::Admitted(placement)) => Some(*placement),
             _ => None,
         });
-        let group = Group::new(node, admitted.collect());
+        let group = pipeline.ownership.new_group(admitted.collect());
         let message = group.encode();
         if !group.bids.is_empty() {
             writes.cmd("HSET").arg(keys.outbox(lane)).arg(&group.id.0[..]).arg(&message);

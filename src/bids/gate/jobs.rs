@@ -1,23 +1,24 @@
 //! What the rest of the pipeline asks of a lane's task, and what it gets back.
 
-use std::sync::Arc;
+use tokio::{sync::oneshot, time::Instant};
 
-use anyhow::Context;
-use tokio::{
-    sync::{mpsc, oneshot},
-    time::Instant,
-};
-
-use super::{Refusal, Request, SealToken, lobby::Lobby};
+use super::rules::{Refusal, Request, SealToken};
 use crate::{
     bids::{
-        Bid, Lane, Placement, WaitFor,
+        Bid, Placement,
         group::{GroupId, NodeId},
     },
     ids::ListingId,
 };
 
-const WAITING_MERGES: usize = 1_024;
+/// How long a request waits for its answer.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum WaitFor {
+    /// Until Postgres has the bid, for a few seconds at most.
+    Settlement,
+    /// Until RabbitMQ has confirmed it.
+    Confirm,
+}
 
 /// What became of a request. If a stage fails, the request gets no answer, which means `503`.
 pub enum Answer {
@@ -49,16 +50,16 @@ pub(super) struct BidJob {
 pub struct Merge {
     pub bids: Vec<Bid>,
     /// The group that these bids came in.
-    pub group: Option<Settled>,
+    pub group: Option<SettledGroup>,
     pub ends_seal: Option<SealEnd>,
 }
 
 #[derive(Clone, Copy)]
-pub struct Settled {
+pub struct SettledGroup {
     pub id: GroupId,
     pub origin: NodeId,
     /// Whether all its bids have settled, so that its outbox entry can go.
-    pub wholly: bool,
+    pub is_complete: bool,
 }
 
 /// Opens a gate or deletes it, provided that it is still shut under this token.
@@ -72,47 +73,4 @@ pub struct SealEnd {
 pub(super) struct MergeJob {
     pub merge: Merge,
     pub done: oneshot::Sender<bool>,
-}
-
-pub struct Lanes {
-    lobby: Arc<Lobby>,
-    merges: Vec<mpsc::Sender<MergeJob>>,
-}
-
-pub struct Inbox {
-    pub(super) lane: Lane,
-    pub(super) lobby: Arc<Lobby>,
-    pub(super) merges: mpsc::Receiver<MergeJob>,
-}
-
-impl Lanes {
-    pub fn new() -> (Self, Vec<Inbox>) {
-        let lobby = Arc::<Lobby>::default();
-        let channels = Lane::all().map(|lane| {
-            let (sender, merges) = mpsc::channel(WAITING_MERGES);
-            (sender, Inbox { lane, lobby: lobby.clone(), merges })
-        });
-        let (merges, inboxes) = channels.unzip();
-        (Self { lobby, merges }, inboxes)
-    }
-
-    /// Sends a bid through the gate and, if it is admitted, all the way to Postgres.
-    pub async fn submit(
-        &self,
-        request: Request,
-        wait_for: WaitFor,
-        deadline: Instant,
-    ) -> Option<Answer> {
-        let (reply, answer) = oneshot::channel();
-        self.lobby.enter(BidJob { request, deadline, waiter: Waiter { wait_for, reply } });
-        answer.await.ok()
-    }
-
-    /// Returns whether the merge ended a seal.
-    pub async fn merge(&self, lane: Lane, merge: Merge) -> anyhow::Result<bool> {
-        let (done, merged) = oneshot::channel();
-        let merges = &self.merges[lane.index()];
-        merges.send(MergeJob { merge, done }).await.ok().context("the lane has stopped")?;
-        merged.await.context("Redis did not take a merge")
-    }
 }

@@ -1,8 +1,8 @@
-//! How gates lie in Redis.
+//! How gates are stored in Redis.
 //!
 //! A gate is one hash, so one `WATCH` guards it and one `HSET` changes it whole. Its fields are
-//! `head`, a `b` and eight bytes for each bid's record, and an `i` and eight bytes for each
-//! investor's stake.
+//! `head` for its totals, a `b` and eight bytes for each bid's record, and an `i` and eight bytes for each
+//! investor's totals.
 
 use std::sync::Arc;
 
@@ -10,17 +10,20 @@ use foldhash::{HashMap, HashMapExt};
 use redis::{Cmd, Pipeline, Value};
 use serde::{Serialize, de::DeserializeOwned};
 
-use super::{Gate, Head};
+use super::rules::{Gate, GateTotals};
 use crate::{
-    bids::{Lane, group::NodeId},
+    bids::{
+        Lane,
+        group::{Group, NodeId},
+    },
     ids::{ListingId, PartyId},
-    infra::redis::Connection,
+    infra::redis::{Connection, Link},
 };
 
-const HEAD: &str = "head";
+const TOTALS: &str = "head";
 /// Redis keeps a hash of short values as a list, which it searches from the start for each field.
-/// A head of this length, padded with zeros, makes it a real table.
-const HEAD_BYTES: usize = 65;
+/// Padding the totals with zeros to this length makes it a real hash table.
+const TOTALS_BYTES: usize = 65;
 /// Room for a key, or for a field and its value.
 const ARGUMENT_BYTES: usize = 80;
 
@@ -28,15 +31,15 @@ const ARGUMENT_BYTES: usize = 80;
 #[derive(Clone)]
 pub struct Keys(Arc<str>);
 
-/// The fields of one gate to read, beside its head.
+/// The fields of one gate to read, beside its totals.
 #[derive(Default)]
-pub struct Wanted {
+pub struct FieldsToRead {
     pub records: Vec<i64>,
-    pub stakes: Vec<PartyId>,
+    pub investors: Vec<PartyId>,
 }
 
 #[expect(clippy::large_enum_variant, reason = "nearly every value is a gate")]
-pub enum Found {
+pub enum StoredGate {
     Gate(Gate),
     Missing,
     /// Something other than Fullbook has written there.
@@ -77,6 +80,11 @@ impl Keys {
         format!("{}:announcements:{:016x}", self.0, node.0)
     }
 
+    /// A key that never exists, for trying whether Redis takes writes.
+    pub fn probe(&self) -> String {
+        format!("{}:probe", self.0)
+    }
+
     /// Patterns that match all of these keys, and none of another namespace.
     pub fn patterns(&self) -> [String; 5] {
         let listing = format!("lst_{}", "[0-9a-f]".repeat(16));
@@ -100,17 +108,17 @@ impl Keys {
         &self,
         connection: &mut Connection,
         mut commands: Pipeline,
-        wanted: &HashMap<ListingId, Wanted>,
-    ) -> anyhow::Result<(Vec<Value>, HashMap<ListingId, Found>)> {
+        wanted: &HashMap<ListingId, FieldsToRead>,
+    ) -> anyhow::Result<(Vec<Value>, HashMap<ListingId, StoredGate>)> {
         let before = commands.len();
         for (listing, fields) in wanted {
-            let count = fields.records.len() + fields.stakes.len();
+            let count = fields.records.len() + fields.investors.len();
             let mut read = Cmd::with_capacity(count + 3, count * 9 + ARGUMENT_BYTES);
-            read.arg("HMGET").arg(self.gate(*listing)).arg(HEAD);
+            read.arg("HMGET").arg(self.gate(*listing)).arg(TOTALS);
             for suffix in &fields.records {
                 read.arg(&field(b'b', *suffix)[..]);
             }
-            for investor in &fields.stakes {
+            for investor in &fields.investors {
                 read.arg(&field(b'i', investor.number())[..]);
             }
             commands.add_command(read);
@@ -121,14 +129,14 @@ impl Keys {
         let mut gates = HashMap::with_capacity(wanted.len());
         for ((listing, fields), reply) in wanted.iter().zip(replies.split_off(before)) {
             let found = match reply {
-                Value::Array(values) if values.first() == Some(&Value::Nil) => Found::Missing,
+                Value::Array(values) if values.first() == Some(&Value::Nil) => StoredGate::Missing,
                 Value::Array(values) => {
-                    parse_gate(fields, &values).map_or(Found::Unreadable, Found::Gate)
+                    parse_gate(fields, &values).map_or(StoredGate::Unreadable, StoredGate::Gate)
                 }
                 Value::ServerError(error) if error.code() != "WRONGTYPE" => {
                     return Err(connection.fail(error));
                 }
-                _ => Found::Unreadable,
+                _ => StoredGate::Unreadable,
             };
             gates.insert(*listing, found);
         }
@@ -140,47 +148,58 @@ impl Keys {
         }
     }
 
-    /// The head of each listing's gate, in order, if the gate is open.
-    pub async fn read_heads(
+    /// The totals of each listing's gate, in order, if the gate is open.
+    pub async fn read_open_totals(
         &self,
         connection: &mut Connection,
         listings: &[ListingId],
-    ) -> anyhow::Result<Vec<Option<Head>>> {
-        let heads = self.read_any_heads(connection, listings).await?.into_iter();
-        Ok(heads.map(|head| head.filter(|head| head.is_open_on(connection.process))).collect())
+    ) -> anyhow::Result<Vec<Option<GateTotals>>> {
+        let totals = self.read_totals(connection, listings).await?.into_iter();
+        Ok(totals.map(|found| found.filter(|it| it.is_open_on(connection.process))).collect())
     }
 
-    /// The head of each listing's gate, in order, if it has a gate.
-    pub async fn read_any_heads(
+    /// The totals of each listing's gate, in order, if it has a gate.
+    pub async fn read_totals(
         &self,
         connection: &mut Connection,
         listings: &[ListingId],
-    ) -> anyhow::Result<Vec<Option<Head>>> {
+    ) -> anyhow::Result<Vec<Option<GateTotals>>> {
         if listings.is_empty() {
             return Ok(Vec::new());
         }
-        let wanted = listings.iter().map(|listing| (*listing, Wanted::default())).collect();
+        let wanted = listings.iter().map(|listing| (*listing, FieldsToRead::default())).collect();
         let (_, gates) = self.read(connection, Pipeline::new(), &wanted).await?;
-        let head = |listing| match gates.get(listing) {
-            Some(Found::Gate(gate)) => Some(gate.head),
+        let totals = |listing| match gates.get(listing) {
+            Some(StoredGate::Gate(gate)) => Some(gate.totals),
             _ => None,
         };
-        Ok(listings.iter().map(head).collect())
+        Ok(listings.iter().map(totals).collect())
     }
 
-    /// Adds the command that writes the gate's head and what else has changed.
+    /// The readable groups in every lane's outbox.
+    pub async fn read_outboxes(&self, link: &mut Link) -> anyhow::Result<Vec<Group>> {
+        let mut groups = Vec::new();
+        for lane in Lane::all() {
+            let (messages,): (Vec<Vec<u8>>,) =
+                link.run(redis::pipe().hvals(self.outbox(lane))).await?;
+            groups.extend(messages.iter().filter_map(|message| Group::decode(message).ok()));
+        }
+        Ok(groups)
+    }
+
+    /// Adds the command that writes the gate's totals and what else has changed.
     pub fn write(&self, commands: &mut Pipeline, listing: ListingId, gate: &Gate) {
-        let count = gate.changed_records.len() + gate.changed_stakes.len() + 2;
+        let count = gate.changed_records.len() + gate.changed_investors.len() + 2;
         let mut write = Cmd::with_capacity(count * 2, count * ARGUMENT_BYTES);
-        let buffer = &mut [0; HEAD_BYTES];
-        encode(&gate.head, buffer);
-        write.arg("HSET").arg(self.gate(listing)).arg(HEAD).arg(&buffer[..]);
+        let buffer = &mut [0; TOTALS_BYTES];
+        encode(&gate.totals, buffer);
+        write.arg("HSET").arg(self.gate(listing)).arg(TOTALS).arg(&buffer[..]);
         for suffix in &gate.changed_records {
             write.arg(&field(b'b', *suffix)[..]).arg(encode(&gate.records[suffix], buffer));
         }
-        for investor in &gate.changed_stakes {
-            let stake = encode(&gate.stakes[investor], buffer);
-            write.arg(&field(b'i', investor.number())[..]).arg(stake);
+        for investor in &gate.changed_investors {
+            let totals = encode(&gate.investors[investor], buffer);
+            write.arg(&field(b'i', investor.number())[..]).arg(totals);
         }
         commands.add_command(write);
     }
@@ -192,17 +211,17 @@ fn field(kind: u8, number: i64) -> [u8; 9] {
     field
 }
 
-fn encode<'a>(value: &impl Serialize, buffer: &'a mut [u8; HEAD_BYTES]) -> &'a [u8] {
+fn encode<'a>(value: &impl Serialize, buffer: &'a mut [u8; TOTALS_BYTES]) -> &'a [u8] {
     postcard::to_slice(value, buffer).expect("the largest field, a pending record, is 60 bytes")
 }
 
-fn parse_gate(fields: &Wanted, values: &[Value]) -> Option<Gate> {
-    let (head, values) = values.split_first()?;
-    let (records, stakes) = values.split_at_checked(fields.records.len())?;
+fn parse_gate(fields: &FieldsToRead, values: &[Value]) -> Option<Gate> {
+    let (totals, values) = values.split_first()?;
+    let (records, investors) = values.split_at_checked(fields.records.len())?;
     Some(Gate {
         records: parse_fields(&fields.records, records)?,
-        stakes: parse_fields(&fields.stakes, stakes)?,
-        ..Gate::new(parse(head)?)
+        investors: parse_fields(&fields.investors, investors)?,
+        ..Gate::new(parse(totals)?)
     })
 }
 

@@ -6,14 +6,18 @@ use redis::{Pipeline, Value};
 use tokio::time::{Instant, sleep};
 
 use super::{
-    Answer, Record,
+    answers::publish_and_answer,
     batch::{Batch, Decisions},
-    jobs::{Inbox, MergeJob},
-    rules::{Policy, Verdict},
+    inbox::Inbox,
+    jobs::{Answer, MergeJob},
+    rules::{Policy, Record, Verdict},
 };
 use crate::{
-    bids::{Bids, Lane, WAIT, announcements::Announcement, group::Group, relay},
-    infra::{NodeSettings, Outage, Tasks, redis::Link},
+    bids::{Bids, Lane, WAIT, announcements::Announcement},
+    infra::{
+        NodeSettings, Outage, Tasks,
+        redis::{Link, is_out_of_memory},
+    },
 };
 
 const TURN_MILLISECONDS: u32 = 50;
@@ -51,13 +55,32 @@ impl LaneTask {
             let committed = self.commit(&mut batch, began + WAIT).await;
             outage.note(&committed);
             // After a failure the batch is dropped unanswered. Its `EXEC` may have committed, and
-            // then the outbox carries its bids on.
-            if let Ok(decisions) = committed {
-                let stage = if batch.bids.is_empty() { "restock" } else { "gate" };
-                self.pipeline.context.metrics.observe_stage(stage, began.elapsed());
-                self.answer(batch, decisions);
+            // then its bids are published from the outbox.
+            match committed {
+                Ok(decisions) => {
+                    let stage = if batch.bids.is_empty() { "restock" } else { "gate" };
+                    self.pipeline.context.metrics.observe_stage(stage, began.elapsed());
+                    self.answer(batch, decisions);
+                }
+                Err(error) if is_out_of_memory(&error) => {
+                    // If this fails too, the settler sends the merges again.
+                    let _ = self.delete_settled_groups(&batch).await;
+                }
+                Err(_) => {}
             }
         }
+    }
+
+    /// A full Redis refuses a transaction that also writes, so this frees memory with deletes alone.
+    /// RabbitMQ keeps each group until its merge has been done.
+    async fn delete_settled_groups(&mut self, batch: &Batch) -> anyhow::Result<()> {
+        let groups = batch.merges.iter().filter_map(|job| job.merge.group);
+        let ids: Vec<_> =
+            groups.filter(|group| group.is_complete).map(|group| group.id.0.to_vec()).collect();
+        if ids.is_empty() {
+            return Ok(());
+        }
+        self.link.run(redis::pipe().hdel(self.pipeline.keys.outbox(self.lane), ids)).await
     }
 
     async fn commit(&mut self, batch: &mut Batch, deadline: Instant) -> anyhow::Result<Decisions> {
@@ -83,7 +106,7 @@ impl LaneTask {
         reads
             .cmd("SET")
             .arg(&turn)
-            .arg(pipeline.announcements.node.0)
+            .arg(pipeline.ownership.node.0)
             .arg("NX")
             .arg("PX")
             .arg(TURN_MILLISECONDS);
@@ -99,7 +122,9 @@ impl LaneTask {
             return Ok(None);
         };
 
-        let admits = pipeline.relay.is_up() && outbox < self.outbox_limit;
+        let admits = pipeline.relay.is_up()
+            && pipeline.ownership.is_established()
+            && outbox < self.outbox_limit;
         let policy = Policy { max_cancellations: self.max_cancellations, admits };
         let mut writes = Pipeline::new();
         writes.atomic().cmd("DEL").arg(&turn);
@@ -132,24 +157,31 @@ impl LaneTask {
                 None => refused.push((job.waiter, Answer::GateShut)),
             }
         }
-        // Publishing comes before the answers, as it is the longer way.
+        // Publishing comes before the answers, because it takes longer.
         if !admitted.is_empty() {
             pipeline.context.metrics.group_size.observe(admitted.len() as f64);
-            tokio::spawn(relay::carry(
+            tokio::spawn(publish_and_answer(
                 pipeline.clone(),
                 self.lane,
                 decisions.group,
                 decisions.message,
                 admitted,
-                batch.passage,
+                batch.permit,
             ));
         }
         // Their first publish may have failed, and a `202` needs a confirm.
         if !repeats.is_empty() {
             let (placements, waiters) = repeats.into_iter().unzip();
-            let group = Group::new(pipeline.announcements.node, placements);
+            let group = pipeline.ownership.new_group(placements);
             let message = group.encode();
-            tokio::spawn(relay::carry(pipeline.clone(), self.lane, group, message, waiters, None));
+            tokio::spawn(publish_and_answer(
+                pipeline.clone(),
+                self.lane,
+                group,
+                message,
+                waiters,
+                None,
+            ));
         }
         for (waiter, answer) in refused {
             let _ = waiter.reply.send(answer);
@@ -158,8 +190,7 @@ impl LaneTask {
         for (MergeJob { merge, done }, ended_seal) in
             batch.merges.into_iter().zip(decisions.ended_seals)
         {
-            if let Some(group) =
-                merge.group.filter(|group| group.origin == pipeline.announcements.node)
+            if let Some(group) = merge.group.filter(|group| group.origin == pipeline.ownership.node)
             {
                 pipeline.announcements.deliver(Announcement { group: group.id, bids: merge.bids });
             }

@@ -1,22 +1,24 @@
 //! The gate caps what a listing raises, with a Redis `WATCH` transaction.
 //!
 //! One transaction for each bid collapses under contention, so the gate commits in groups. Each
-//! lane has one task ([`lane`]) that takes the bids that are waiting ([`lobby`]), watches and reads their
+//! lane has one task ([`lane`]) that takes the waiting bids ([`queue`]), watches and reads their
 //! listings ([`keys`]), judges them in arrival order ([`rules`]), and commits totals, records and
-//! one outbox entry together. Restocks ride in the same transactions, or a rush would abort them
-//! for ever.
+//! one outbox entry together. Then it publishes the group and answers its requests ([`answers`]).
+//! Restocks are part of the same transactions, because a rush would abort separate ones for ever.
 
+mod answers;
 mod batch;
+mod inbox;
 mod jobs;
 mod keys;
 mod lane;
-mod lobby;
+mod queue;
 mod rules;
 #[cfg(test)]
 mod rules_test;
 
-pub use jobs::{Answer, Lanes, Merge, SealEnd, Settled, Waiter};
-pub use keys::{Found, Keys, Wanted};
+pub use inbox::Lanes;
+pub use jobs::{Answer, Merge, SealEnd, SettledGroup, WaitFor};
+pub use keys::{FieldsToRead, Keys, StoredGate};
 pub use lane::spawn_lanes;
-pub use lobby::Passage;
-pub use rules::{Gate, Head, Record, Refusal, Request, SealToken, Stake};
+pub use rules::{Gate, GateTotals, InvestorTotals, Record, Refusal, Request, SealToken};

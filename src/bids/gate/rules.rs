@@ -4,12 +4,11 @@ use foldhash::{HashMap, HashSet};
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    bids::{Bid, Placement, Status},
+    bids::{Bid, Placement, RefusalReason, Status},
     ids::PartyId,
     infra::redis::ProcessId,
-    listings::{BidRules, WrongBidSize},
+    listings::BidRules,
     money::Minor,
-    web::Code,
 };
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -17,23 +16,23 @@ pub struct SealToken(pub u64);
 
 /// A gate's totals, which are always the sum of its live records.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Head {
+pub struct GateTotals {
     /// The Redis process that it was built on.
     pub process: ProcessId,
     /// Set while it is shut.
     pub seal: Option<SealToken>,
     pub accepted: Minor,
     pub pending: Minor,
-    /// Counts changes, so that an audit can tell a quiet gate from a busy one.
+    /// Counts changes, so that the gate check can tell a quiet gate from a busy one.
     pub version: u64,
 }
 
-impl Head {
+impl GateTotals {
     pub fn shut(process: ProcessId, token: SealToken) -> Self {
         Self { process, seal: Some(token), accepted: 0, pending: 0, version: 0 }
     }
 
-    /// Another process may have rolled the gate back, so there it counts as shut.
+    /// A restart or failover may have lost writes, so a gate from another process counts as shut.
     pub fn is_open_on(&self, process: ProcessId) -> bool {
         self.seal.is_none() && self.process == process
     }
@@ -43,7 +42,7 @@ impl Head {
     }
 }
 
-/// One for each bid id. It only moves forward, so repeats and late news change nothing.
+/// One for each bid id. It only moves forward, so repeated and late merges change nothing.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Record {
     Pending(Placement),
@@ -53,25 +52,26 @@ pub enum Record {
 
 /// One investor's bids on one listing.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Stake {
+pub struct InvestorTotals {
     pub accepted: Minor,
     pub pending: Minor,
     pub cancellations: u32,
 }
 
-impl Stake {
+impl InvestorTotals {
     /// Why the listing's rules for each investor forbid a further bid of `amount`, if they do.
-    pub fn forbids(&self, amount: Minor, rules: &BidRules) -> Option<Code> {
+    pub fn forbids(&self, amount: Minor, rules: &BidRules) -> Option<RefusalReason> {
         let breach = |earlier: Minor| {
             if rules.one_bid_per_investor && earlier > 0 {
-                Some(Code::AlreadyBid)
+                Some(RefusalReason::AlreadyBid)
             } else {
                 let over =
                     rules.max_per_investor.is_some_and(|cap| earlier.saturating_add(amount) > cap);
-                over.then_some(Code::ExceedsInvestorLimit)
+                over.then_some(RefusalReason::ExceedsInvestorLimit)
             }
         };
-        breach(self.accepted).or(breach(self.accepted + self.pending).map(|_| Code::BidInFlight))
+        breach(self.accepted)
+            .or(breach(self.accepted + self.pending).map(|_| RefusalReason::BidInFlight))
     }
 }
 
@@ -81,12 +81,12 @@ pub struct Request {
     pub placement: Placement,
     pub rules: BidRules,
     /// What the screen found in the wallet, or why it would refuse a bid that is not a repeat.
-    pub available: Result<Minor, Code>,
+    pub available: Result<Minor, RefusalReason>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Refusal {
-    pub code: Code,
+    pub reason: RefusalReason,
     pub remaining: Minor,
 }
 
@@ -108,22 +108,22 @@ pub struct Policy {
 /// The part of a listing's gate that one transaction has read, and what it has changed of it.
 #[derive(Debug)]
 pub struct Gate {
-    pub head: Head,
+    pub totals: GateTotals,
     /// By the suffix of the bid's id.
     pub records: HashMap<i64, Record>,
-    pub stakes: HashMap<PartyId, Stake>,
+    pub investors: HashMap<PartyId, InvestorTotals>,
     pub changed_records: HashSet<i64>,
-    pub changed_stakes: HashSet<PartyId>,
+    pub changed_investors: HashSet<PartyId>,
 }
 
 impl Gate {
-    pub fn new(head: Head) -> Self {
+    pub fn new(totals: GateTotals) -> Self {
         Self {
-            head,
+            totals,
             records: HashMap::default(),
-            stakes: HashMap::default(),
+            investors: HashMap::default(),
             changed_records: HashSet::default(),
-            changed_stakes: HashSet::default(),
+            changed_investors: HashSet::default(),
         }
     }
 
@@ -132,14 +132,14 @@ impl Gate {
         if let Some(record) = self.records.get(&request.placement.id.suffix) {
             return Verdict::Repeat(*record);
         }
-        let remaining = self.head.remaining(&request.rules);
+        let remaining = self.totals.remaining(&request.rules);
         match self.amount_for(request, remaining, policy) {
             Ok(amount) => {
                 let placement = Placement { amount, ..request.placement };
                 self.advance(&placement, Record::Pending(placement));
                 Verdict::Admitted(placement)
             }
-            Err(code) => Verdict::Refused(Refusal { code, remaining }),
+            Err(reason) => Verdict::Refused(Refusal { reason, remaining }),
         }
     }
 
@@ -148,28 +148,28 @@ impl Gate {
         request: &Request,
         remaining: Minor,
         policy: Policy,
-    ) -> Result<Minor, Code> {
+    ) -> Result<Minor, RefusalReason> {
         let Request { placement, rules, available } = request;
         let available = (*available)?;
-        let stake = self.stakes.get(&placement.investor).copied().unwrap_or_default();
+        let own = self.investors.get(&placement.investor).copied().unwrap_or_default();
         let amount = placement.requested.min(remaining);
 
-        let refuse_if = |broken: bool, code| if broken { Err(code) } else { Ok(()) };
-        refuse_if(remaining == 0, Code::ListingFull)?;
-        refuse_if(stake.cancellations >= policy.max_cancellations, Code::TooManyCancellations)?;
+        let refuse_if = |broken: bool, reason| if broken { Err(reason) } else { Ok(()) };
+        refuse_if(remaining == 0, RefusalReason::ListingFull)?;
+        refuse_if(
+            own.cancellations >= policy.max_cancellations,
+            RefusalReason::TooManyCancellations,
+        )?;
         refuse_if(
             amount < placement.requested && !placement.allow_partial,
-            Code::ExceedsRemaining,
+            RefusalReason::ExceedsRemaining,
         )?;
-        rules.check_size(amount, remaining).map_err(|wrong| match wrong {
-            WrongBidSize::BelowMinimum => Code::BelowMinimum,
-            WrongBidSize::OffStep => Code::OffStep,
-        })?;
-        stake.forbids(amount, rules).map_or(Ok(()), Err)?;
-        refuse_if(amount > available, Code::InsufficientFunds)?;
-        // So that one wallet's many clicks cannot hog the listing.
-        refuse_if(amount + stake.pending > available, Code::BidInFlight)?;
-        refuse_if(!policy.admits, Code::Unavailable)?;
+        rules.check_size(amount, remaining)?;
+        own.forbids(amount, rules).map_or(Ok(()), Err)?;
+        refuse_if(amount > available, RefusalReason::InsufficientFunds)?;
+        // So that one wallet's many clicks cannot reserve more than it can pay.
+        refuse_if(amount + own.pending > available, RefusalReason::BidInFlight)?;
+        refuse_if(!policy.admits, RefusalReason::Unavailable)?;
         Ok(amount)
     }
 
@@ -188,23 +188,23 @@ impl Gate {
     }
 
     /// The only place where totals change.
-    fn advance(&mut self, placement: &Placement, record: Record) -> &mut Stake {
-        let totals = |record| match record {
+    fn advance(&mut self, placement: &Placement, record: Record) -> &mut InvestorTotals {
+        let amounts = |record| match record {
             Some(Record::Pending(placement)) => (0, placement.amount),
             Some(Record::Accepted(amount)) => (amount, 0),
             Some(Record::Dead) | None => (0, 0),
         };
         let (before, after) =
-            (totals(self.records.insert(placement.id.suffix, record)), totals(Some(record)));
+            (amounts(self.records.insert(placement.id.suffix, record)), amounts(Some(record)));
         let (accepted, pending) = (after.0 - before.0, after.1 - before.1);
-        self.head.accepted += accepted;
-        self.head.pending += pending;
-        self.head.version += 1;
+        self.totals.accepted += accepted;
+        self.totals.pending += pending;
+        self.totals.version += 1;
         self.changed_records.insert(placement.id.suffix);
-        self.changed_stakes.insert(placement.investor);
-        let stake = self.stakes.entry(placement.investor).or_default();
-        stake.accepted += accepted;
-        stake.pending += pending;
-        stake
+        self.changed_investors.insert(placement.investor);
+        let own = self.investors.entry(placement.investor).or_default();
+        own.accepted += accepted;
+        own.pending += pending;
+        own
     }
 }

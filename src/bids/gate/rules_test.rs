@@ -2,7 +2,7 @@
 
 use proptest::{prelude::*, test_runner::RngSeed};
 
-use super::rules::{Gate, Head, Policy, Record, Request, SealToken, Verdict};
+use super::rules::{Gate, GateTotals, Policy, Record, Request, SealToken, Verdict};
 use crate::{
     bids::{Bid, Placement, Status},
     clock::DateTime,
@@ -28,7 +28,7 @@ enum Step {
         which: usize,
         accept: bool,
     },
-    /// Old news arrives again.
+    /// An old outcome arrives again.
     Replay {
         which: usize,
     },
@@ -91,7 +91,7 @@ fn promised(bids: &[Bid], request: &Request) -> Option<Minor> {
 }
 
 fn empty_gate() -> Gate {
-    Gate::new(Head::shut(ProcessId(0), SealToken(0)))
+    Gate::new(GateTotals::shut(ProcessId(0), SealToken(0)))
 }
 
 proptest! {
@@ -100,7 +100,7 @@ proptest! {
     #[test]
     fn the_gate_admits_exactly_what_the_rules_allow(rules in rules(), steps in prop::collection::vec(step(), 0..100)) {
         let mut gate = empty_gate();
-        let (mut bids, mut news) = (Vec::<Bid>::new(), Vec::<Bid>::new());
+        let (mut bids, mut outcomes) = (Vec::<Bid>::new(), Vec::<Bid>::new());
         for step in steps {
             match step {
                 Step::Bid { investor, key, requested, allow_partial, available } => {
@@ -128,22 +128,22 @@ proptest! {
                         status => status,
                     };
                     gate.merge(&bids[which]);
-                    news.push(bids[which]);
+                    outcomes.push(bids[which]);
                 }
-                Step::Replay { which } if !news.is_empty() => prop_assert!(!gate.merge(&news[which % news.len()])),
+                Step::Replay { which } if !outcomes.is_empty() => prop_assert!(!gate.merge(&outcomes[which % outcomes.len()])),
                 _ => {}
             }
-            prop_assert_eq!(gate.head.accepted, total(&bids, None, &[Status::Accepted]));
-            prop_assert_eq!(gate.head.pending, total(&bids, None, &[Status::Pending]));
-            prop_assert!(gate.head.accepted + gate.head.pending <= rules.amount);
+            prop_assert_eq!(gate.totals.accepted, total(&bids, None, &[Status::Accepted]));
+            prop_assert_eq!(gate.totals.pending, total(&bids, None, &[Status::Pending]));
+            prop_assert!(gate.totals.accepted + gate.totals.pending <= rules.amount);
         }
 
-        // A gate that is rebuilt from the same news, in another order, ends the same.
+        // A gate that is rebuilt from the same outcomes, in another order, ends the same.
         let mut rebuilt = empty_gate();
-        for bid in news.iter().rev() {
+        for bid in outcomes.iter().rev() {
             rebuilt.merge(bid);
         }
         gate.records.retain(|_, record| !matches!(record, Record::Pending(_)));
-        prop_assert_eq!((rebuilt.head.accepted, rebuilt.records), (gate.head.accepted, gate.records));
+        prop_assert_eq!((rebuilt.totals.accepted, rebuilt.records), (gate.totals.accepted, gate.records));
     }
 }

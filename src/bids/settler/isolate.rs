@@ -1,19 +1,17 @@
-//! Keeps one bid's trouble from its neighbours.
+//! Keeps a bid that fails, or whose rows are locked, from holding up the other bids.
 
 use foldhash::HashMap;
 use sqlx::{Connection, PgConnection};
 
-use super::transaction::{self, Care, Remembered};
+use super::transaction::{self, ListingCache, SettleOptions};
 use crate::{
-    bids::{Bid, Placement, store},
+    bids::{Bid, Placement, RefusalReason, store},
     clock::Clock,
     ids::BidId,
     infra::{
         Writes,
         postgres::{LOCK_NOT_AVAILABLE, has_state},
     },
-    ledger::Locking,
-    web::Code,
 };
 
 const UNIQUE_VIOLATION: &str = "23505";
@@ -23,11 +21,11 @@ const LOCKED: [&str; 2] = [LOCK_NOT_AVAILABLE, DEADLOCK];
 /// bid, and must not reject one.
 const CAUSED_BY_A_BID: [&str; 3] = ["22", "23", "P0"];
 
-/// A bid that is in neither waits for a lock, and is to be tried again.
+/// A bid that is in neither map waits for a lock, and is to be tried again.
 #[derive(Default)]
 pub struct Outcomes {
     pub settled: HashMap<BidId, Bid>,
-    /// Postgres took not even their rejection, for this cause.
+    /// Bids of which not even the rejection could be written, with the cause.
     pub unwritable: HashMap<BidId, String>,
 }
 
@@ -36,31 +34,33 @@ pub struct Outcomes {
 pub async fn settle(
     db: &mut PgConnection,
     placements: &[Placement],
-    remembered: &mut Remembered,
+    mut options: SettleOptions,
+    cache: &mut ListingCache,
     clock: &Clock,
 ) -> sqlx::Result<Outcomes> {
     let mut outcomes = Outcomes::default();
     if placements.is_empty() {
         return Ok(outcomes);
     }
-    let mut care = Care { expects_repeats: false, locking: Locking::Wait };
-    match transaction::settle_on_assumption(db, placements, remembered, clock).await {
-        Ok(Some(settled)) => return Ok(Outcomes { settled, ..outcomes }),
-        Ok(None) => {}
-        // Whatever else was wrong shows when the books are read.
-        Err(error) => care = more_care(care, &error).unwrap_or(care),
+    if options == SettleOptions::WAIT {
+        match transaction::settle_on_assumption(db, placements, cache, clock).await {
+            Ok(Some(settled)) => return Ok(Outcomes { settled, ..outcomes }),
+            Ok(None) => {}
+            // Any other cause shows when the rows are read.
+            Err(error) => options = safer_options(options, &error).unwrap_or(options),
+        }
     }
-    let mut work = vec![(placements, care)];
-    while let Some((placements, care)) = work.pop() {
-        let error = match transaction::settle(db, placements, care, remembered, clock).await {
+    let mut work = vec![(placements, options)];
+    while let Some((placements, options)) = work.pop() {
+        let error = match transaction::settle(db, placements, options, cache, clock).await {
             Ok(settled) => {
                 outcomes.settled.extend(settled);
                 continue;
             }
             Err(error) => error,
         };
-        if let Some(care) = more_care(care, &error) {
-            work.push((placements, care));
+        if let Some(options) = safer_options(options, &error) {
+            work.push((placements, options));
         } else if has_state(&error, &LOCKED) {
             continue;
         } else if !has_state(&error, &CAUSED_BY_A_BID) {
@@ -70,18 +70,18 @@ pub async fn settle(
             reject(db, *placement, clock, &mut outcomes).await?;
         } else {
             let (first, second) = placements.split_at(placements.len() / 2);
-            work.extend([(second, care), (first, care)]);
+            work.extend([(second, options), (first, options)]);
         }
     }
     Ok(outcomes)
 }
 
-/// The care that would have avoided this error, if it was not taken yet.
-fn more_care(care: Care, error: &sqlx::Error) -> Option<Care> {
-    if has_state(error, &[UNIQUE_VIOLATION]) && !care.expects_repeats {
-        Some(Care { expects_repeats: true, ..care })
-    } else if has_state(error, &LOCKED) && care.locking == Locking::Wait {
-        Some(Care { locking: Locking::Skip, ..care })
+/// The options that would have avoided this error, unless they were in use already.
+fn safer_options(options: SettleOptions, error: &sqlx::Error) -> Option<SettleOptions> {
+    if has_state(error, &[UNIQUE_VIOLATION]) && !options.expects_repeats {
+        Some(SettleOptions { expects_repeats: true, ..options })
+    } else if has_state(error, &LOCKED) && options != options.skipping_locks() {
+        Some(options.skipping_locks())
     } else {
         None
     }
@@ -93,7 +93,7 @@ async fn reject(
     clock: &Clock,
     outcomes: &mut Outcomes,
 ) -> sqlx::Result<()> {
-    let rejected = [Bid::rejected(placement, Code::SettlementFailed)];
+    let rejected = [Bid::rejected(placement, RefusalReason::SettlementFailed)];
     let written = async {
         let mut tx = db.begin().await?;
         if let Some(known) = store::find_all(&mut *tx, &[placement.id]).await?.pop() {

@@ -2,8 +2,8 @@
 //!
 //! RabbitMQ gives each lane to one worker, but nothing here relies on that or on order: two settlers
 //! may run at once, and a message may come any number of times. A message is acknowledged only after
-//! its bids have committed and been merged into their gates. On any trouble the settler lets go of
-//! its connections, so that RabbitMQ delivers all again, to this worker or to a healthier one.
+//! its bids have committed and been merged into their gates. On any failure the settler closes
+//! its connections, so that RabbitMQ delivers the messages again, to this worker or another.
 
 mod isolate;
 mod transaction;
@@ -24,30 +24,44 @@ use tokio::{
     time::{Instant, sleep, timeout},
 };
 
-use self::{isolate::Outcomes, transaction::Remembered};
+use self::{
+    isolate::Outcomes,
+    transaction::{ListingCache, SettleOptions},
+};
 use super::{
     Bids, LANES, Lane, RETRY_PAUSE,
-    gate::{Merge, Settled},
+    gate::{Merge, SettledGroup},
     group::Group,
+    ownership::GroupCheck,
     parking,
     queues::Queues,
 };
-use crate::infra::{Outage, amqp, postgres};
+use crate::{
+    infra::{Outage, amqp, postgres},
+    ledger::Locking,
+};
 
 /// Unacknowledged messages for each lane.
 const PREFETCH: u16 = 512;
 /// Further groups wait for the next transaction once it has this many bids.
 const BIDS_AT_ONCE: usize = 2_048;
-const REMEMBERED_LISTINGS: usize = 20_000;
+const CACHED_LISTINGS: usize = 20_000;
 /// After this long, bids whose rows another transaction has locked are put off, and the rest go on.
 const LOCK_WAIT: &str = "100ms";
-/// RabbitMQ writes acks to disk, in the way of the next publish. So they go in bursts, this far apart.
+/// How soon bids that were put off are tried again, if no new group comes first.
+const RETRY_LOCKED_AFTER: Duration = Duration::from_millis(20);
+/// While bids are put off, the settler waits for the listings' locks only this often. Without any
+/// waiting it would never get a listing that many cancellations queue for.
+const WAIT_FOR_LISTINGS_EVERY: Duration = Duration::from_secs(1);
+const FOREIGN: &str = "it comes from a node that this database does not know: another installation \
+    uses this RabbitMQ and namespace, or the database was restored from a backup";
+/// RabbitMQ writes acks to disk, which delays the next publish. So they go in bursts, this far apart.
 const ACK_EVERY: Duration = Duration::from_millis(50);
 /// How long Postgres or Redis may fail to answer before the lanes are given up.
-const PATIENCE: Duration = Duration::from_secs(10);
+const SERVER_TIME_LIMIT: Duration = Duration::from_secs(10);
 
 /// A delivered group, with the bids that are still to be settled.
-struct Held {
+struct HeldGroup {
     lane: Lane,
     group: Group,
     delivery: Delivery,
@@ -59,14 +73,18 @@ type Acks = mpsc::UnboundedSender<Delivery>;
 struct Session {
     bids: Bids,
     db: PgConnection,
-    remembered: Remembered,
-    backlog: Vec<Held>,
+    cache: ListingCache,
+    group_check: GroupCheck,
+    backlog: Vec<HeldGroup>,
+    /// Set while bids are put off for a lock: when the settler last waited for listings.
+    waited_at: Option<Instant>,
     /// Merges and acks run beside the next transaction.
     finishing: JoinSet<anyhow::Result<()>>,
     acks: Acks,
 }
 
 pub async fn run(bids: Bids) {
+    bids.ownership.until_established().await;
     let mut outage = Outage::new("settler");
     loop {
         let ended = consume(&bids, &mut outage).await;
@@ -89,13 +107,20 @@ async fn consume(bids: &Bids, outage: &mut Outage) -> anyhow::Result<()> {
     let mut session = Session {
         bids: bids.clone(),
         db,
-        remembered: Remembered::new(REMEMBERED_LISTINGS),
+        cache: ListingCache::new(CACHED_LISTINGS),
+        group_check: GroupCheck::default(),
         backlog: Vec::new(),
+        waited_at: None,
         finishing: JoinSet::new(),
         acks,
     };
     session.finishing.spawn(acknowledge_in_bursts(finished));
     loop {
+        if !session.backlog.is_empty()
+            && let Ok(delivered) = timeout(RETRY_LOCKED_AFTER, deliveries.next()).await
+        {
+            session.hold(delivered).await?;
+        }
         while session.backlog.is_empty() {
             tokio::select! {
                 delivered = deliveries.next() => session.hold(delivered).await?,
@@ -109,7 +134,9 @@ async fn consume(bids: &Bids, outage: &mut Outage) -> anyhow::Result<()> {
             session.hold(delivered).await?;
             taken += session.backlog.last().map_or(0, |held| held.group.bids.len()) + 1;
         }
-        timeout(PATIENCE, session.settle_backlog()).await.context("Postgres does not answer")??;
+        timeout(SERVER_TIME_LIMIT, session.settle_backlog())
+            .await
+            .context("Postgres does not answer")??;
         while let Some(finished) = session.finishing.try_join_next() {
             finished??;
         }
@@ -140,30 +167,45 @@ async fn subscribe(
 impl Session {
     async fn hold(&mut self, delivered: Option<Option<(Lane, Delivery)>>) -> anyhow::Result<()> {
         let (lane, delivery) = delivered.flatten().context("RabbitMQ ended a consumer")?;
-        match Group::decode(&delivery.data) {
-            Ok(group) => self.backlog.push(Held { lane, group, delivery }),
-            Err(error) => {
-                self.park(lane, &delivery, &format!("unreadable: {error:#}")).await?;
-                self.acks.send(delivery)?;
+        let cause = match Group::decode(&delivery.data) {
+            Ok(group) if self.is_own(&group).await? => {
+                self.backlog.push(HeldGroup { lane, group, delivery });
+                return Ok(());
             }
+            // It stays in the outbox of its own installation, which will publish it again.
+            Ok(_) => FOREIGN.to_owned(),
+            Err(error) => format!("unreadable: {error:#}"),
+        };
+        self.park(lane, &delivery, &cause).await?;
+        Ok(self.acks.send(delivery)?)
+    }
+
+    async fn is_own(&mut self, group: &Group) -> anyhow::Result<bool> {
+        if group.origin == self.bids.ownership.node {
+            return Ok(true);
         }
-        Ok(())
+        Ok(timeout(SERVER_TIME_LIMIT, self.group_check.is_own(&mut self.db, group)).await??)
     }
 
     async fn park(&mut self, lane: Lane, delivery: &Delivery, cause: &str) -> anyhow::Result<()> {
         let now = self.bids.context.clock.now();
-        Ok(timeout(PATIENCE, parking::park(&mut self.db, lane, &delivery.data, cause, now))
-            .await??)
+        Ok(timeout(
+            SERVER_TIME_LIMIT,
+            parking::park(&mut self.db, lane, &delivery.data, cause, now),
+        )
+        .await??)
     }
 
     async fn settle_backlog(&mut self) -> anyhow::Result<()> {
         let began = Instant::now();
         let placements: Vec<_> =
             self.backlog.iter().flat_map(|held| &held.group.bids).copied().collect();
+        let options = self.next_options();
         let Outcomes { settled, unwritable } = isolate::settle(
             &mut self.db,
             &placements,
-            &mut self.remembered,
+            options,
+            &mut self.cache,
             &self.bids.context.clock,
         )
         .await?;
@@ -177,8 +219,8 @@ impl Session {
             let outcomes: Vec<_> =
                 held.group.bids.iter().filter_map(|bid| settled.get(&bid.id)).copied().collect();
             held.group.bids.retain(|bid| !settled.contains_key(&bid.id));
-            let wholly = held.group.bids.is_empty();
-            let group = Settled { id: held.group.id, origin: held.group.origin, wholly };
+            let is_complete = held.group.bids.is_empty();
+            let group = SettledGroup { id: held.group.id, origin: held.group.origin, is_complete };
 
             let is_put_off = held.group.bids.iter().any(|bid| !unwritable.contains_key(&bid.id));
             let delivery = if is_put_off || (is_marker && behind[lane.index()]) {
@@ -204,7 +246,22 @@ impl Session {
                 ));
             }
         }
+        let are_bids_put_off = !self.backlog.is_empty();
+        self.waited_at = are_bids_put_off.then(|| self.waited_at.unwrap_or_else(Instant::now));
         Ok(())
+    }
+
+    /// Once a lock has put bids off, later batches skip locked rows, so that they do not each wait.
+    fn next_options(&mut self) -> SettleOptions {
+        let skipping = SettleOptions::WAIT.skipping_locks();
+        match &mut self.waited_at {
+            None => SettleOptions::WAIT,
+            Some(at) if at.elapsed() < WAIT_FOR_LISTINGS_EVERY => skipping,
+            Some(at) => {
+                *at = Instant::now();
+                SettleOptions { listing_locks: Locking::Wait, ..skipping }
+            }
+        }
     }
 }
 
@@ -215,7 +272,7 @@ async fn finish(
     delivery: Option<Delivery>,
     acks: Acks,
 ) -> anyhow::Result<()> {
-    let deadline = Instant::now() + PATIENCE;
+    let deadline = Instant::now() + SERVER_TIME_LIMIT;
     while let Err(error) = bids.lanes.merge(lane, merge.clone()).await {
         anyhow::ensure!(Instant::now() < deadline, error);
         sleep(RETRY_PAUSE).await;

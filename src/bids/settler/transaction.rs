@@ -1,17 +1,17 @@
 //! Settles many bids at once: judge them without I/O, and write all in one statement.
 //!
-//! The books to judge by are either locked and read, or assumed. In a rush nearly every bid is new
+//! The listings and wallets are either locked and read, or assumed. In a rush nearly every bid is new
 //! and can be paid, and nobody else changes the listing. So the settler first assumes all that,
-//! which takes one round trip, and the statement fails as a whole if it is not so.
+//! which takes one round trip, and the statement fails as a whole if an assumption is wrong.
 
 use chrono::TimeDelta;
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use itertools::Itertools;
 use serde::Serialize;
 use sqlx::{Connection, PgConnection};
 
 use crate::{
-    bids::{Bid, Placement, Status, gate::Stake, store},
+    bids::{Bid, Placement, RefusalReason, Status, gate::InvestorTotals, store},
     clock::{Clock, DateTime},
     events::{self, Event},
     ids::{BidId, ListingId, PartyId},
@@ -20,48 +20,57 @@ use crate::{
     listings::Funding,
     money::Minor,
     parties,
-    web::Code,
 };
 
-#[derive(Clone, Copy)]
-pub struct Care {
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct SettleOptions {
     /// Whether to look for bids that Postgres has already. If not, such a bid fails the transaction.
     pub expects_repeats: bool,
-    pub locking: Locking,
+    pub listing_locks: Locking,
+    pub wallet_locks: Locking,
+}
+
+impl SettleOptions {
+    pub const WAIT: Self =
+        Self { expects_repeats: false, listing_locks: Locking::Wait, wallet_locks: Locking::Wait };
+
+    pub fn skipping_locks(self) -> Self {
+        Self { listing_locks: Locking::Skip, wallet_locks: Locking::Skip, ..self }
+    }
 }
 
 /// Listings as this settler last left them.
-pub type Remembered = quick_cache::unsync::Cache<ListingId, Funding>;
+pub type ListingCache = quick_cache::unsync::Cache<ListingId, Funding>;
 
 /// Bids as Postgres has them.
 pub type Settled = HashMap<BidId, Bid>;
 
 /// What the bids are judged against.
-struct Books {
+struct SettlementState {
     listings: HashMap<ListingId, Funding>,
     posting: Posting,
     suspended: Vec<PartyId>,
     /// Only on listings with a rule for each investor.
-    stakes: HashMap<(ListingId, PartyId), Minor>,
+    investor_totals: HashMap<(ListingId, PartyId), Minor>,
 }
 
-/// Returns nothing, and writes nothing, if these bids need a look at the books.
+/// Returns nothing, and writes nothing, if these bids cannot be judged without reading Postgres.
 pub async fn settle_on_assumption(
     db: &mut PgConnection,
     placements: &[Placement],
-    remembered: &mut Remembered,
+    cache: &mut ListingCache,
     clock: &Clock,
 ) -> sqlx::Result<Option<Settled>> {
-    let Some(mut books) = Books::assume(placements, remembered) else { return Ok(None) };
+    let Some(mut state) = SettlementState::assume(placements, cache) else { return Ok(None) };
     let mut settled = Settled::default();
-    let new = books.judge(placements, &mut settled);
-    if books.listings.values().any(Funding::changes_status) {
+    let new = state.judge(placements, &mut settled);
+    if state.listings.values().any(Funding::changes_status) {
         return Ok(None);
     }
-    let (mut writes, listings) = books.into_writes(&new, clock);
+    let (mut writes, listings) = state.into_writes(&new, clock);
     parties::assume_none_suspended(&mut writes, column(placements, |placement| placement.investor));
     writes.execute(db).await?;
-    remember(remembered, &listings);
+    update_cache(cache, &listings);
     Ok(Some(settled))
 }
 
@@ -69,61 +78,68 @@ pub async fn settle_on_assumption(
 pub async fn settle(
     db: &mut PgConnection,
     placements: &[Placement],
-    care: Care,
-    remembered: &mut Remembered,
+    options: SettleOptions,
+    cache: &mut ListingCache,
     clock: &Clock,
 ) -> sqlx::Result<Settled> {
     let mut tx = db.begin().await?;
-    let mut books = Books::lock(&mut tx, placements, care.locking).await?;
+    let mut state = SettlementState::lock(&mut tx, placements, options).await?;
     let mut settled = Settled::default();
-    if care.expects_repeats {
+    if options.expects_repeats {
         let known =
             store::find_all(&mut *tx, &column(placements, |placement| placement.id)).await?;
         settled.extend(known.into_iter().map(|bid| (bid.placement.id, bid)));
     }
     let mut placements = placements.to_vec();
-    placements.retain(|placement| care.locking == Locking::Wait || books.has_rows_of(placement));
-    let new = books.judge(&placements, &mut settled);
-    let (writes, listings) = books.into_writes(&new, clock);
+    if options.wallet_locks == Locking::Skip {
+        let locked = state.locked_by_others(&mut tx, &placements).await?;
+        placements.retain(|placement| !locked.contains(&placement.id));
+    }
+    let new = state.judge(&placements, &mut settled);
+    let (writes, listings) = state.into_writes(&new, clock);
     writes.execute(&mut tx).await?;
-    let news = Funding::status_events(&mut tx, &listings).await?;
-    events::record(&mut tx, &news, clock.now()).await?;
+    let new_events = Funding::status_events(&mut tx, &listings).await?;
+    events::record(&mut tx, &new_events, clock.now()).await?;
     tx.commit().await?;
-    remember(remembered, &listings);
+    update_cache(cache, &listings);
     Ok(settled)
 }
 
-fn remember(remembered: &mut Remembered, listings: &[Funding]) {
+fn update_cache(cache: &mut ListingCache, listings: &[Funding]) {
     for listing in listings {
-        remembered.insert(listing.id, listing.saved());
+        cache.insert(listing.id, listing.saved());
     }
 }
 
-impl Books {
-    fn assume(placements: &[Placement], remembered: &Remembered) -> Option<Self> {
+impl SettlementState {
+    fn assume(placements: &[Placement], cache: &ListingCache) -> Option<Self> {
         let listings = placements.iter().map(|placement| {
-            let listing = remembered.get(&placement.id.listing)?;
+            let listing = cache.get(&placement.id.listing)?;
             (!listing.rules.limit_each_investor()).then_some((listing.id, *listing))
         });
         Some(Self {
             listings: listings.collect::<Option<_>>()?,
             posting: Posting::assume_funds(column(placements, Placement::wallet)),
             suspended: Vec::new(),
-            stakes: HashMap::default(),
+            investor_totals: HashMap::default(),
         })
     }
 
     async fn lock(
         tx: &mut PgConnection,
         placements: &[Placement],
-        locking: Locking,
+        options: SettleOptions,
     ) -> sqlx::Result<Self> {
-        let listings =
-            Funding::lock(tx, column(placements, |placement| placement.id.listing), locking)
-                .await?;
+        let listings = Funding::lock(
+            tx,
+            column(placements, |placement| placement.id.listing),
+            options.listing_locks,
+        )
+        .await?;
         let listings: HashMap<_, _> =
             listings.into_iter().map(|listing| (listing.id, listing)).collect();
-        let posting = Posting::lock(tx, column(placements, Placement::wallet), locking).await?;
+        let posting =
+            Posting::lock(tx, column(placements, Placement::wallet), options.wallet_locks).await?;
         let suspended =
             parties::suspended_among(tx, &column(placements, |placement| placement.investor))
                 .await?;
@@ -139,7 +155,12 @@ impl Books {
         } else {
             store::accepted_totals(tx, &limited).await?
         };
-        Ok(Self { listings, posting, suspended, stakes: limited.into_iter().zip(totals).collect() })
+        Ok(Self {
+            listings,
+            posting,
+            suspended,
+            investor_totals: limited.into_iter().zip(totals).collect(),
+        })
     }
 
     /// Adds those bids to `settled` that it does not have yet, and returns them.
@@ -170,37 +191,66 @@ impl Books {
         (writes, listings)
     }
 
-    fn has_rows_of(&self, placement: &Placement) -> bool {
-        self.listings.contains_key(&placement.id.listing)
-            && self.posting.available(placement.wallet()).is_some()
+    /// The bids whose listing or wallet was skipped. A row that does not exist was not skipped, and
+    /// its bid is to be rejected.
+    async fn locked_by_others(
+        &self,
+        tx: &mut PgConnection,
+        placements: &[Placement],
+    ) -> sqlx::Result<HashSet<BidId>> {
+        let lacks_listing = |bid: &Placement| !self.listings.contains_key(&bid.id.listing);
+        let lacks_wallet = |bid: &Placement| self.posting.available(bid.wallet()).is_none();
+        let incomplete =
+            placements.iter().filter(|bid| lacks_listing(bid) || lacks_wallet(bid)).collect_vec();
+        if incomplete.is_empty() {
+            return Ok(HashSet::default());
+        }
+        let rows = sqlx::query!(
+            r#"SELECT (SELECT true FROM listings WHERE id = k.listing) IS NOT NULL AS "has_listing!",
+                 (SELECT true FROM wallets WHERE party_id = k.party AND currency = k.code) IS NOT NULL AS "has_wallet!"
+             FROM unnest($1::bigint[], $2::bigint[], $3::text[]) WITH ORDINALITY AS k (listing, party, code, position)
+             ORDER BY position"#,
+            column(&incomplete, |bid| bid.id.listing) as _,
+            column(&incomplete, |bid| bid.investor) as _,
+            column(&incomplete, |bid| bid.currency) as _,
+        )
+        .fetch_all(tx)
+        .await?;
+        let locked = incomplete.into_iter().zip(rows).filter(|(bid, row)| {
+            (row.has_listing && lacks_listing(bid)) || (row.has_wallet && lacks_wallet(bid))
+        });
+        Ok(locked.map(|(bid, _)| bid.id).collect())
     }
 
     /// Checks again all that the gate could have had wrong, and holds the money.
-    fn accept(&mut self, placement: &Placement) -> Result<Bid, Code> {
+    fn accept(&mut self, placement: &Placement) -> Result<Bid, RefusalReason> {
         let Placement { id, investor, amount, .. } = *placement;
         let listing = self
             .listings
             .get_mut(&id.listing)
             .filter(|listing| listing.takes_bids)
-            .ok_or(Code::ListingNotOpen)?;
+            .ok_or(RefusalReason::ListingNotOpen)?;
         if self.suspended.contains(&investor) {
-            return Err(Code::InvestorSuspended);
+            return Err(RefusalReason::InvestorSuspended);
         }
         if amount > listing.remaining() {
             return Err(if listing.remaining() == 0 {
-                Code::ListingFull
+                RefusalReason::ListingFull
             } else {
-                Code::ExceedsRemaining
+                RefusalReason::ExceedsRemaining
             });
         }
-        let staked = self.stakes.get_mut(&(id.listing, investor));
-        let stake = Stake { accepted: staked.as_deref().copied().unwrap_or(0), ..Stake::default() };
-        stake.forbids(amount, &listing.rules).map_or(Ok(()), Err)?;
-        self.posting.add(placement.hold()).map_err(|_| Code::InsufficientFunds)?;
+        let earlier = self.investor_totals.get_mut(&(id.listing, investor));
+        let own = InvestorTotals {
+            accepted: earlier.as_deref().copied().unwrap_or(0),
+            ..InvestorTotals::default()
+        };
+        own.forbids(amount, &listing.rules).map_or(Ok(()), Err)?;
+        self.posting.add(placement.hold()).map_err(|_| RefusalReason::InsufficientFunds)?;
 
         listing.raised += amount;
-        if let Some(staked) = staked {
-            *staked += amount;
+        if let Some(earlier) = earlier {
+            *earlier += amount;
         }
         let reflection = TimeDelta::seconds(listing.reflection_seconds.into());
         let cancellable_until = placement.created_at.checked_add_signed(reflection);
@@ -218,7 +268,7 @@ pub fn record_in(writes: &mut Writes, bids: &[Bid], now: DateTime) {
     }
 
     let by_listing = bids.iter().into_group_map_by(|bid| bid.placement.id.listing);
-    let news = by_listing.into_iter().map(|(listing_id, bids)| {
+    let new_events = by_listing.into_iter().map(|(listing_id, bids)| {
         let with = |status| bids.iter().filter(move |bid| bid.status == status);
         let ids = |status| with(status).map(|bid| bid.placement.id).collect();
         // A party for each bid, in the order of the ids: that is how streams tell whose each is.
@@ -234,6 +284,6 @@ pub fn record_in(writes: &mut Writes, bids: &[Bid], now: DateTime) {
         .on_listing(listing_id)
         .for_parties(in_order.map(|bid| bid.placement.investor))
     });
-    events::record_in(writes, &news.collect_vec(), now);
+    events::record_in(writes, &new_events.collect_vec(), now);
     store::insert_in(writes, bids);
 }

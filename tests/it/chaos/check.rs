@@ -8,11 +8,10 @@ use std::{
 };
 
 use fullbook::{
-    bids::{Bid, Status},
+    bids::{Bid, RefusalReason, Status},
     finance::reconcile,
     ids::{BidId, ListingId, PartyId},
     money::Minor,
-    web::Code,
 };
 use futures_util::{StreamExt, TryStreamExt, stream};
 use sqlx::PgPool;
@@ -164,11 +163,11 @@ fn check_answers(market: &Market, rows: &HashMap<BidId, Bid>, breaks: &mut Break
             breaks.add("doubled: a bid that no key accounts for", row);
         }
         let has_cause = match row.reason {
-            None | Some(Code::ListingFull | Code::ExceedsRemaining) => true,
-            Some(Code::InsufficientFunds) => {
+            None | Some(RefusalReason::ListingFull | RefusalReason::ExceedsRemaining) => true,
+            Some(RefusalReason::InsufficientFunds) => {
                 market.poor.iter().any(|poor| poor.id == row.placement.investor)
             }
-            Some(Code::ListingNotOpen) => closes.contains(&id.listing),
+            Some(RefusalReason::ListingNotOpen) => closes.contains(&id.listing),
             Some(_) => false,
         };
         if !has_cause {
@@ -205,7 +204,8 @@ fn check_gates(
     breaks: &mut Breaks,
 ) {
     for row in rows.values().filter(|row| !excused.contains(&row.placement.id.listing)) {
-        if matches!(row.reason, Some(Code::ListingFull | Code::ExceedsRemaining)) {
+        if matches!(row.reason, Some(RefusalReason::ListingFull | RefusalReason::ExceedsRemaining))
+        {
             breaks.add("a gate admitted more than its listing had", row);
         }
     }

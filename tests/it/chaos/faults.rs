@@ -6,7 +6,11 @@ use clap::ValueEnum;
 use rand::{RngExt, rngs::StdRng};
 use tokio::time::sleep;
 
-use super::stage::{NODES, Stage};
+use super::{
+    market::{Investor, Market},
+    mistakes,
+    stage::{NODES, Stage},
+};
 use crate::faults::rig::{
     Proxy, Way,
     outage::{self, Snapshot},
@@ -27,6 +31,19 @@ pub enum Fault {
     CutOneLink,
     /// A node's open connections fall silent for good
     LoseConnections,
+    /// A node is started on a copy of the database, with the same Redis, RabbitMQ and namespace
+    StartCopy,
+    FullRedis,
+    /// By Redis and Postgres
+    CloseIdleConnections,
+    /// In RabbitMQ
+    MemoryAlarm,
+    LockWallet,
+    /// One party floods every node with reads
+    GreedyCaller,
+    ReadOnlyPostgres,
+    /// Killed, started as a standby, and promoted
+    StandbyPostgres,
     KillPostgres,
     FreezePostgres,
     KillRabbitmq,
@@ -52,7 +69,12 @@ impl Fault {
     }
 
     /// Returns at the moment of healing, with a few words on what was chosen.
-    pub async fn strike_and_heal(self, stage: &mut Stage, rng: &mut StdRng) -> String {
+    pub async fn strike_and_heal(
+        self,
+        stage: &mut Stage,
+        market: &Market,
+        rng: &mut StdRng,
+    ) -> String {
         // Most are short. The long ones outlast heartbeats, leases and Postgres's idle limit.
         let milliseconds = if rng.random_bool(0.125) { 11_000..17_000 } else { 100..3_000 };
         let length = Duration::from_millis(rng.random_range(milliseconds));
@@ -89,15 +111,35 @@ impl Fault {
                 );
             }
             Self::LoseConnections => node.proxies().into_iter().for_each(Proxy::lose_connections),
-            _ => return self.strike_server(stage, length, variant % 2 == 0).await.to_owned(),
+            _ => {
+                let investor = &market.rich[variant];
+                return self
+                    .strike_server(stage, investor, length, variant % 2 == 0)
+                    .await
+                    .to_owned();
+            }
         }
         format!("node {index}")
     }
 
-    async fn strike_server(self, stage: &mut Stage, length: Duration, heads: bool) -> &'static str {
+    async fn strike_server(
+        self,
+        stage: &mut Stage,
+        investor: &Investor,
+        length: Duration,
+        heads: bool,
+    ) -> &'static str {
         let Stage { postgres, rabbitmq, redis, snapshot, .. } = stage;
         let primary = if self.makes_redis_forget() { redis.settled().await } else { 0 };
         match self {
+            Self::StartCopy => mistakes::start_a_copy(stage).await,
+            Self::FullRedis => mistakes::fill_redis(stage, length).await,
+            Self::CloseIdleConnections => mistakes::close_idle_connections(stage).await,
+            Self::MemoryAlarm => mistakes::raise_memory_alarm(stage, length).await,
+            Self::LockWallet => mistakes::lock_wallet(stage, investor, length).await,
+            Self::GreedyCaller => mistakes::flood_with_reads(stage, investor, length).await,
+            Self::ReadOnlyPostgres => mistakes::make_postgres_read_only(stage, length).await,
+            Self::StandbyPostgres => mistakes::restart_postgres_as_standby(stage, length).await,
             Self::KillPostgres => {
                 outage::kill(postgres.pid());
                 sleep(length / 2).await;

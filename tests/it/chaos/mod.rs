@@ -9,6 +9,7 @@ mod check;
 mod faults;
 mod history;
 mod market;
+mod mistakes;
 mod recovery;
 mod report;
 mod stage;
@@ -102,7 +103,7 @@ async fn break_things(
         let fault = deck.pop().unwrap();
         sleep(Duration::from_millis(rng.random_range(300..1_500))).await;
         let struck = Instant::now();
-        let detail = fault.strike_and_heal(stage, rng).await;
+        let detail = fault.strike_and_heal(stage, market, rng).await;
         let healed = Instant::now();
         let recovery = recovery::time(stage, market).await;
         let episode = Episode { fault, struck, healed, ended: Instant::now(), recovery };

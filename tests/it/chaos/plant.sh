@@ -26,12 +26,12 @@ expect_break() {
 if [[ ${1:-} != run ]]; then
   plant no-watch src/bids/gate/lane.rs 's/cmd("WATCH")/cmd("EXISTS")/'
   plant ack-before-commit src/bids/settler/mod.rs '
-    s/match Group::decode(&delivery.data) {/delivery.ack(BasicAckOptions::default()).await?; &/
+    s/let cause = match Group::decode(&delivery.data) {/delivery.ack(BasicAckOptions::default()).await?; &/
     s/ensure!(sent,/ensure!(sent || true,/'
-  plant restock-on-timeout src/bids/relay.rs '
+  plant restock-on-timeout src/bids/gate/answers.rs '
     s/if bids.relay.publish(lane, &message).await.is_err() {/& \
-      let dead = group.bids.iter().map(|bid| super::Bid::rejected(*bid, crate::web::Code::Unavailable)); \
-      let _ = bids.lanes.merge(lane, super::gate::Merge { bids: dead.collect(), ..<_>::default() }).await;/'
+      let dead = group.bids.iter().map(|bid| crate::bids::Bid::rejected(*bid, crate::bids::RefusalReason::Unavailable)); \
+      let _ = bids.lanes.merge(lane, super::Merge { bids: dead.collect(), ..<_>::default() }).await;/'
   plant no-republishing src/bids/mod.rs 's/outbox::spawn_republishers(tasks, &bids);/let _ = outbox::spawn_republishers;/'
 fi
 

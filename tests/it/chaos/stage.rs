@@ -3,7 +3,7 @@
 use fullbook::sandbox::{Postgres, RabbitMq};
 
 use crate::{
-    faults::rig::{NodeProcess, Replicated, outage::Snapshot, world_on},
+    faults::rig::{NodeProcess, Replicated, copy_database, outage::Snapshot, world_on},
     harness::World,
 };
 
@@ -16,6 +16,8 @@ pub struct Stage {
     pub postgres: Postgres,
     pub redis: Replicated,
     pub rabbitmq: RabbitMq,
+    /// A copy of the database, made while the nodes ran.
+    pub copy_url: String,
     /// Redis as it was at the last restore, if there has been one.
     pub snapshot: Option<Snapshot>,
 }
@@ -31,6 +33,7 @@ impl Stage {
         for node in &mut nodes {
             node.restart().await;
         }
-        Self { nodes, world, postgres, redis, rabbitmq, snapshot: None }
+        let copy_url = copy_database(&world).await;
+        Self { nodes, world, postgres, redis, rabbitmq, copy_url, snapshot: None }
     }
 }

@@ -11,9 +11,9 @@ use fullbook::sandbox::{Cluster, Postgres, RabbitMq, Redis, find_program, free_p
 
 use super::{
     Offer,
-    rig::{BINARY, NodeProcess, outage, world_on},
+    rig::{BINARY, NodeProcess, outage, refusal_to_serve, world_on},
 };
-use crate::harness::random_text;
+use crate::harness::{World, random_text};
 
 const PASSWORD: &str = "p@ss:w/rd,%?";
 const ESCAPED: &str = "p%40ss%3Aw%2Frd%2C%25%3F";
@@ -95,5 +95,46 @@ async fn a_node_reaches_all_three_servers_over_tls_and_checks_their_certificates
         log.contains("UnknownIssuer") && !log.contains(PASSWORD) && !log.contains(ESCAPED),
         "{log}"
     );
+    world.finish().await;
+}
+
+#[tokio::test(flavor = "multi_thread")]
+#[ignore = "needs openssl"]
+async fn with_tls_a_sentinel_must_name_the_primary_as_its_certificate_does() {
+    let (world, folder) = (World::without_nodes().await, tempfile::tempdir().unwrap());
+    make_certificate(folder.path(), "ours");
+    let file = |ending: &str| folder.path().join(format!("ours.{ending}")).display().to_string();
+    let (password, port, authority) = (random_text(), free_port().unwrap(), file("pem"));
+    let tls = format!(
+        "tls-cert-file {}\ntls-key-file {}\ntls-ca-cert-file {authority}\ntls-auth-clients no\n",
+        file("crt"),
+        file("key")
+    );
+    let _primary = Redis::start_with(&password, &format!("{tls}tls-port {port}\n"), &[]).unwrap();
+    let sentinel = |names: &str| {
+        let settings = format!(
+            "{tls}tls-replication yes\nsentinel resolve-hostnames yes\nsentinel announce-hostnames {names}\n\
+             sentinel monitor books localhost {port} 1\nsentinel auth-pass books {password}\n"
+        );
+        Redis::start_with(&password, &settings, &["--sentinel"]).unwrap()
+    };
+    let (by_address, by_name) = (sentinel("no"), sentinel("yes"));
+    let (url, by_address) = (format!("rediss://:{password}@books"), by_address.url());
+    let env = [
+        ("REDIS_URL", &*url),
+        ("SSL_CERT_FILE", &authority),
+        ("FULLBOOK_REDIS_SENTINELS", &by_address),
+    ];
+    let said = refusal_to_serve(&world, &env).await;
+    assert!(
+        said.contains("error: Sentinel names the primary as")
+            && said.contains("announce-hostnames"),
+        "{said}"
+    );
+
+    let mut node = NodeProcess::prepare(&world, BINARY, None);
+    node.command.envs(env).env("FULLBOOK_REDIS_SENTINELS", by_name.url());
+    node.restart().await;
+    Offer::open(&node).await.sells_out_with(&node, "100.00").await;
     world.finish().await;
 }

@@ -2,10 +2,12 @@
 
 mod addresses;
 mod lifecycle;
+mod ownership;
 mod parking;
 mod postgres;
 mod rabbitmq;
 mod redis;
+mod requirements;
 mod restore;
 pub mod rig;
 mod settler;
@@ -89,6 +91,26 @@ async fn stored(world: &World, status: &str, count: usize) {
     let query = format!("SELECT count(*) FROM bids WHERE status = '{status}'");
     eventually(&format!("{count} bids are {status}"), async || {
         (world.select(&query).await == count.to_string()).then_some(())
+    })
+    .await;
+}
+
+/// Waits until the running nodes make groups that a copy of the database, made before, does not know.
+async fn next_generation(world: &World) {
+    let generations = async || {
+        sqlx::query_scalar::<_, i32>("SELECT generation FROM nodes ORDER BY id")
+            .fetch_all(world.db())
+            .await
+            .unwrap()
+    };
+    let before = generations().await;
+    eventually("every node has registered twice more", async || {
+        generations()
+            .await
+            .iter()
+            .zip(&before)
+            .all(|(now, before)| *now >= before + 2)
+            .then_some(())
     })
     .await;
 }

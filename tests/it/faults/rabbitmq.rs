@@ -1,6 +1,9 @@
 //! Faults between the gate and the settler.
 
-use std::thread;
+use std::{
+    thread,
+    time::{Duration, Instant},
+};
 
 use fullbook::{
     bids::Lane,
@@ -127,6 +130,59 @@ async fn a_cluster_that_loses_any_one_member_loses_no_bid_even_without_redis() {
     world.finish().await;
 }
 
+#[tokio::test(flavor = "multi_thread")]
+#[ignore = "boots three brokers"]
+async fn with_the_shipped_setting_bids_settle_within_30_seconds_of_a_member_freezing() {
+    let members = three_brokers();
+    let mut world = World::without_nodes().await;
+    // The first member leads the queues, and has the active consumer.
+    world.set("AMQP_URL", members[0].url());
+    let first = NodeProcess::start(&world, "all").await;
+    let offer = Offer::open(&first).await;
+    offer.accepted(&first, "a", "10").await;
+    world.set("AMQP_URL", members.iter().map(RabbitMq::url).join(","));
+    let node = NodeProcess::start(&world, "all").await;
+    offer.accepted(&node, "b", "20").await;
+
+    outage::freeze(members[0].pid());
+    let frozen = Instant::now();
+    offer.accepted(&node, "c", "30").await;
+    println!("settled {:?} after the freeze", frozen.elapsed());
+    assert!(frozen.elapsed() < Duration::from_secs(30));
+    offer.sells_out_with(&node, "40.00").await;
+    outage::thaw(members[0].pid());
+    world.finish().await;
+}
+
+#[tokio::test(flavor = "multi_thread")]
+#[ignore = "boots RabbitMQ, and waits out an alarm"]
+async fn a_memory_alarm_leaks_no_connection_and_lets_a_new_worker_empty_the_queues() {
+    let broker = RabbitMq::start().unwrap();
+    let mut world = World::without_nodes().await;
+    world.set("AMQP_URL", broker.url());
+    let node = NodeProcess::start(&world, "api").await;
+    let offer = Offer::open(&node).await;
+    offer.pending(&node, "a", "10").await;
+    let connections = node.rabbitmq.accepted();
+
+    outage::set_memory_alarm(&broker, true);
+    eventually("the alarm stops bids", async || {
+        (offer.bid(&node, "a", "10").respond_async().await.status == 503).then_some(())
+    })
+    .await;
+    node.reports(["up", "up", "down"]).await;
+    world.add_node(&["--role=worker"]).await;
+    stored(&world, "accepted", 1).await;
+    // Several times as long as a publish may take.
+    tokio::time::sleep(Duration::from_secs(7)).await;
+    assert_eq!(node.rabbitmq.accepted(), connections);
+    assert!(!node.logged("memory or disk alarm").is_empty());
+
+    outage::set_memory_alarm(&broker, false);
+    offer.sells_out_with(&node, "90.00").await;
+    world.finish().await;
+}
+
 fn three_brokers() -> [RabbitMq; 3] {
     let cluster = Cluster::start().unwrap();
     let settings = "cluster_formation.peer_discovery_backend = classic_config
@@ -134,6 +190,7 @@ cluster_formation.classic_config.nodes.1 = first@localhost
 cluster_formation.classic_config.nodes.2 = second@localhost
 cluster_formation.classic_config.nodes.3 = third@localhost
 ";
+    let settings = &[settings, include_str!("../../../ops/rabbitmq.conf")].concat();
     thread::scope(|scope| {
         let start = |name| {
             let cluster = cluster.clone();
@@ -146,7 +203,8 @@ cluster_formation.classic_config.nodes.3 = third@localhost
 #[tokio::test(flavor = "multi_thread")]
 #[ignore = "waits for a time limit"]
 async fn a_subscription_that_is_answered_too_late_does_not_keep_its_lane() {
-    const CONSUME_OK: &[u8] = b"\0\x3c\0\x15";
+    // With a tag that the broker has chosen, which only the settler's consumers have.
+    const CONSUME_OK: &[u8] = b"\0\x3c\0\x15\x1famq.ctag";
     let world = World::start_with(&["--role=api"]).await;
     let mut worker = NodeProcess::prepare(&world, env!("CARGO_BIN_EXE_fullbook"), None);
     worker.rabbitmq.hold_from(Way::Replies, CONSUME_OK);

@@ -10,7 +10,7 @@ use super::{
     },
     stored,
 };
-use crate::harness::{World, eventually};
+use crate::harness::{World, eventually, random_text};
 
 #[tokio::test(flavor = "multi_thread")]
 async fn bids_that_wait_in_rabbitmq_during_a_flush_settle_and_are_counted() {
@@ -199,32 +199,88 @@ async fn a_full_redis_gives_503_and_loses_nothing() {
     let offer = Offer::open(&world).await;
     let id = offer.accepted(&world, "a", "60").await;
 
-    outage::ask::<()>(&redis, &["CONFIG", "SET", "maxmemory", "1"]).unwrap();
+    outage::set_full(&redis, true);
     offer.bid(&world, "b", "10").await.expect_problem(503, "unavailable");
     answered(|| world.cancel_bid(&offer.investor, &id)).await.expect(200);
 
-    outage::ask::<()>(&redis, &["CONFIG", "SET", "maxmemory", "0"]).unwrap();
+    outage::set_full(&redis, false);
     let orders = "SELECT count(*) FROM restock_orders";
     eventually("the restock", async || (world.select(orders).await == "0").then_some(())).await;
     offer.sells_out_with(&world, "100.00").await;
     world.finish().await;
 }
 
+/// Adds 8 MB to a hash, as very many bids would, and sets a limit that only its removal gets under.
+fn fill_up(redis: &Redis, hash: &str, field: &[u8]) {
+    let mut connection = redis::Client::open(redis.url()).unwrap().get_connection().unwrap();
+    outage::set_full(redis, false);
+    let info: redis::InfoDict = redis::cmd("INFO").query(&mut connection).unwrap();
+    let limit = info.get::<u64>("used_memory").unwrap() + (4 << 20);
+    redis::cmd("HSET").arg(hash).arg(field).arg(vec![0_u8; 8 << 20]).exec(&mut connection).unwrap();
+    outage::ask::<()>(redis, &["CONFIG", "SET", "maxmemory", &limit.to_string()]).unwrap();
+}
+
 #[tokio::test(flavor = "multi_thread")]
-#[ignore = "waits for the audit"]
-async fn the_audit_mends_a_gate_that_has_drifted_from_postgres() {
+async fn a_full_redis_frees_itself_when_a_listing_closes_or_a_backlog_settles() {
+    let redis = Redis::start().unwrap();
+    let mut world = World::without_nodes().await;
+    world.set("REDIS_URL", redis.url());
+    world.add_node(&["--role=api"]).await;
+    let (offer, large) = (Offer::open(&world).await, Offer::open(&world).await);
+
+    offer.pending(&world, "a", "10").await;
+    let group_id = &offer.outbox(&world).await[0][1..17];
+    fill_up(&redis, &world.redis_keys("outbox").await[0], group_id);
+    offer.bid(&world, "b", "20").await.expect_problem(503, "unavailable");
+    world.add_node(&["--role=worker"]).await;
+    offer.accepted(&world, "b", "20").await;
+
+    fill_up(&redis, &world.redis_keys(&format!("gate:{}", large.listing)).await[0], b"bids");
+    offer.bid(&world, "c", "30").await.expect_problem(503, "unavailable");
+    world
+        .post(&format!("/v1/listings/{}/cancel", large.listing), &world.keys.operator)
+        .await
+        .expect(200);
+    offer.accepted(&world, "c", "30").await;
+    offer.sells_out_with(&world, "40.00").await;
+    world.finish().await;
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn the_first_bid_after_redis_has_closed_idle_connections_is_accepted() {
+    let redis = Redis::start_with(&random_text(), "timeout 1\n", &[]).unwrap();
+    let mut world = World::without_nodes().await;
+    world.set("REDIS_URL", redis.url());
+    world.add_node(&[]).await;
+    let offer = Offer::open(&world).await;
+    let id = offer.accepted(&world, "a", "10").await;
+    world.get(&format!("/v1/bids/{id}"), &offer.investor.token).await.expect(200);
+    eventually("Redis closes the connections of the gate", async || {
+        let clients: String = outage::ask(&redis, &["CLIENT", "LIST"]).unwrap();
+        (!clients.contains("cmd=exec") && !clients.contains("cmd=hmget")).then_some(())
+    })
+    .await;
+
+    offer.bid(&world, "b", "20").await.expect(201);
+    offer.sells_out_with(&world, "70.00").await;
+    world.finish().await;
+}
+
+#[tokio::test(flavor = "multi_thread")]
+#[ignore = "waits for the gate check"]
+async fn the_gate_check_repairs_a_gate_that_has_drifted_from_postgres() {
     let world = World::start().await;
     let (offer, sold_out) = (Offer::open(&world).await, Offer::open(&world).await);
     sold_out.accepted(&world, "a", "100").await;
 
-    // The same Redis process, and no bid whose merge could mend it: only the audit can tell.
+    // The same Redis process, and no bid whose merge could mend it: only the gate check can tell.
     let gate =
         |offer: &Offer| format!("{}:gate:{}", world.context.settings.namespace, offer.listing);
     let mut drift = redis::pipe();
     drift.cmd("COPY").arg(gate(&sold_out)).arg(gate(&offer)).arg("REPLACE");
     assert_eq!(world.redis().link().run::<(bool,)>(&drift).await.unwrap(), (true,));
     let rebuilds = &world.nodes[0].services.context.metrics.rebuilds;
-    eventually("the audit has it rebuilt", async || (rebuilds.get() > 0).then_some(())).await;
+    eventually("the gate check has it rebuilt", async || (rebuilds.get() > 0).then_some(())).await;
     offer.sells_out_with(&world, "100.00").await;
     world.finish().await;
 }

@@ -1,18 +1,11 @@
 //! After Postgres is restored from a backup, the gates and queues know more than it does.
 
-use std::{fs, process::Command};
-
-use fullbook::sandbox::find_program;
-
-use super::{Offer, holds, rig::NodeProcess, stored};
+use super::{
+    Offer, holds, next_generation,
+    rig::{NodeProcess, postgres_tool, refusal_to_serve},
+    stored,
+};
 use crate::harness::{World, eventually};
-
-/// Runs one of the programs that came with the server.
-fn postgres_tool(name: &str, args: &[&str]) {
-    let initdb = fs::canonicalize(find_program("initdb").unwrap()).unwrap();
-    let output = Command::new(initdb.with_file_name(name)).args(args).output().unwrap();
-    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
-}
 
 #[tokio::test(flavor = "multi_thread")]
 #[ignore = "dumps and restores a database"]
@@ -29,6 +22,7 @@ async fn one_command_resets_gates_and_queues_to_a_restored_postgres() {
     let (database, backup) = (world.env[0].1.clone(), backup.path().to_str().unwrap());
     postgres_tool("pg_dump", &["--format=custom", "--file", backup, &database]);
     offer.accepted(&node, "b", "50").await;
+    next_generation(&world).await;
     assert!(worker.terminate().await.success());
     offer.pending(&node, "c", "40").await;
 
@@ -41,6 +35,7 @@ async fn one_command_resets_gates_and_queues_to_a_restored_postgres() {
     );
     world.set("DATABASE_URL", database);
 
+    assert!(refusal_to_serve(&world, &[]).await.contains("run `fullbook reset-pipeline --yes`"));
     let unconfirmed = world.command(&["reset-pipeline"]).output().await.unwrap();
     assert!(String::from_utf8_lossy(&unconfirmed.stderr).contains("--yes"), "{unconfirmed:?}");
     assert_eq!(offer.outbox(&world).await.len(), 1);

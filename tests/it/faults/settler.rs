@@ -2,7 +2,8 @@
 
 use std::time::{Duration, Instant};
 
-use tokio::time::sleep_until;
+use fullbook::ids::PartyId;
+use tokio::time::{sleep, sleep_until};
 
 use super::{
     Offer, holds,
@@ -149,5 +150,37 @@ async fn the_lanes_of_a_worker_that_freezes_in_its_transaction_move_on_and_its_w
     stored(&world, "cancelled", 1).await;
     assert_eq!(holds(&world).await, "4");
     assert_eq!(sleeper.exit_status(), None);
+    world.finish().await;
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_locked_wallet_makes_the_settler_wait_once_and_not_for_every_batch() {
+    let world = World::start_with(&["--role=api"]).await;
+    let worker = NodeProcess::start(&world, "worker").await;
+    let (offer, other) = (Offer::open(&world).await, world.investor("100").await);
+    offer.accepted(&world, "a", "10").await;
+    let mut lock = world.db().begin().await.unwrap();
+    sqlx::query("SET LOCAL idle_in_transaction_session_timeout = 0")
+        .execute(&mut *lock)
+        .await
+        .unwrap();
+    let wallet = sqlx::query("SELECT FROM wallets WHERE party_id = $1 FOR UPDATE");
+    wallet.bind(offer.investor.id.parse::<PartyId>().unwrap()).execute(&mut *lock).await.unwrap();
+    offer.pending(&world, "b", "10").await;
+    world.bid(&other, &offer.listing, "1").await.expect(201);
+
+    // One more lock timeout would now cut the worker off from Postgres.
+    worker.postgres.hold_from(Way::Replies, b"C55P03\0");
+    for key in 0..10 {
+        offer.pending(&world, &key.to_string(), "1").await;
+        world.bid(&other, &offer.listing, "1").await.expect(201);
+        sleep(Duration::from_millis(150)).await;
+    }
+    stored(&world, "accepted", 12).await;
+
+    worker.postgres.heal();
+    lock.commit().await.unwrap();
+    stored(&world, "accepted", 23).await;
+    offer.has_left(&world, "59.00").await;
     world.finish().await;
 }

@@ -23,6 +23,7 @@ pub struct Receiver {
 
 struct State {
     status: AtomicU16,
+    retry_after: Mutex<Option<String>>,
     received: Mutex<Vec<Received>>,
 }
 
@@ -37,7 +38,11 @@ impl Receiver {
     pub const SILENT: u16 = 0;
 
     pub fn start(status: u16) -> Self {
-        let state = Data::new(State { status: status.into(), received: Mutex::default() });
+        let state = Data::new(State {
+            status: status.into(),
+            retry_after: Mutex::default(),
+            received: Mutex::default(),
+        });
         let shared = state.clone();
         let server = HttpServer::new(move || {
             App::new().app_data(shared.clone()).default_service(to(receive))
@@ -52,6 +57,10 @@ impl Receiver {
 
     pub fn answer(&self, status: u16) {
         self.state.status.store(status, Ordering::Relaxed);
+    }
+
+    pub fn send_retry_after(&self, value: &str) {
+        *self.state.retry_after.lock() = Some(value.to_owned());
     }
 
     pub fn received(&self) -> Vec<Received> {
@@ -87,7 +96,13 @@ async fn receive(request: HttpRequest, body: Bytes, state: Data<State>) -> HttpR
     let status = state.status.load(Ordering::Relaxed);
     state.received.lock().push(Received { headers: headers.collect(), body });
     match StatusCode::from_u16(status) {
-        Ok(status) => HttpResponse::build(status).insert_header(("Location", "/moved")).finish(),
+        Ok(status) => {
+            let mut response = HttpResponse::build(status);
+            if let Some(value) = state.retry_after.lock().clone() {
+                response.insert_header(("Retry-After", value));
+            }
+            response.insert_header(("Location", "/moved")).finish()
+        }
         Err(_) => std::future::pending().await,
     }
 }

@@ -128,7 +128,7 @@ impl World {
     }
 
     pub fn redis(&self) -> Redis {
-        Redis::new(&self.context.settings).unwrap()
+        self.context.settings.redis().unwrap()
     }
 
     /// This installation's keys in Redis that begin with `prefix`.

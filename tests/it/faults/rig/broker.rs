@@ -1,13 +1,14 @@
 //! An operator's own connection to an installation's queues.
 
-use fullbook::{bids::Lane, infra::amqp::AmqpUrls};
+use fullbook::{bids::Lane, infra::amqp::Connection};
 use futures_util::StreamExt;
-use lapin::{Channel, Connection, options::QueueDeclareOptions, types::ShortString};
+use lapin::{Channel, options::QueueDeclareOptions, types::ShortString};
 
 use crate::harness::{World, eventually};
 
-/// The class and method that begin a `basic.publish` frame, and its reserved field.
-pub const PUBLISH: &[u8] = &[0, 60, 0, 40, 0, 0];
+/// The class and method that begin a `basic.publish` frame, its reserved field, and the empty name
+/// of the exchange that groups go through.
+pub const PUBLISH: &[u8] = &[0, 60, 0, 40, 0, 0, 0];
 /// The length, class and method of a `basic.ack` frame, which is also a publisher's confirm.
 pub const ACK: &[u8] = &[0, 0, 0, 13, 0, 60, 0, 80];
 
@@ -21,7 +22,7 @@ pub struct Broker {
 impl Broker {
     pub async fn of(world: &World, listing: &str) -> Self {
         let settings = &world.context.settings;
-        let connection = AmqpUrls::new(settings).unwrap().connect("test").await.unwrap();
+        let connection = settings.amqp().unwrap().connect("test").await.unwrap();
         let channel = connection.create_channel().await.unwrap();
         channel.confirm_select(<_>::default()).await.unwrap();
         let queue = format!("{}.bids.{}", settings.namespace, Lane::of(listing.parse().unwrap()));

@@ -1,5 +1,6 @@
 //! Tools that put a fault at an exact point, from outside: the shipped code has no switch for one.
 
+mod backup;
 mod broker;
 mod checkpoint;
 mod node;
@@ -7,9 +8,12 @@ pub mod outage;
 mod proxy;
 mod sentinel;
 
+use std::time::Duration;
+
 use fullbook::sandbox::Postgres;
 
 pub use self::{
+    backup::{copy_database, postgres_tool},
     broker::{ACK, Broker, PUBLISH},
     checkpoint::Checkpoint,
     node::{BINARY, NodeProcess},
@@ -29,4 +33,14 @@ pub async fn world_on(
     let migrated = migrate.arg("migrate").env("DATABASE_URL", postgres.url()).status().await;
     assert!(migrated.unwrap().success());
     World::on(postgres.url(), redis_url, amqp_url).await
+}
+
+/// Runs `fullbook serve` with these variables changed, and returns the error with which it ends.
+pub async fn refusal_to_serve(world: &World, env: &[(&str, &str)]) -> String {
+    let mut serve = world.command(&["serve", "--listen=127.0.0.1:0"]);
+    let ended =
+        tokio::time::timeout(Duration::from_secs(40), serve.envs(env.iter().copied()).output());
+    let ended = ended.await.expect("the node refuses to run").unwrap();
+    assert!(!ended.status.success());
+    String::from_utf8(ended.stderr).unwrap()
 }

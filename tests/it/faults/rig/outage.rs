@@ -2,7 +2,7 @@
 
 use std::{fs, process::Command};
 
-use fullbook::sandbox::{Redis, Server};
+use fullbook::sandbox::{RabbitMq, Redis, Server};
 use nix::{
     sys::signal::{self, Signal},
     unistd::Pid,
@@ -66,6 +66,19 @@ pub fn wipe(server: &Server) {
     let old = server.folder().join(format!("lost-{}", server.pid()));
     fs::rename(&data, old).unwrap();
     fs::create_dir(data).unwrap();
+}
+
+/// Raises or clears a lone broker's memory alarm.
+pub fn set_memory_alarm(broker: &RabbitMq, is_on: bool) {
+    let mut control = broker.control("fullbook").unwrap();
+    control.args(["set_vm_memory_high_watermark", if is_on { "0.000001" } else { "0.6" }]);
+    let output = block_in_place(|| control.output()).unwrap();
+    assert!(output.status.success(), "{output:?}");
+}
+
+/// Makes Redis refuse every write that could grow it, or take them again.
+pub fn set_full(redis: &Redis, is_full: bool) {
+    ask::<()>(redis, &["CONFIG", "SET", "maxmemory", if is_full { "1" } else { "0" }]).unwrap();
 }
 
 /// Runs one command on a connection of its own.

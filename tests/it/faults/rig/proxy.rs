@@ -44,6 +44,7 @@ struct State {
     cuts: u64,
     /// A connection falls silent for good when this changes.
     losses: u64,
+    accepted: u64,
     /// Each server's port, and the port that stands for it.
     routes: Vec<(u16, u16)>,
 }
@@ -78,6 +79,11 @@ impl Proxy {
         self.listeners.spawn(route.accept(socket.listen(1_024).unwrap()));
         url.set_port(Some(port)).unwrap();
         url.into()
+    }
+
+    /// How many connections have been made through it.
+    pub fn accepted(&self) -> u64 {
+        self.state.borrow().accepted
     }
 
     /// Every open connection falls silent for good, as when a host vanishes. New ones work.
@@ -154,6 +160,7 @@ impl Route {
             let (client, _) = listener.accept().await.unwrap();
             let State { refusing, cuts, losses, .. } = *self.state.borrow();
             if !refusing {
+                self.state.send_modify(|state| state.accepted += 1);
                 connections.spawn(self.clone().connect(client, cuts, losses));
             }
             while connections.try_join_next().is_some() {}

@@ -1,0 +1,3 @@
+use crate::ids::long_id;
+
+long_id!(EndpointId, "whk");
