@@ -460,6 +460,24 @@ fn no_row_with_money_is_dropped_or_taken_unasked() {
     }
 }
 
+#[test]
+fn habits_that_hide_money_out_or_a_balance_are_asked_about() {
+    for text in [
+        "Date,Text,Amount\n2026-03-13,a,120.00 CR\n2026-03-16,b,7.00",
+        "Date,Text,Amount\n2026-03-13,Credit,120.00\n2026-03-16,Debit,7.00",
+        "Date,Text,Amount,Balance\n2026-03-12,Saldo anterior,500,500\n2026-03-13,a,120,620\n2026-03-16,b,-7,613",
+    ] {
+        let code = amounts(text, "", &[]).expect_err(text).proposal.unwrap().accept;
+        assert_eq!(amounts(text, &format!("--accept {code}"), &[]), Ok(vec![120, -7]), "{text}");
+    }
+}
+
+#[test]
+fn a_balance_that_cannot_be_a_payment_needs_no_layout() {
+    let text = "Date,Text,Amount,Balance\n2026-03-01,Balance as of 1 March,,500\n2026-03-13,a,120,620\nKontostand,13.03.2026,620,";
+    assert_eq!(amounts(text, "", &[]), Ok(vec![120]));
+}
+
 fn only_line(text: &str) -> Line {
     read(text.as_bytes(), &flags("--currency EUR"))
         .unwrap()

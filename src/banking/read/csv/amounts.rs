@@ -26,6 +26,7 @@ pub struct Written<'a> {
     text: &'a str,
     digits: &'a str,
     pub is_negative: bool,
+    pub has_plus: bool,
     /// A currency's code or symbol, or nothing.
     unit: String,
 }
@@ -67,14 +68,14 @@ impl<'a> Written<'a> {
         if minuses + pluses > 1 {
             return Err(refused());
         }
-        Ok(Self { text, digits, is_negative: minuses == 1, unit })
+        Ok(Self { text, digits, is_negative: minuses == 1, has_plus: pluses == 1, unit })
     }
 
     /// An amount or any other number, but not a text or code that has digits in it.
     pub fn number(text: &'a str) -> Option<Self> {
         let is_possible = text.len() <= 40
-            && text.bytes().any(|byte| byte.is_ascii_digit())
-            && text.bytes().filter(u8::is_ascii_alphabetic).count() <= 9;
+            && text.bytes().filter(u8::is_ascii_alphabetic).nth(9).is_none()
+            && text.bytes().any(|byte| byte.is_ascii_digit());
         let number = is_possible.then(|| Self::new(text).ok())??;
         let is_unit = number.unit.chars().count() <= 3
             && (number.has_mark()

@@ -117,11 +117,11 @@ fn without_time(text: &str) -> &str {
 
 /// The date under each of the [`ORDERS`].
 fn readings(text: &str) -> [Option<NaiveDate>; 3] {
-    if !(6..=50).contains(&text.len()) {
+    let text = without_time(text);
+    if !(5..=24).contains(&text.len()) {
         return [None; 3];
     }
-    let mut parts =
-        without_time(text).split(|c: char| !c.is_alphanumeric()).filter(|part| !part.is_empty());
+    let mut parts = text.split(|c: char| !c.is_alphanumeric()).filter(|part| !part.is_empty());
     let is_name = |part: &str| part.starts_with(char::is_alphabetic);
     match [parts.next(), parts.next(), parts.next(), parts.next()] {
         [Some(digits), None, ..] if digits.len() == 8 && digits.is_ascii() => {

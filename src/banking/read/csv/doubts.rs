@@ -5,11 +5,11 @@ use itertools::Itertools;
 
 use super::{
     balances::Proof,
-    layout::{BalanceRows, NONE},
+    layout::{BalanceRows, NONE, Signs},
     propose::Proposer,
     reader::Reading,
     survey::Word,
-    words::{letters, plain},
+    words::{BALANCE, REMARK, is_among, letters, mentions, plain},
 };
 use crate::banking::read::{Line, quoted};
 
@@ -76,6 +76,27 @@ impl Proposer<'_> {
     }
 
     pub fn doubt_rows(&mut self, reading: &Reading) {
+        // Running balances that start from zero fit an opening balance as well as a first payment.
+        let oldest = reading
+            .statements
+            .iter()
+            .zip(&reading.proofs)
+            .filter(|(statement, _)| {
+                statement.balances.is_some_and(|balances| balances.opening == 0)
+            })
+            .find_map(|(statement, proof)| {
+                statement.lines.iter().find(|line| *proof == Proof::AllBut(line.position))
+            });
+        if let Some(line) = oldest.filter(|line| {
+            self.layout.balance_rows != Some(BalanceRows::Payments)
+                && mentions(BALANCE, &line.reference)
+        }) {
+            self.layout.opening_row = Some(line.reference.clone());
+            self.doubts.push(format!(
+        "line {}: {} is taken for the opening balance; pass it as --opening-row, or pass --balance-rows payments",
+        line.position, quoted(&line.reference),
+    ));
+        }
         if let Some(line) = reading.unclear_row {
             self.layout.balance_rows = Some(BalanceRows::Balances);
             self.doubts.push(format!(
@@ -114,14 +135,16 @@ impl Proposer<'_> {
         if self.layout.direction_column.as_deref() == Some(NONE) {
             return;
         }
-        let is_unsigned = self.is_unsigned();
+        let is_unsigned = self.is_unsigned() && self.layout.signs != Some(Signs::Plus);
         let kind = self
             .layout
             .type_column
             .as_ref()
             .and_then(|name| table.column(name))
             .filter(|_| is_unsigned);
-        for column in self.unknown().into_iter().chain(kind) {
+        let could_say_more =
+            |column: &usize| is_unsigned || !is_among(REMARK, &table.names[*column]);
+        for column in self.unknown().into_iter().filter(could_say_more).chain(kind) {
             let (name, words) = (table.name(column), columns[column].words());
             let entry = |word: &Word| format!("{name}={}", word.text);
             let harmless = self.layout.harmless_word.iter().filter(|entry| {

@@ -258,6 +258,8 @@ impl<'a> Columns<'a> {
     fn directed(&self, row: &Row, column: usize, amount: Minor) -> Result<Minor, String> {
         let amount = match self.layout.signs {
             Some(Signs::Reversed) => -amount,
+            Some(Signs::Plus) if Written::new(row.get(column))?.has_plus => amount,
+            Some(Signs::Plus) => -amount.abs(),
             Some(Signs::Ignored) if self.direction.is_none() => {
                 return Err("--signs ignored needs a --direction-column".into());
             }

@@ -70,7 +70,7 @@ pub struct Layout {
     /// A column that never changes a row's money. Can be repeated
     #[arg(long, value_name = "COLUMN")]
     pub text_column: Vec<String>,
-    /// What a minus in the amount column means
+    /// What the signs in the amount column mean
     #[arg(long)]
     #[param(inline)]
     pub signs: Option<Signs>,
@@ -118,11 +118,13 @@ pub struct Layout {
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum, ToSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Signs {
-    /// Money out
+    /// A minus is money out
     Normal,
-    /// Money in
+    /// A minus is money in
     Reversed,
-    /// Nothing: only the direction column counts
+    /// Only an amount with a plus or `CR` is money in
+    Plus,
+    /// Only the direction column counts
     Ignored,
 }
 

@@ -86,7 +86,7 @@ pub fn read(
             .chain(saved);
         Refusal::new(causes.format("\n- ").to_string())
     })?;
-    let Proposer { layout, doubts, .. } = proposer;
+    let Proposer { layout, doubts, guesses, .. } = proposer;
     let mut file = StatementFile {
         format: Format::Csv,
         statements: reading.statements,
@@ -100,9 +100,12 @@ pub fn read(
         }
     }
 
-    let was_told = !doubts.is_empty() || options.layout.lasting() != Layout::default();
+    // A proven guess is kept too. The next file might suggest another reference column, and lines
+    // that are in both would look new.
+    let is_worth_keeping =
+        !doubts.is_empty() || !guesses.is_empty() || options.layout.lasting() != Layout::default();
     let to_save = match saved {
-        _ if was_told => Some((export, known.with(&layout.lasting()))),
+        _ if is_worth_keeping => Some((export, known.with(&layout.lasting()))),
         // The same export has come in two date orders or with two decimal marks, so neither is kept.
         Some(saved) if is_rewritten && saved.export == export => Some((export, known)),
         _ => None,

@@ -43,6 +43,7 @@ impl<'a> Proposer<'a> {
         proposer.by_name()?;
         proposer.guess_money();
         proposer.guess_words();
+        proposer.guess_signs();
         proposer.guess_date_and_reference();
         proposer.date_order();
         proposer.decimal_mark();
@@ -188,12 +189,7 @@ impl<'a> Proposer<'a> {
         if amounts.iter().any(|column| survey.columns[*column].has_decimals) {
             amounts.retain(|column| survey.columns[*column].has_decimals);
         }
-        let mentions = |names, column: &usize| {
-            table
-                .title(*column)
-                .split(|c: char| !c.is_alphabetic())
-                .any(|word| is_among(names, word))
-        };
+        let mentions = |names, column: &usize| words::mentions(names, table.title(*column));
         let (fees, amounts): (Vec<_>, Vec<_>) =
             amounts.into_iter().partition(|column| mentions(words::FEE, column));
         let count = |column: &usize| survey.columns[*column].not_zero.0;
@@ -220,7 +216,11 @@ impl<'a> Proposer<'a> {
             self.layout.credit_column =
                 Some(self.guess(credit, "money in", "--credit-column or --amount-column"));
             self.guessed_sides = true;
-        } else if let Some(column) = amounts.first().filter(|_| has_no_money) {
+        } else if let Some(column) = amounts
+            .iter()
+            .min_by_key(|column| !survey.columns[**column].has_minus)
+            .filter(|_| has_no_money)
+        {
             self.layout.amount_column = Some(self.guess(
                 *column,
                 "the amount",
@@ -269,7 +269,12 @@ impl<'a> Proposer<'a> {
         if self.layout.direction_column.is_none() && self.layout.amount_column.is_some() {
             let kind = self.layout.type_column.as_ref().and_then(|name| table.column(name));
             let is_direction = |word: &str| is_money_out(word).is_some();
-            let texts = self.layout.text_column.iter().filter_map(|name| table.column(name));
+            let texts = self
+                .layout
+                .text_column
+                .iter()
+                .chain(&self.layout.reference_column)
+                .filter_map(|name| table.column(name));
             let mut candidates = kind.into_iter().chain(self.unknown()).chain(texts);
             if let Some(column) = candidates.find(|column| all(*column, &is_direction)) {
                 let changes_money = self.is_unsigned()
@@ -282,6 +287,18 @@ impl<'a> Proposer<'a> {
                 };
                 self.layout.direction_column = Some(name);
             }
+        }
+    }
+
+    fn guess_signs(&mut self) {
+        let table = self.table;
+        if let Some(amounts) = self
+            .content(&self.layout.amount_column)
+            .filter(|_| self.layout.signs.is_none() && self.is_unsigned())
+            && (1..amounts.not_zero.0).contains(&amounts.pluses)
+        {
+            self.layout.signs = Some(Signs::Plus);
+            self.guesses.push("some amounts have a plus and none a minus, so the others are taken for money out; if they are not, pass --signs normal".into());
         }
         let column = |name: &Option<String>| table.column(name.as_ref()?);
         let (amount, direction) =

@@ -8,7 +8,7 @@ use super::{
     figures::Columns,
     layout::{BalanceRows, Layout},
     table::{Row, SEPARATORS, Table},
-    words::letters,
+    words::{BALANCE, letters, mentions},
 };
 use crate::{
     banking::read::{ReadOptions, Refusal, Statement, limits::Allowance},
@@ -186,15 +186,20 @@ impl Reader<'_> {
             .all(|column| row.get(column).is_empty())
     }
 
-    /// Has no date and no amount; or only words in place of the date, and a figure.
+    /// Has no date and no amount; or only words in place of the date, and a figure; or speaks of a
+    /// balance, and lacks a date or an amount.
     fn is_remark(&self, row: &Row) -> bool {
         let Columns { date, balance, currency, .. } = self.columns;
         let has_digit = |column| row.get(column).contains(|c: char| c.is_ascii_digit());
-        if row.get(date).starts_with(|c: char| c.is_ascii_digit())
-            || is_date(row.get(date))
-            || self.columns.is_booked(row) == Ok(false)
-        {
+        let is_dated =
+            row.get(date).starts_with(|c: char| c.is_ascii_digit()) || is_date(row.get(date));
+        let has_amount = self.columns.money().any(has_digit);
+        if is_dated && has_amount || self.columns.is_booked(row) == Ok(false) {
             return false;
+        }
+        if is_dated {
+            return row.cells().any(|cell| mentions(BALANCE, cell))
+                && row.get(balance).contains(|c: char| c.is_ascii_digit());
         }
         let has_other_separator =
             row.get(0).contains(SEPARATORS) && row.get(0).split(SEPARATORS).any(is_date);
@@ -205,18 +210,21 @@ impl Reader<'_> {
                 .cells()
                 .enumerate()
                 .all(|(column, cell)| cell.is_empty() || figures.contains(&column));
-        !has_other_separator && (is_bare_figure || !self.columns.money().any(has_digit))
+        !has_other_separator && (!has_amount || is_bare_figure || mentions(BALANCE, row.get(date)))
     }
 
     /// What the row is called, and whether it is the layout that says so.
     fn label(&self, row: &Row) -> Option<(Summary, bool)> {
         let own = self.own_labels.iter().find(|(_, text)| has_label(row, text));
         own.map(|(kind, _)| (*kind, true)).or_else(|| {
-            let mut cells = row
-                .cells()
-                .filter(|cell| cell.len() <= 60)
-                .map(|cell| letters(cell).collect::<String>());
-            let (kind, _) = cells.find_map(|cell| LABELS.iter().find(|(_, text)| *text == cell))?;
+            let (kind, _) = row.cells().find_map(|cell| {
+                // This runs for every cell, and two letters rule out nearly all.
+                let start =
+                    letters(cell).take(2).map(|letter| letter as u8).collect_array::<2>()?;
+                LABELS.iter().find(|(_, text)| {
+                    text.as_bytes()[..2] == start && letters(cell).eq(text.chars())
+                })
+            })?;
             (*kind != Summary::Total || !is_date(row.get(self.columns.date)))
                 .then_some((*kind, false))
         })

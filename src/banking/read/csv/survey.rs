@@ -6,7 +6,7 @@ use itertools::Itertools;
 
 use super::{
     amounts::{MarkSurvey, Written},
-    dates::{OrderSurvey, is_date},
+    dates::OrderSurvey,
     table::Table,
 };
 use crate::banking::read::{Refusal, limits::Allowance};
@@ -22,6 +22,7 @@ pub struct Content {
     pub order: OrderSurvey,
     pub mark: MarkSurvey,
     pub has_minus: bool,
+    pub pluses: usize,
     pub has_decimals: bool,
     /// Such as an account's number.
     has_long_number: bool,
@@ -47,14 +48,22 @@ impl Survey {
     pub fn of(table: &Table, allowance: &Allowance) -> Result<Self, Refusal> {
         let mut columns = table.names.iter().map(|_| Content::default()).collect_vec();
         let (mut rows, mut dated_rows, mut repeats_header) = (0, 0, false);
+        let mut are_dates = Vec::new();
         table.each_row(|row| {
             rows += 1;
             allowance.check_count(rows)?;
             repeats_header |= table.is_header(row);
-            let is_dated = row.cells().any(is_date);
+            are_dates.clear();
+            are_dates.extend(
+                columns
+                    .iter_mut()
+                    .zip(row.cells())
+                    .map(|(content, cell)| content.order.add(row.line, cell)),
+            );
+            let is_dated = are_dates.contains(&true);
             dated_rows += usize::from(is_dated);
-            for (content, cell) in columns.iter_mut().zip(row.cells()) {
-                content.add(row.line, cell, is_dated);
+            for ((content, cell), is_date) in columns.iter_mut().zip(row.cells()).zip(&are_dates) {
+                content.add(row.line, cell, *is_date, is_dated);
             }
             Ok(())
         })?;
@@ -66,11 +75,11 @@ impl Survey {
 }
 
 impl Content {
-    fn add(&mut self, line: usize, cell: &str, is_dated: bool) {
+    fn add(&mut self, line: usize, cell: &str, is_date: bool, is_dated: bool) {
         if cell.is_empty() {
             return;
         }
-        let is_date = self.order.add(line, cell);
+
         let number = if is_date && cell.len() != 8 { None } else { Written::number(cell) };
         if let Some(number) = &number {
             self.mark.add(line, number);
@@ -79,9 +88,12 @@ impl Content {
             return;
         }
         self.filled += 1;
+        let letters =
+            cell.bytes().filter(|byte| byte.is_ascii_alphabetic() || !byte.is_ascii()).count();
         match &number {
             Some(number) => {
                 self.numbers += 1;
+                self.pluses += usize::from(number.has_plus && !number.is_zero());
                 self.has_minus |= number.is_negative && !number.is_zero();
                 self.has_decimals |= number.has_mark();
                 self.has_long_number |= !number.has_mark() && cell.len() > 7;
@@ -89,15 +101,14 @@ impl Content {
                     self.not_zero = (self.not_zero.0 + 1, line);
                 }
             }
-            None if !is_date => self.letters += cell.len(),
+            None if !is_date => self.letters += letters,
             None => {}
         }
         if self.is_text {
             return;
         }
         // A code such as `1` or `D01` is a word too.
-        let is_word =
-            cell.len() <= 3 || cell.len() <= 40 && !cell.contains(|c: char| c.is_ascii_digit());
+        let is_word = cell.len() <= 3 || cell.len() <= 40 && 2 * letters > cell.len();
         match self.words.iter().position(|word| word.text == cell) {
             Some(known) => self.words[known].count += 1,
             None if is_word && self.words.len() < FEW_WORDS => {

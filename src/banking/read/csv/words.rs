@@ -33,6 +33,9 @@ pub const RETURN_REASON: &str = "returnreason returncode redenretour rückgabegr
 pub const ID: &str = "bankreference bankref transactionid transactionreference";
 pub const BALANCE: &str = "balance runningbalance balanceafter saldo solde kontostand";
 pub const STATUS: &str = "status state";
+/// Their words do not say whether a row is booked.
+pub const REMARK: &str =
+    "bic swift account accountname category kategorie remark remarks comment comments bemerkung";
 
 pub const BOOKED: &str = "booked book posted completed complete done settled cleared processed executed paid \
     success successful ok confirmed received reconciled gebucht umsatzgebucht abgeschlossen";
@@ -52,6 +55,11 @@ pub fn letters(text: &str) -> impl Iterator<Item = char> {
 pub fn is_among(list: &str, cell: &str) -> bool {
     let cell = plain(cell);
     !cell.is_empty() && list.split_ascii_whitespace().any(|word| word == cell)
+}
+
+/// Whether one of the words of `text` is in the list.
+pub fn mentions(list: &str, text: &str) -> bool {
+    text.split(|c: char| !c.is_alphabetic()).any(|word| is_among(list, word))
 }
 
 /// What a word such as `DR` or `Credit` says of the direction.
