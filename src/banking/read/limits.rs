@@ -10,7 +10,7 @@ pub const MAX_LINE_BYTES: usize = 10_000;
 /// A line takes about 300 bytes of memory however short it is. So any file may have this many,
 const BASE_LINES: usize = 200_000;
 /// and one more for each so many of its bytes.
-const BYTES_PER_FURTHER_LINE: usize = 64;
+const BYTES_PER_FURTHER_LINE: usize = 70;
 /// A batch's note is repeated in each of its payments, so the lines can hold more text than the file.
 const MAX_REPEATED_BYTES: usize = 16 * 1024 * 1024;
 /// A list this long gets all the room that it may need, because growing would hold it twice.

@@ -8,7 +8,7 @@ mod mt940_text;
 #[cfg(test)]
 mod tests;
 
-use std::fmt::Display;
+use std::{borrow::Cow, fmt::Display};
 
 use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
 use chrono::NaiveDate;
@@ -195,13 +195,20 @@ pub fn read(
 }
 
 /// The file's text, with `\n` at the end of each line.
-fn decode(bytes: Vec<u8>) -> String {
+fn decode(mut bytes: Vec<u8>) -> String {
     let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
     detector.feed(&bytes, true);
     // A Western European domain makes Windows-1252 the guess for text with few accents.
     let text = detector.guess(Some(b"fr"), Utf8Detection::Allow).decode(&bytes).0;
-    // In place, since text can take three times the room of its bytes.
-    let mut text = text.into_owned().into_bytes();
+    // The rest is done in place, so that a large file is not held twice.
+    let mut text = match text {
+        Cow::Owned(text) => text.into_bytes(),
+        Cow::Borrowed(text) => {
+            let byte_order_mark = bytes.len() - text.len();
+            bytes.drain(..byte_order_mark);
+            bytes
+        }
+    };
     if text.contains(&b'\r') {
         let mut follows_return = false;
         text.retain_mut(|byte| {
@@ -331,11 +338,14 @@ fn is_return_code(code: &str) -> bool {
 
 /// Those of `ids` that say anything.
 fn bank_references<'a>(ids: impl IntoIterator<Item = &'a str>) -> Vec<String> {
-    let ids = ids.into_iter().map(|id| words([id]));
-    let mut ids =
-        ids.filter(|id| !matches!(id.as_str(), "" | "NONREF" | "NOTPROVIDED")).collect_vec();
-    ids.shrink_to_fit();
-    ids
+    let ids = ids.into_iter().filter(|id| !matches!(id.trim(), "" | "NONREF" | "NOTPROVIDED"));
+    let mut kept = Vec::new();
+    for id in ids.map(|id| words([id])).filter(|id| !id.is_empty()) {
+        // Most lines have one, and a list's usual first step is room for four.
+        kept.reserve_exact(usize::from(kept.is_empty()));
+        kept.push(id);
+    }
+    kept
 }
 
 /// A piece of the file for a message: short, and with control characters escaped.

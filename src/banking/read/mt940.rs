@@ -31,10 +31,10 @@ pub fn read(text: &str, allowance: Allowance) -> Result<StatementFile, Refusal> 
     let mut rows = text.lines().zip(1..).filter(|(row, _)| !row.trim().is_empty()).peekable();
     let mut current = "";
     while let Some((row, line)) = rows.next() {
-        let is_before_a_tag = rows.peek().is_none_or(|(next, _)| tagged(next).is_some());
-        match tagged(row).filter(|(tag, text)| {
-            current != "86" || reader.page.ends_text(tag, text, is_before_a_tag)
-        }) {
+        let next = rows.peek().map(|(next, _)| *next);
+        match tagged(row)
+            .filter(|(tag, text)| current != "86" || reader.page.ends_text(tag, text, next))
+        {
             Some((tag, text)) => {
                 current = tag;
                 reader.field(line, tag, text)?;
@@ -93,11 +93,11 @@ struct Entry<'a> {
 impl Page<'_> {
     /// Whether a row after `:86:` that looks like a tag is one. A time such as `09:21:07` can be
     /// wrapped after its hour.
-    fn ends_text(&self, tag: &str, text: &str, is_before_a_tag: bool) -> bool {
+    fn ends_text(&self, tag: &str, text: &str, next_row: Option<&str>) -> bool {
         let is_among_lines = self.opening.is_some() && self.closing.is_none();
         match tag {
             "61" => text.trim_start().bytes().take_while(u8::is_ascii_digit).count() >= 4,
-            "20" | "21" => !is_among_lines && is_before_a_tag,
+            "20" | "21" => !is_among_lines && next_row.is_none_or(|row| tagged(row).is_some()),
             "25" | "28" | "64" | "65" => !is_among_lines,
             _ => true,
         }

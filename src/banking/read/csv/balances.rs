@@ -50,6 +50,10 @@ impl Run {
     }
 
     pub fn add_step(&mut self, line: usize, amount: Minor, balance: Option<Minor>) {
+        if balance.is_some() {
+            // In step with the lines, which get their room at once when they are many.
+            self.steps.reserve(self.lines.capacity().saturating_sub(self.steps.len()));
+        }
         match balance {
             Some(after) => self.steps.push(Step {
                 line: line as u32,
