@@ -11,6 +11,7 @@ use super::{
     accounts::Resolver,
     booking::{Booking, ROWS_AT_ONCE},
     duplicates::{self, KnownLines},
+    layouts,
     lines::{self, NewLine},
     lock, matching, opening_balance,
     read::{Format, Statement, StatementFile},
@@ -107,6 +108,7 @@ pub async fn import(
     for statement in &file.statements {
         let name = statement.account.as_deref();
         let account = accounts.resolve(&mut tx, statement.currency, name).await?;
+        layouts::save(&mut tx, actor, account, file, now).await?;
         let row = statements::store(&mut tx, account, file.format, statement, now).await?;
         stored.extend(row.map(|row| (row, statement)));
     }

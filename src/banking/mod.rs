@@ -15,6 +15,7 @@ mod duplicates;
 mod http;
 pub mod import;
 mod items;
+pub mod layouts;
 pub mod lines;
 mod lock;
 mod matching;

@@ -17,6 +17,7 @@ use tokio::{
 
 use super::{
     import::{self, Report},
+    layouts,
     read::{self, Layout, MAX_FILE_BYTES, ReadOptions, Refusal, StatementFile},
 };
 use crate::{
@@ -34,7 +35,7 @@ const MAX_PAUSE_IN_BODY: Duration = Duration::from_secs(20);
 type Turn = SemaphorePermit<'static>;
 
 pub fn routes(routes: &mut Routes) {
-    routes.service(import_statement).service(preview_statement);
+    routes.service(import_statement).service(preview_statement).configure(layouts::routes);
 }
 
 /// Serde cannot both flatten a struct and refuse unknown fields, so the query is split.
@@ -89,8 +90,7 @@ async fn uploaded(
             "must be the file itself and not a form: with curl, use --data-binary @FILE",
         ));
     }
-    let saved = Vec::new();
-    let _ = context; //SAVED
+    let saved = layouts::for_file(&context.db, &options).await?;
     // The turn goes along, because reading goes on if the caller hangs up.
     let read = actix_web::web::block(move || Ok((read::read(bytes, &options, &saved)?, turn)));
     read.await.map_err(Problem::internal)?.map_err(|refusal: Refusal| Problem {

@@ -32,6 +32,8 @@ pub struct Columns<'a> {
     fees: Vec<usize>,
     direction: Option<usize>,
     status: Option<usize>,
+    /// Where German savings banks mark a row as pending. Others write anything there.
+    info: Option<usize>,
     id: Option<usize>,
     payer: Option<usize>,
     payee: Option<usize>,
@@ -92,6 +94,7 @@ impl<'a> Columns<'a> {
             fees: all(&layout.fee_column),
             direction: one(&layout.direction_column),
             status: one(&layout.status_column),
+            info: table.named("info").next(),
             id: one(&layout.id_column),
             payer: one(&layout.payer_column),
             payee: one(&layout.payee_column),
@@ -156,7 +159,10 @@ impl<'a> Columns<'a> {
             is_one_of(not_booked, cell)
                 || !is_one_of(booked, cell) && is_among(words::NOT_BOOKED, cell)
         };
-        if says_not(status) || !date.starts_with(|c: char| c.is_ascii_digit()) && says_not(date) {
+        if says_not(status)
+            || row.get(self.info).eq_ignore_ascii_case("Umsatz vorgemerkt")
+            || !date.starts_with(|c: char| c.is_ascii_digit()) && says_not(date)
+        {
             return Ok(false);
         }
         // A row without a date is a total, or is refused for that.
