@@ -65,19 +65,6 @@ pub async fn record(
     record_entries(tx, actor, action, &[Entry::new(subject).reason(reason)], at).await
 }
 
-/// One action, done to each of `subjects`.
-pub async fn record_each(
-    tx: &mut PgConnection,
-    actor: impl Into<Actor<'_>>,
-    action: &'static str,
-    subjects: Vec<String>,
-    reason: Option<&Reason>,
-    at: DateTime,
-) -> sqlx::Result<()> {
-    let entries = column(&subjects, |subject| Entry::new(subject).reason(reason));
-    record_entries(tx, actor, action, &entries, at).await
-}
-
 /// One action with one entry or many, in one statement.
 pub async fn record_entries(
     tx: &mut PgConnection,

@@ -46,6 +46,9 @@ WITH causes (kind, debit, credit, currency, party_id, listing_id, bid_suffix, so
     UNION ALL
     SELECT 'deposit', 'bank', 'available', currency, party_id, NULL, NULL, id, amount FROM deposits
     UNION ALL
+    SELECT 'deposit', 'bank', 'available', currency, party_id, NULL, NULL, id, amount
+    FROM undone_reversals JOIN deposits ON id = deposit_id
+    UNION ALL
     SELECT 'deposit_reversal', account, 'bank', currency, party_id, NULL, NULL, id, part
     FROM deposit_reversals JOIN deposits ON id = deposit_id,
         LATERAL (VALUES ('available'::account, from_wallet), ('debt', as_debt)) AS v (account, part)
@@ -70,13 +73,17 @@ sides AS NOT MATERIALIZED (
         amount AS expected, 0::bigint AS found, NULL::bigint AS transfer_id
     FROM causes WHERE amount <> 0
     UNION ALL
-    -- A statement line's transfers count net, and an investor's shares of all repayments together.
-    -- A reversed share counts as one, whether it came from the wallet or became a debt.
-    SELECT kind, CASE WHEN is_back THEN credit WHEN (kind, debit) = ('repayment_reversal', 'debt') THEN 'available' ELSE debit END,
-        CASE WHEN is_back THEN debit ELSE credit END,
+    -- An investor's shares of all repayments count together.
+    SELECT counts_as, CASE WHEN is_back THEN credit ELSE source END, CASE WHEN is_back THEN source ELSE credit END,
         currency, party_id, listing_id, bid_suffix, CASE WHEN kind NOT IN ('principal', 'interest') THEN source_id END,
         0, CASE WHEN is_back THEN -amount ELSE amount END, id
-    FROM transfers, LATERAL (SELECT kind IN ('unmatched', 'own_funds') AND credit = 'bank') AS v (is_back)
+    FROM transfers, LATERAL (SELECT
+        -- A transfer that undoes another counts against it, for statement lines and withdrawals.
+        kind IN ('unmatched', 'own_funds') AND credit = 'bank' OR kind IN ('withdrawal_unpaid', 'withdrawal_restored'),
+        CASE kind WHEN 'withdrawal_unpaid' THEN 'withdrawal_paid' WHEN 'withdrawal_restored' THEN 'withdrawal_failed' ELSE kind END,
+        -- What was taken back counts as one, whether it came from the wallet or became a debt.
+        CASE WHEN debit = 'debt' AND kind IN ('repayment_reversal', 'withdrawal_restored') THEN 'available' ELSE debit END
+    ) AS v (is_back, counts_as, source)
     -- The debt itself is their only record, and `wallet_balance` checks it.
     WHERE (kind, debit, credit) <> ('debt_collected', 'available', 'debt')
         AND NOT (kind = 'wallet_rebuilt' AND (debit, credit) IN (('available', 'debt'), ('debt', 'available')))

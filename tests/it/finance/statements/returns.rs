@@ -19,9 +19,35 @@ fn today(number: u32, opening: i64, lines: &[(i64, &str)]) -> String {
     mt940(number, &Utc::now().format("%y%m%d").to_string(), opening, lines)
 }
 
-/// The bank marks the 120.00 that comes in as a reversed debit.
+/// The bank marks the 120.00 that comes in as a return, with its transaction code 159.
 fn marked(file: String) -> String {
-    file.replace("C120,", "RD120,")
+    file.replace("C120,NTRFNONREF\n:86:", "C120,NTRFNONREF\n:86:159?00GUTSCHRIFT?20")
+}
+
+/// A camt.053 statement in which 120.00 goes out and comes back, with these marks on its way back.
+fn camt(reference: &str, in_entry: &str, in_details: &str) -> String {
+    let day = Utc::now().date_naive();
+    let balance = |code| {
+        format!(
+            r#"<Bal><Tp><CdOrPrtry><Cd>{code}</Cd></CdOrPrtry></Tp><Amt Ccy="EUR">300</Amt><CdtDbtInd>CRDT</CdtDbtInd><Dt><Dt>{day}</Dt></Dt></Bal>"#
+        )
+    };
+    let entry = |side, in_entry, in_details| {
+        format!(
+            r#"<Ntry><Amt Ccy="EUR">120</Amt><CdtDbtInd>{side}</CdtDbtInd><Sts>BOOK</Sts><BookgDt><Dt>{day}</Dt></BookgDt>{in_entry}
+               <NtryDtls><TxDtls><RmtInf><Ustrd>{reference}</Ustrd></RmtInf>{in_details}</TxDtls></NtryDtls></Ntry>"#
+        )
+    };
+    let parts = [
+        balance("OPBD"),
+        balance("CLBD"),
+        entry("DBIT", "", ""),
+        entry("CRDT", in_entry, in_details),
+    ];
+    format!(
+        "<Document><BkToCstmrStmt><Stmt><Id>2</Id><Acct><Id><IBAN>DE02100200300001234567</IBAN></Id></Acct>{}</Stmt></BkToCstmrStmt></Document>",
+        parts.concat()
+    )
 }
 
 async fn mark(world: &World, withdrawal: &str, action: &str) {
@@ -47,6 +73,19 @@ async fn a_marked_return_fails_its_withdrawal_whatever_finance_did_before_or_doe
         let file = marked(today(2, 300, &[(120, &reference), (-120, &reference)]));
         assert_eq!(world.import_by_command(&file).await.unwrap(), ["matched"; 2], "{before:?}");
         mark(&world, &withdrawal, "fail").await;
+        assert_is_back_once(&world, &party).await;
+        world.finish().await;
+    }
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn each_of_camts_marks_of_a_return_is_enough() {
+    let code = "<BkTxCd><Domn><Cd>PMNT</Cd><Fmly><Cd>ICDT</Cd><SubFmlyCd>RRTN</SubFmlyCd></Fmly></Domn></BkTxCd>";
+    for (in_entry, in_details) in [(code, ""), ("", "<RtrInf><Rsn><Cd>AC04</Cd></Rsn></RtrInf>")] {
+        let world = World::start().await;
+        let (party, reference, _) = withdrawing(&world).await;
+        let file = camt(&reference, in_entry, in_details);
+        assert_eq!(world.import_by_command(&file).await.unwrap(), ["matched"; 2]);
         assert_is_back_once(&world, &party).await;
         world.finish().await;
     }

@@ -265,7 +265,8 @@ async fn the_order_of_a_files_rows_decides_nothing_and_undoing_them_leaves_no_tr
     for _ in 0..12 {
         let rows = (0..12).map(|_| {
             let mark = *["C", "C", "C", "D", "D", "RD", "RC"].choose(&mut random).unwrap();
-            let (day, amount) = (random.random_range(13..=14), random.random_range(1..=2) * 10);
+            let (day, amount) =
+                (random.random_range(13..=14), [10, 10, 20, 20, 30][random.random_range(0..5)]);
             let text = [&references, &words]
                 .map(|texts| texts.choose(&mut random).unwrap().as_str())
                 .join(" ");
