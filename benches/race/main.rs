@@ -6,6 +6,7 @@ mod database;
 mod design;
 mod greedy;
 mod jobs;
+mod loan_book;
 mod measure;
 mod node;
 mod race;
@@ -58,6 +59,10 @@ enum Scenario {
     Greedy,
     /// Payout, a repayment, cancellation and expiry with 10,000 and 100,000 investors
     Loans,
+    /// 5,000 loans of 200 investors fall due at once, beside a rush
+    MonthEnd(loan_book::MonthEnd),
+    /// Reads of a loan with 480 instalments and 1,000 journal entries
+    LongLoan,
     /// 10,000 auto-invest rules fill a listing
     Autoinvest,
     /// Every route, the batch commands and the rush, on databases of growing size
@@ -95,6 +100,8 @@ async fn run(cli: Cli) -> Result<()> {
         Some(Scenario::Streams) => rushes::streams(&stage, run_options).await,
         Some(Scenario::Greedy) => greedy::run(&stage, run_options).await,
         Some(Scenario::Loans) => jobs::loans(&stage, run_options).await,
+        Some(Scenario::MonthEnd(size)) => loan_book::month_end(&stage, run_options, size).await,
+        Some(Scenario::LongLoan) => loan_book::long_loan(&stage).await,
         Some(Scenario::Autoinvest) => jobs::autoinvest(&stage, run_options).await,
         Some(Scenario::Corners(options)) => corners::run(&stage, run_options, options).await,
         Some(Scenario::Memory { minutes }) => rushes::memory(&stage, minutes).await,

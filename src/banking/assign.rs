@@ -112,7 +112,8 @@ pub async fn assign(
         Target::ReversalOf(deposit) => {
             let was_reversed = reversals::standing(&mut tx, deposit).await?.is_some();
             let reversal =
-                reversals::reverse_within(&mut tx, staff.into(), deposit, &reason, now).await?;
+                reversals::reverse_within(&mut tx, context, staff.into(), deposit, &reason, now)
+                    .await?;
             party = Some(reversal.party_id);
             shown = items_for(&mut tx, money, ItemKind::Reversal, [deposit.0]).await?;
             if !was_reversed {

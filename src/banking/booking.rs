@@ -89,6 +89,7 @@ impl Booking {
             currency: amount.currency,
             reference: bank_reference(id, line),
             created_at: self.now,
+            booked_on: Some(line.booked_on),
         };
         self.add_match(id, ItemKind::Deposit, deposit.id.0, true);
         self.transfers.push(deposit.transfer());

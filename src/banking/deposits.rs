@@ -52,6 +52,7 @@ pub async fn enter(
         currency: new.currency,
         reference: new.reference.as_str().to_owned(),
         created_at: now,
+        booked_on: None,
     };
     parties::get(&mut *tx, party_id).await?;
     let is_new =

@@ -67,7 +67,7 @@ pub async fn merge(
     let mut booking = Booking::new(now);
     // A line that takes a payment back must be undone before the line of that payment.
     for line in doubled_lines.iter().sorted_by_key(|line| !line.takes_a_payment_back()) {
-        unassign::undo(&mut tx, actor, line, &reason, &mut booking, now).await?;
+        unassign::undo(&mut tx, context, actor, line, &reason, &mut booking, now).await?;
     }
     let ids = column(&doubled_lines, |line| line.id);
     sqlx::query!("DELETE FROM statement_lines WHERE id = ANY($1)", ids as _)

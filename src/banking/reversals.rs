@@ -1,4 +1,5 @@
-//! Taking a deposit back. What the party has spent of it becomes a debt, never a negative wallet.
+//! Taking a deposit back. Repayments that it paid are reversed first. Whatever else the party has
+//! spent of it becomes a debt, never a negative wallet.
 
 use serde::Serialize;
 use sqlx::PgConnection;
@@ -15,6 +16,7 @@ use crate::{
     ids::PartyId,
     infra::Context,
     ledger::{self, Posting, TakeBack},
+    loans,
     money::{Currency, Money},
     text::Reason,
     wallets::deposits::{self, DepositId},
@@ -43,7 +45,8 @@ pub async fn reverse(
     reason: &Reason,
 ) -> Result<Reversal, Problem> {
     let mut tx = lock::exclusive(context).await?;
-    let reversal = reverse_within(&mut tx, staff.into(), id, reason, context.clock.now()).await?;
+    let reversal =
+        reverse_within(&mut tx, context, staff.into(), id, reason, context.clock.now()).await?;
     tx.commit().await?;
     Ok(reversal)
 }
@@ -75,6 +78,7 @@ pub(super) async fn standing(
 /// For a transaction from [`lock::exclusive`].
 pub(super) async fn reverse_within(
     tx: &mut PgConnection,
+    context: &Context,
     actor: Actor<'_>,
     id: DepositId,
     reason: &Reason,
@@ -85,6 +89,7 @@ pub(super) async fn reverse_within(
     }
     let deposit = deposits::get(tx, id).await?;
     let (party_id, currency, amount) = (deposit.party_id, deposit.currency, deposit.amount);
+    loans::reversals::reverse_paid_from(tx, &deposit, actor, reason, now, context.today()).await?;
     let mut posting = Posting::open(tx, vec![(party_id, currency)]).await?;
     let taken = posting.take_back(TakeBack::deposit_reversal(party_id, amount, id.0))?;
     posting.write(tx, now).await?;

@@ -60,7 +60,7 @@ pub async fn unassign(
     }
     let now = context.clock.now();
     let mut booking = Booking::new(now);
-    undo(&mut tx, staff.into(), &line, &reason, &mut booking, now).await?;
+    undo(&mut tx, context, staff.into(), &line, &reason, &mut booking, now).await?;
     booking.unmatched(id, line.amount);
     lines::set_status(&mut tx, id, LineStatus::Unmatched, None, None).await?;
     let entry = line.audit_entry().reason(&reason);
@@ -74,6 +74,7 @@ pub async fn unassign(
 /// Leaves the books as if the line had never been imported. The caller changes or deletes its row.
 pub(super) async fn undo(
     tx: &mut PgConnection,
+    context: &Context,
     actor: Actor<'_>,
     line: &StatementLine,
     reason: &Reason,
@@ -85,13 +86,14 @@ pub(super) async fn undo(
         LineStatus::Unmatched => booking.unmatched(line.id, opposite),
         LineStatus::OwnFunds => booking.own_funds(line.id, opposite),
         LineStatus::Void => {}
-        LineStatus::Matched => forget_matches(tx, actor, line.id, reason, now).await?,
+        LineStatus::Matched => forget_matches(tx, context, actor, line.id, reason, now).await?,
     }
     Ok(())
 }
 
 async fn forget_matches(
     tx: &mut PgConnection,
+    context: &Context,
     actor: Actor<'_>,
     line: LineId,
     reason: &Reason,
@@ -115,7 +117,7 @@ async fn forget_matches(
         match found.kind {
             _ if !found.is_from_line => {}
             ItemKind::Deposit => {
-                drop(reversals::reverse_within(tx, actor, deposit, reason, now).await?)
+                drop(reversals::reverse_within(tx, context, actor, deposit, reason, now).await?)
             }
             ItemKind::Reversal => reversals::undo(tx, actor, deposit, reason, now).await?,
             ItemKind::Withdrawal | ItemKind::Return => {

@@ -3,9 +3,11 @@ use actix_web::{
     web::{Data, Json, Path},
 };
 use serde::Deserialize;
+use sqlx::PgConnection;
 use utoipa::IntoParams;
 
 use super::{
+    collection,
     list::{self, LoanFilter},
     operations::{self, CollectionChange, Reschedule},
     preview::{self, Preview, PreviewTerms},
@@ -20,9 +22,10 @@ use super::{
 use crate::{
     access::{Caller, Finance, Operator, Party, Staff, keys::Role},
     clock::Day,
-    ids::ListingId,
+    ids::{ListingId, PartyId},
     infra::Context,
     listings::ListingView,
+    wallets::withdrawals::{self, NewWithdrawal, Withdrawal},
     web::{
         Body, Code, Cursor, IdempotencyKey, Page, Paging, Problem, Query, RequiredReason, Routes,
     },
@@ -43,7 +46,8 @@ pub fn routes(routes: &mut Routes) {
         .service(reschedule_loan)
         .service(set_loan_collection)
         .service(write_off_loan)
-        .service(recover_loan);
+        .service(recover_loan)
+        .service(request_withdrawal);
 }
 
 /// Preview a schedule and its cost
@@ -264,4 +268,24 @@ async fn recover_loan(
         repayments::pay(&context, PaymentRequest::Recover(&staff), *id, key.as_str(), new.into())
             .await?;
     Ok(HttpResponse::Created().json(repayment))
+}
+
+/// Request a withdrawal
+///
+/// The money leaves the wallet at once, and returns if the withdrawal fails. A borrower must leave
+/// enough for what is due on their loans.
+#[utoipa::path(tag = "Withdrawals", security(("party" = [])), params(IdempotencyKey), request_body = NewWithdrawal, responses((status = 201, body = Withdrawal)))]
+#[post("/v1/parties/{id}/withdrawals")]
+async fn request_withdrawal(
+    party: Party,
+    context: Data<Context>,
+    id: Path<PartyId>,
+    key: IdempotencyKey,
+    Body(new): Body<NewWithdrawal>,
+) -> Result<HttpResponse, Problem> {
+    Caller::Party(party).must_see(*id)?;
+    let today = context.today();
+    let due = async |db: &mut PgConnection, wallet| collection::reserved(db, wallet, today).await;
+    Ok(HttpResponse::Created()
+        .json(withdrawals::request(&context, party.id, key.as_str(), new, due).await?))
 }

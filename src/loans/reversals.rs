@@ -11,12 +11,14 @@ use super::{
     rules::{RepaymentId, Request},
 };
 use crate::{
-    access::{Staff, audit},
+    access::{
+        Staff,
+        audit::{self, Actor},
+    },
     clock::DateTime,
-    infra::{Context, postgres::column},
-    ledger::WalletKey,
-    money::Minor,
+    infra::Context,
     text::Reason,
+    wallets::deposits::Deposit,
     web::Problem,
 };
 
@@ -47,24 +49,17 @@ pub async fn reverse(
     Ok(RepaymentView { reversed_at: Some(now), ..repayment })
 }
 
-/// A deposit that is about to be taken back.
-pub struct BouncedDeposit<'a> {
-    pub wallet: WalletKey,
-    pub amount: Minor,
-    pub created_at: DateTime,
-    pub staff: &'a Staff,
-    pub reason: &'a Reason,
-}
-
 /// Reverses the party's repayments since the deposit, latest first, until the wallet covers it or
 /// none is left. Call it before locking any wallet.
 pub async fn reverse_paid_from(
     tx: &mut PgConnection,
-    deposit: BouncedDeposit<'_>,
+    deposit: &Deposit,
+    actor: Actor<'_>,
+    reason: &Reason,
     now: DateTime,
     today: NaiveDate,
-) -> Result<Vec<RepaymentId>, Problem> {
-    let BouncedDeposit { wallet: wallet @ (party, currency), staff, reason, .. } = deposit;
+) -> Result<(), Problem> {
+    let wallet @ (party, currency) = (deposit.party_id, deposit.currency);
     // All that could have been paid from it, so that no payment slips in while this decides.
     let ids = sqlx::query_scalar!(
         "SELECT listing_id FROM loans l WHERE borrower_id = $1 AND currency = $2 AND (
@@ -78,7 +73,7 @@ pub async fn reverse_paid_from(
     .fetch_all(&mut *tx)
     .await?;
     if ids.is_empty() {
-        return Ok(Vec::new());
+        return Ok(());
     }
     let mut loans = loan::lock(tx, &ids).await?;
     // A node's clock may be behind, so a repayment counts as no earlier than those before it.
@@ -96,22 +91,20 @@ pub async fn reverse_paid_from(
     .fetch_all(&mut *tx)
     .await?;
 
-    let mut lacking = deposit.amount - repayments::available(tx, wallet).await?;
+    let mut lacking = deposit.amount.minor - repayments::available(tx, wallet).await?;
     let mut reversed = Vec::new();
     for repayment in latest_first {
         let loan = loans.iter_mut().find(|loan| loan.id == repayment.listing_id);
         let Some(loan) = loan.filter(|_| lacking > 0) else { break };
         loan.decide(Request::Reverse(repayment.id), Origin::reason(reason), today)?;
         lacking -= repayment.amount;
-        reversed.push((repayment.id, currency.money(repayment.amount)));
+        let entry = audit::Entry::new(repayment.id).party(party).reason(reason);
+        reversed.push(entry.amount(currency.money(repayment.amount)));
     }
     loans.retain(|loan| !loan.changes.is_empty());
     if !loans.is_empty() {
-        let entries = column(&reversed, |(id, amount)| {
-            audit::Entry::new(id).party(party).amount(*amount).reason(reason)
-        });
-        audit::record_entries(tx, staff, "repayment.reverse", &entries, now).await?;
+        audit::record_entries(tx, actor, "repayment.reverse", &reversed, now).await?;
         apply(tx, &loans, Some(today), now).await?;
     }
-    Ok(column(&reversed, |(id, _)| *id))
+    Ok(())
 }

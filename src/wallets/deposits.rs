@@ -1,5 +1,6 @@
 //! Money that has arrived at the bank for a party.
 
+use chrono::NaiveDate;
 use serde::Serialize;
 use sqlx::PgConnection;
 use utoipa::ToSchema;
@@ -25,6 +26,9 @@ pub struct Deposit {
     pub currency: Currency,
     pub reference: String,
     pub created_at: DateTime,
+    /// The day on which the bank booked it, if a statement credited it.
+    #[schema(required)]
+    pub booked_on: Option<NaiveDate>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -55,9 +59,9 @@ pub async fn insert(
     origin: Origin,
 ) -> sqlx::Result<Vec<DepositId>> {
     sqlx::query_scalar!(
-        "INSERT INTO deposits (id, party_id, currency, amount, reference, created_at, is_from_line)
+        "INSERT INTO deposits (id, party_id, currency, amount, reference, created_at, is_from_line, booked_on)
          SELECT unnest($1::uuid[]), unnest($2::bigint[]), unnest($3::text[]), unnest($4::bigint[]),
-             unnest($5::text[]), unnest($6::timestamptz[]), $7
+             unnest($5::text[]), unnest($6::timestamptz[]), $7, unnest($8::date[])
          ON CONFLICT DO NOTHING RETURNING id",
         column(deposits, |deposit| deposit.id) as _,
         column(deposits, |deposit| deposit.party_id) as _,
@@ -66,6 +70,7 @@ pub async fn insert(
         column(deposits, |deposit| deposit.reference.as_str()) as _,
         &column(deposits, |deposit| deposit.created_at),
         origin == Origin::StatementLine,
+        column(deposits, |deposit| deposit.booked_on) as _,
     )
     .fetch_all(tx)
     .await
@@ -77,7 +82,7 @@ pub async fn get(tx: &mut PgConnection, id: DepositId) -> Result<Deposit, Proble
 
 pub async fn find(tx: &mut PgConnection, id: DepositId) -> sqlx::Result<Option<Deposit>> {
     sqlx::query!(
-        "SELECT party_id, currency, amount, reference, created_at FROM deposits WHERE id = $1",
+        "SELECT party_id, currency, amount, reference, created_at, booked_on FROM deposits WHERE id = $1",
         id as _
     )
     .map(|row| Deposit {
@@ -87,6 +92,7 @@ pub async fn find(tx: &mut PgConnection, id: DepositId) -> sqlx::Result<Option<D
         currency: row.currency,
         reference: row.reference,
         created_at: row.created_at,
+        booked_on: row.booked_on,
     })
     .fetch_optional(tx)
     .await

@@ -8,18 +8,17 @@ use utoipa::IntoParams;
 use super::{
     payout_accounts::{self, NewPayoutAccount, PayoutAccount, PayoutAccountId},
     withdrawals::{
-        self, NewWithdrawal, Withdrawal, WithdrawalId, WithdrawalStatus,
+        self, Withdrawal, WithdrawalId, WithdrawalStatus,
         status::{self, BankPayment},
     },
 };
 use crate::{
-    access::{Caller, Finance, Party, Staff},
+    access::{Caller, Finance, Staff},
     ids::PartyId,
     infra::Context,
     parties,
     web::{
-        Body, Cursor, IdempotencyKey, Limit, OptionalReason, Page, Paging, Problem, Query,
-        RequiredReason, Routes,
+        Body, Cursor, Limit, OptionalReason, Page, Paging, Problem, Query, RequiredReason, Routes,
     },
 };
 
@@ -28,7 +27,6 @@ pub fn routes(routes: &mut Routes) {
         .service(register_payout_account)
         .service(list_payout_accounts)
         .service(remove_payout_account)
-        .service(request_withdrawal)
         .service(list_party_withdrawals)
         .service(list_withdrawals)
         .service(show_withdrawal)
@@ -72,23 +70,6 @@ async fn remove_payout_account(
     Body(body): Body<OptionalReason>,
 ) -> Result<Json<PayoutAccount>, Problem> {
     Ok(Json(payout_accounts::remove(&context, &staff, *id, body.reason.as_ref()).await?))
-}
-
-/// Request a withdrawal
-///
-/// The money leaves the wallet at once, and returns if the withdrawal fails.
-#[utoipa::path(tag = "Withdrawals", security(("party" = [])), params(IdempotencyKey), request_body = NewWithdrawal, responses((status = 201, body = Withdrawal)))]
-#[post("/v1/parties/{id}/withdrawals")]
-async fn request_withdrawal(
-    party: Party,
-    context: Data<Context>,
-    id: Path<PartyId>,
-    key: IdempotencyKey,
-    Body(new): Body<NewWithdrawal>,
-) -> Result<HttpResponse, Problem> {
-    Caller::Party(party).must_see(*id)?;
-    Ok(HttpResponse::Created()
-        .json(withdrawals::request(&context, party.id, key.as_str(), new).await?))
 }
 
 #[derive(Deserialize, IntoParams)]

@@ -101,6 +101,27 @@ CREATE PROCEDURE seed.pay_out(first int, count int) LANGUAGE sql AS $$
     SELECT moved_at, raised, party_id, available, held, id, 'payout', 'loan', 'available', 'EUR' FROM wallet
 $$;
 
+-- From now on, every loan that is seeded has its first instalment due today. At the end of a month
+-- that follows a shorter one, it is due up to three days earlier.
+CREATE PROCEDURE seed.pay_out_a_month_ago() LANGUAGE plpgsql AS $$
+BEGIN
+    CREATE OR REPLACE FUNCTION seed.payout_day(listing_id bigint) RETURNS date STABLE PARALLEL SAFE
+        RETURN (current_date - interval '1 month')::date;
+END $$;
+
+-- Every loan repays a tenth of its principal a month instead, and has a servicing fee of 10%.
+CREATE PROCEDURE seed.amortise() LANGUAGE sql AS $$
+    UPDATE listings SET repayment = 'equal_principal', term_months = 10, servicing_fee = 10 WHERE status = 'repaying';
+    DELETE FROM instalments WHERE number > 10;
+    UPDATE instalments i SET principal = l.principal / 10, interest = l.principal / 1000 * (11 - number)
+    FROM loans l WHERE l.listing_id = i.listing_id;
+    UPDATE loans l SET servicing_fee = 10, (interest, expected_on, expected, expected_interest) = (
+        SELECT sum(interest), array_agg(due_on ORDER BY number), array_agg(principal + interest ORDER BY number),
+            array_agg(interest ORDER BY number)
+        FROM instalments WHERE listing_id = l.listing_id
+    )
+$$;
+
 -- Each of these parties has asked for 10.00 EUR back.
 CREATE PROCEDURE seed.add_withdrawals(count int) LANGUAGE sql AS $$
     WITH wallet AS (

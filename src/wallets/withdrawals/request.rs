@@ -2,6 +2,7 @@
 //! so the two can never spend the same money.
 
 use serde::Deserialize;
+use sqlx::PgConnection;
 use utoipa::ToSchema;
 
 use super::withdrawal::{Withdrawal, WithdrawalId, find_all, get};
@@ -10,8 +11,8 @@ use crate::{
     events::{self, Event},
     ids::PartyId,
     infra::Context,
-    ledger::{Posting, Transfer},
-    money::{Amount, Currency},
+    ledger::{Posting, Transfer, WalletKey},
+    money::{Amount, Currency, Minor},
     parties, pauses,
     wallets::payout_accounts::{self, PayoutAccountId},
     web::{Code, Problem, amount_field},
@@ -31,12 +32,14 @@ pub struct NewWithdrawal {
     pub payout_account_id: PayoutAccountId,
 }
 
-/// Sets the money aside, once for each idempotency `key`.
+/// Sets the money aside, once for each idempotency `key`. `must_leave` says how much has to stay in
+/// the wallet, and is asked while the wallet is locked.
 pub async fn request(
     context: &Context,
     party: PartyId,
     key: &str,
     new: NewWithdrawal,
+    must_leave: impl AsyncFnOnce(&mut PgConnection, WalletKey) -> sqlx::Result<Minor>,
 ) -> Result<Withdrawal, Problem> {
     let (id, now) = (WithdrawalId::derive(party, party, key), context.clock.now());
     let amount = new.currency.money(amount_field("amount", new.amount, new.currency)?);
@@ -79,6 +82,15 @@ pub async fn request(
     }
     let withdrawal = get(&mut *tx, id).await?;
     posting.add(Transfer::withdrawal(party, amount, id.0))?;
+    let wallet = (party, amount.currency);
+    let reserved = amount.currency.money(must_leave(&mut tx, wallet).await?);
+    if posting.available(wallet) < Some(reserved.minor) {
+        let detail = format!(
+            "{reserved} {} must stay in the wallet, for what is due on loans.",
+            amount.currency
+        );
+        return Err(Problem::new(Code::InsufficientFunds, detail));
+    }
     posting.write(&mut tx, now).await?;
     let event = Event::new("withdrawal.requested", &withdrawal).for_parties([party]);
     events::record(&mut tx, &[event], now).await?;

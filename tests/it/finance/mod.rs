@@ -17,7 +17,7 @@ impl World {
             .string("payment_reference")
     }
 
-    fn upload(&self, file: impl Into<String>) -> Request {
+    pub fn upload(&self, file: impl Into<String>) -> Request {
         self.post("/v1/statements/import", &self.keys.finance).body(file.into())
     }
 

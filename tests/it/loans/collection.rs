@@ -165,3 +165,22 @@ async fn workers_that_race_the_borrowers_collect_no_instalment_twice() {
     }
     world.finish().await;
 }
+
+#[tokio::test(flavor = "multi_thread")]
+async fn money_from_a_statement_counts_from_its_booking_day() {
+    let world = World::start().await;
+    world.move_to_day("03-01");
+    let loan = world.small_loan(late_charges("automatic"), 0).await;
+    world.work_on("04-11").await;
+    assert_eq!(world.show(&loan, "loan").await["arrears"], "356.67");
+
+    let party = world.get(&format!("/v1/parties/{}", loan.borrower.id), &world.keys.finance).await;
+    let file = format!(
+        "date,amount,currency,reference\n2099-03-31,340.02,EUR,{}\n",
+        party.string("payment_reference")
+    );
+    assert_eq!(world.upload(file).await.expect(200).rows("lines", "outcome"), ["credited"]);
+    world.await_loan(&loan, "standing arrears late_fees_paid", "current 0.00 0.00").await;
+    assert_eq!(payments(&world, &loan).await, ["2099-04-01 340.02 collection"]);
+    world.finish().await;
+}

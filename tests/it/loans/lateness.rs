@@ -150,3 +150,24 @@ async fn staff_find_loans_by_standing_borrower_and_grade_at_payout() {
     assert!(!as_investor.expect(200).text.contains(&loans[0].borrower.id));
     world.finish().await;
 }
+
+#[tokio::test]
+async fn a_withdrawal_must_leave_enough_for_arrears() {
+    let world = World::start().await;
+    world.move_to_day("03-01");
+    let loan = world.small_loan(late_charges("manual"), 1_000).await;
+    let account = world.payout_account(&loan.borrower).await;
+    let withdraw = |amount| world.withdraw(&loan.borrower, &account, amount, "EUR").key(amount);
+    world.move_to_day("04-11");
+    assert!(
+        withdraw("643.34")
+            .await
+            .expect_problem(422, "insufficient_funds")
+            .text
+            .contains("356.67 EUR")
+    );
+    let allowed = withdraw("643.33").await.expect(201).id();
+    world.move_to_day("04-12");
+    assert_eq!(withdraw("643.33").await.expect(201).id(), allowed);
+    world.finish().await;
+}

@@ -69,3 +69,65 @@ async fn an_investor_who_has_spent_a_reversed_share_owes_it() {
     );
     world.finish().await;
 }
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_deposit_that_bounces_takes_back_the_repayments_that_it_paid() {
+    let world = World::start().await;
+    world.move_to_day("03-01");
+    let loan = world.small_loan(json!({"collection": "automatic"}), 690).await;
+    world.work_on("05-01").await;
+    world.move_to_day("05-31");
+    let before = world.select(BALANCES).await;
+    let deposit = world.deposit(&loan.borrower, "340", "EUR").await.expect(201).id();
+    world.work_on("06-01").await;
+    world.await_status(&loan.id, "repaid").await;
+
+    world.move_to_day("06-04");
+    let bounce = world.post(&format!("/v1/deposits/{deposit}/reverse"), &world.keys.finance);
+    assert_eq!(
+        bounce.json(json!({"reason": "Returned"})).await.expect(200).fields("from_wallet as_debt"),
+        "340.00 0.00"
+    );
+    // The 9.96 that was the borrower's own is collected again.
+    world.await_loan(&loan, "status standing arrears", "repaying late 330.07").await;
+    let collected = world.show(&loan, "repayments").await;
+    assert_eq!(collected.rows("data", "value_date amount")[0], "2099-06-01 9.96");
+    world.operate(&loan.id, "collection").json(json!({"collection": "manual"})).await.expect(200);
+    world.reverse_repayment(&collected.rows("data", "id")[0]).await.expect(200);
+    assert_eq!(world.select(BALANCES).await, before);
+    world.finish().await;
+}
+
+#[tokio::test]
+async fn a_bounce_reverses_only_as_many_repayments_as_it_needs_and_none_from_before() {
+    let world = World::start().await;
+    world.move_to_day("03-01");
+    let loan = world.small_loan(json!({}), 1_000).await;
+    let account = world.payout_account(&loan.borrower).await;
+    world.withdraw(&loan.borrower, &account, "900", "EUR").await.expect(201);
+    let standing = async || {
+        let all = world.show(&loan, "repayments").await.rows("data", "amount reversed_at");
+        all.into_iter()
+            .filter_map(|row| row.strip_suffix(" null").map(str::to_owned))
+            .collect::<Vec<_>>()
+    };
+    let bounce = async |deposit: &str| {
+        let request = world.post(&format!("/v1/deposits/{deposit}/reverse"), &world.keys.finance);
+        request.json(json!({"reason": "Returned"})).await.expect(200).string("as_debt")
+    };
+    world.pay(&loan, "repayments", "10").await.expect(201);
+    let mut deposits = Vec::new();
+    for amount in ["50", "200"] {
+        deposits.push(world.deposit(&loan.borrower, amount, "EUR").await.expect(201).id());
+    }
+    for amount in ["70", "40", "30"] {
+        world.pay(&loan, "repayments", amount).await.expect(201);
+    }
+    world.withdraw(&loan.borrower, &account, "200", "EUR").await.expect(201);
+
+    assert_eq!(bounce(&deposits[0]).await, "0.00");
+    assert_eq!(standing().await, ["70.00", "10.00"]);
+    assert_eq!(bounce(&deposits[1]).await, "110.00");
+    assert_eq!(standing().await, ["10.00"]);
+    world.finish().await;
+}
