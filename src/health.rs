@@ -14,6 +14,8 @@ use crate::{
     infra::{
         Context, Outage, Tasks, postgres,
         redis::{Redis, UnfitRedis},
+        schema::{self, WrongSchema},
+        time,
     },
     web::{Code, Problem, Routes},
 };
@@ -55,17 +57,25 @@ impl Health {
                     Some(db) => db,
                     None => postgres::connect(options.clone()).await?,
                 };
-                let answer = timeout(PROBE_TIME_LIMIT, postgres::is_migrated(&mut db)).await;
-                let migrated = answer.inspect_err(|_| tasks.interrupt_attempts())??;
+                let answer = timeout(PROBE_TIME_LIMIT, schema::check(&mut db)).await;
+                let wrong_schema = answer.inspect_err(|_| tasks.interrupt_attempts())??;
                 options.check(&mut db).await?;
                 connection = Some(db);
-                Ok(migrated)
+                if wrong_schema.is_none() {
+                    // A node is not up until its clock is set.
+                    time::ensure_current(&context, PROBE_EVERY).await?;
+                }
+                Ok(wrong_schema)
             };
-            let migrated: anyhow::Result<bool> = probe.await;
-            outage.note(&migrated);
-            self.0.lock().postgres = matches!(migrated, Ok(true));
-            if let Ok(false) = migrated {
-                self.0.lock().unfit = Some(postgres::NOT_MIGRATED.into());
+            let probed: anyhow::Result<Option<WrongSchema>> = probe.await;
+            outage.note(&probed);
+            self.0.lock().postgres = matches!(probed, Ok(None));
+            if let Ok(Some(wrong)) = probed {
+                self.0.lock().unfit = Some(wrong.to_string());
+                if let WrongSchema::TooNew(_) = wrong {
+                    // The end of this task stops the node.
+                    return tracing::error!("{wrong}");
+                }
             }
             sleep(PROBE_EVERY).await;
         }

@@ -124,7 +124,7 @@ fn bearer(request: &HttpRequest) -> Result<Bearer, Problem> {
 }
 
 fn party(request: &HttpRequest) -> Option<Party> {
-    let now = request.app_data::<Data<Context>>()?.clock.now();
+    let now = request.app_data::<Data<Context>>()?.clock.real_now();
     let signer = request.app_data::<Data<Signer>>()?;
     let (id, token_expires_at) = signer.verify_party_token(credential(request)?, now)?;
     Some(Party { id, token_expires_at })

@@ -1,8 +1,11 @@
 //! A node: the HTTP server and the background tasks, started and stopped together.
 
+mod current_time;
 mod metrics;
 mod openapi;
 mod routes;
+mod sandbox_clock;
+mod timed_work;
 
 use std::{net::SocketAddr, time::Duration};
 
@@ -11,16 +14,17 @@ use anyhow::Context as _;
 use nix::sys::resource::{Resource, getrlimit, setrlimit};
 use tokio::task::JoinHandle;
 
-use self::metrics::MetricsServer;
+pub use self::sandbox_clock::migrate_as_sandbox;
+use self::{metrics::MetricsServer, timed_work::TimedWork};
 use crate::{
     access::{RequestLimits, Signer},
     autoinvest,
     bids::Bids,
     clock::Clock,
-    closing, finance,
+    finance,
     health::Health,
-    infra::{Context, NodeSettings, Settings, Tasks, postgres, redis::Redis},
-    listings, loans,
+    infra::{Context, NodeSettings, Settings, Tasks, postgres, redis::Redis, time},
+    loans,
     streams::Streams,
     web, webhooks,
 };
@@ -144,16 +148,9 @@ impl Services {
         let bids = Bids::start(&for_bids, &redis, &settings, &tasks)?;
         // In the background, because a node also starts while Postgres is down.
         tokio::spawn(postgres::check_max_connections(for_bids));
-        if settings.role.works() {
-            finance::spawn(&tasks, &context, &redis);
-            webhooks::spawn(&tasks, &context, &settings);
-            listings::review::spawn_opener(&tasks, &context);
-            autoinvest::spawn(&tasks, &context, &bids);
-            closing::spawn_closer(&tasks, &context, &bids);
-            loans::spawn(&tasks, &context);
-        }
+        time::spawn(&tasks, &context);
         let health = Health::spawn(&tasks, &context, &redis);
-        Ok(Self {
+        let services = Self {
             streams: Streams::start(&context, &settings, &tasks),
             signer: Signer::of_node(&settings),
             request_limits: RequestLimits::spawn(&tasks, &context.settings, &settings),
@@ -163,7 +160,24 @@ impl Services {
             bids,
             tasks,
             health,
-        })
+        };
+        if services.settings.role.works() {
+            services.tasks.spawn("start the worker", services.clone().work());
+        }
+        Ok(services)
+    }
+
+    /// Waits for the clock to be set, because a wrong one would expire listings and delete events early.
+    async fn work(self) {
+        let Self { tasks, context, settings, redis, bids, .. } = &self;
+        time::wait_for_first_reading(context).await;
+        TimedWork::new(context, bids).spawn(tasks);
+        finance::spawn(tasks, context, redis);
+        webhooks::spawn(tasks, context, settings);
+        autoinvest::spawn_tidying(tasks, context);
+        loans::portfolios::spawn(tasks, context);
+        // A task that ends would stop the node.
+        std::future::pending().await
     }
 }
 

@@ -9,7 +9,7 @@ use actix_web::{
 };
 use utoipa_actix_web::AppExt;
 
-use super::{Services, openapi};
+use super::{Services, current_time::ensure_current_time, openapi, sandbox_clock};
 use crate::{
     access, autoinvest, banking, bids, closing, console, example, feed, finance, health, investors,
     listings, loans, parties, pauses, streams, wallets,
@@ -33,7 +33,8 @@ fn api(routes: &mut Routes) {
         .configure(loans::routes)
         .configure(investors::routes)
         .configure(streams::routes)
-        .configure(autoinvest::routes);
+        .configure(autoinvest::routes)
+        .configure(sandbox_clock::routes);
 }
 
 pub fn app(
@@ -67,6 +68,7 @@ pub fn app(
         .app_data(PathConfig::default().error_handler(|_, _| Problem::not_found("resource").into()))
         .default_service(to(openapi::no_route))
         .wrap(from_fn(access::admit))
+        .wrap(from_fn(ensure_current_time))
         .wrap(web::cors(&services.settings.cors_origins))
         .wrap_fn(|request, service| web::serve_request(service.call(request)))
 }

@@ -12,7 +12,7 @@ use crate::{
     ids::PartyId,
     infra::Context,
     parties,
-    web::{Body, Empty, Page, Paging, Problem, Query, Routes},
+    web::{Body, Empty, OptionalKey, Page, Paging, Problem, Query, Routes},
 };
 
 pub fn routes(routes: &mut Routes) {
@@ -30,16 +30,18 @@ pub fn routes(routes: &mut Routes) {
 ///
 /// It bids once on each matching listing that opens from now on. When rules outnumber the room, the
 /// investors served longest ago go first.
-#[utoipa::path(tag = "Auto-invest", security(("party" = [])), request_body = NewRule, responses((status = 201, body = RuleView)))]
+#[utoipa::path(tag = "Auto-invest", security(("party" = [])), params(OptionalKey), request_body = NewRule, responses((status = 201, body = RuleView)))]
 #[post("/v1/parties/{id}/autoinvest")]
 async fn create_rule(
     investor: Party,
     context: Data<Context>,
     id: Path<PartyId>,
+    key: OptionalKey,
     Body(new): Body<NewRule>,
 ) -> Result<HttpResponse, Problem> {
     parties::get_as(&context.db, *id, &Caller::Party(investor)).await?;
-    Ok(HttpResponse::Created().json(RuleView::from(rules::create(&context, *id, new).await?)))
+    Ok(HttpResponse::Created()
+        .json(RuleView::from(rules::create(&context, *id, new, key.of(*id)).await?)))
 }
 
 /// List an investor's rules, in the order in which they are tried

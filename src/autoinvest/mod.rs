@@ -15,4 +15,4 @@ mod tidy;
 mod worker;
 
 pub use http::routes;
-pub use worker::spawn;
+pub use worker::{has_work, run, spawn_tidying};

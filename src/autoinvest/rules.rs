@@ -12,7 +12,7 @@ use crate::{
     infra::Context,
     listings::Grade,
     money::{Minor, Money},
-    web::{Page, Paging, Problem},
+    web::{CreateKey, Page, Paging, Problem},
 };
 
 const RULES: Quota = Quota { most: 50, of: "auto-invest rules", advice: "Delete one first." };
@@ -61,15 +61,23 @@ impl From<Rule> for RuleView {
     }
 }
 
-pub async fn create(context: &Context, investor: PartyId, new: NewRule) -> Result<Rule, Problem> {
-    let terms = new.check()?;
+pub async fn create(
+    context: &Context,
+    investor: PartyId,
+    new: NewRule,
+    key: CreateKey,
+) -> Result<Rule, Problem> {
+    let (id, terms) = (RuleId::random(), new.check()?);
     let mut tx = context.db.begin().await?;
+    if let Some(earlier) = key.claim(&mut tx, id, terms.values()).await? {
+        return get(&mut *tx, earlier).await;
+    }
     let count = sqlx::query_scalar!(
         "SELECT count(*) FROM autoinvest_rules WHERE investor_id = $1",
         investor as _
     );
     RULES.check(&mut tx, investor, count).await?;
-    let rule = save(&mut tx, RuleId::random(), investor, &terms, context.clock.now()).await?;
+    let rule = save(&mut tx, id, investor, &terms, context.clock.now()).await?;
     tx.commit().await?;
     Ok(rule)
 }

@@ -121,6 +121,13 @@ fn in_order<T: Ord>(low: (&str, Option<T>), high: (&str, Option<T>)) -> Result<(
 }
 
 impl Terms {
+    /// The same for all requests that mean the same.
+    pub fn values(&self) -> serde_json::Value {
+        let [min_rate, max_rate] =
+            [self.min_rate, self.max_rate].map(|rate| rate.map(Percent::normalized));
+        serde_json::json!(TermsView { min_rate, max_rate, ..self.view() })
+    }
+
     pub fn view(&self) -> TermsView {
         let money = |minor| self.currency.money(minor);
         TermsView {

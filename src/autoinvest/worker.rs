@@ -21,12 +21,13 @@ use crate::{
 /// A wave is thousands of bids, so one that met an outage is not sent again at once.
 const RETRY_PAUSE: Duration = Duration::from_secs(1);
 
-pub fn spawn(tasks: &Tasks, context: &Context, bids: &Bids) {
-    let state = (context.clone(), bids.clone());
-    tasks.every("auto-invest", Duration::from_millis(100), &state, |(context, bids)| async move {
-        while step(&context, &bids).await? {}
-        anyhow::Ok(())
-    });
+/// Plans and places the bids that are due, unless another worker is doing so.
+pub async fn run(context: &Context, bids: &Bids) -> anyhow::Result<()> {
+    while step(context, bids).await? {}
+    Ok(())
+}
+
+pub fn spawn_tidying(tasks: &Tasks, context: &Context) {
     tasks.every("tidy automatic bids", Duration::from_secs(60), context, |context| async move {
         let Some(mut tx) = begin_alone(&context).await? else { return Ok(()) };
         tidy::sum_up_ended_listings(&mut tx).await?;
@@ -64,7 +65,7 @@ async fn step(context: &Context, bids: &Bids) -> anyhow::Result<bool> {
 }
 
 /// Bids that are due keep further ones from being planned, and are left alone while bids are paused.
-async fn has_work(context: &Context, now: DateTime) -> sqlx::Result<bool> {
+pub async fn has_work(context: &Context, now: DateTime) -> sqlx::Result<bool> {
     let work = sqlx::query!(
         r#"SELECT (SELECT min(turn) FROM autoinvest_orders WHERE NOT done AND (recheck_at > now()) IS NOT TRUE)
                    IS NOT NULL AS "bids_are_due!",

@@ -79,7 +79,7 @@ async fn place_bid(
         amount: body.amount,
         allow_partial: body.allow_partial.unwrap_or(false),
         has_ticket: header(TICKET).any(|ticket| {
-            ticket::is_valid(&signer, ticket, *id, investor.id, bids.context.clock.now())
+            ticket::is_valid(&signer, ticket, *id, investor.id, bids.context.clock.real_now())
         }),
         wait_for: if is_async { WaitFor::Confirm } else { WaitFor::Settlement },
     };

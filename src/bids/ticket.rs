@@ -34,7 +34,7 @@ pub async fn issue(
         .listing(listing, MAX_AGE_TO_REFUSE)
         .await?
         .filter(|listing| listing.approved_at.is_some());
-    let now = bids.context.clock.now();
+    let now = bids.context.clock.real_now();
     if !found.ok_or_else(|| Problem::not_found("listing"))?.takes_bids_at(now) {
         return Err(Code::ListingNotOpen.into());
     }

@@ -8,14 +8,16 @@ mod pause;
 mod pipeline;
 mod serve;
 mod statements;
+mod time_zone;
 
-use std::{io::Write, process::ExitCode};
+use std::{io::Write, process::ExitCode, time::Duration};
 
 use clap::{CommandFactory, Parser, Subcommand, error::ContextKind};
 
 use crate::{
+    app,
     clock::Clock,
-    infra::{Context, NodeSettings, Settings, postgres},
+    infra::{Context, NodeSettings, Settings, postgres, schema, time},
     sandbox::demo::Demo,
 };
 
@@ -32,7 +34,16 @@ enum Command {
     /// Rush one listing on private servers, repay its loan and reconcile
     Demo(Demo),
     /// Create or upgrade the tables in Postgres
-    Migrate(Settings),
+    Migrate {
+        /// Make an empty database a sandbox, for good: its clock can then be moved forward
+        #[arg(long)]
+        sandbox: bool,
+        #[command(flatten)]
+        settings: Settings,
+    },
+    /// Show or change the time zone of due dates and accounting days
+    #[command(subcommand)]
+    TimeZone(time_zone::TimeZone),
     /// Run a node
     Serve {
         #[command(flatten)]
@@ -86,7 +97,11 @@ impl Cli {
     pub async fn run(self) -> ExitCode {
         let done = match self.command {
             Command::Demo(demo) => demo.run().await,
-            Command::Migrate(settings) => postgres::migrate(&settings).await,
+            Command::Migrate { sandbox: false, settings } => schema::migrate(&settings).await,
+            Command::Migrate { sandbox: true, settings } => {
+                app::migrate_as_sandbox(&settings).await
+            }
+            Command::TimeZone(command) => command.run().await,
             Command::Serve { node, settings } => serve::run(settings, *node).await,
             Command::Finance(finance) => return finance.run().await,
             Command::BankAccounts(accounts) => accounts.run().await,
@@ -117,7 +132,13 @@ async fn open_books(mut settings: Settings) -> anyhow::Result<Context> {
     settings.database_url.allow_standby();
     let context = Context::new(settings, Clock::default());
     // Unlike the pool, a single connection says why it failed.
-    postgres::connect(context.settings.database_url.options()).await?;
-    anyhow::ensure!(postgres::is_migrated(&context.db).await?, postgres::NOT_MIGRATED);
+    let mut db = postgres::connect(context.settings.database_url.options()).await?;
+    if let Some(wrong) = schema::check(&mut db).await? {
+        anyhow::bail!(wrong);
+    }
+    time::read(&context, Duration::ZERO).await?;
+    if let Some(warning) = time::ignored_time_zone(&context) {
+        eprintln!("warning: {warning}");
+    }
     Ok(context)
 }

@@ -18,7 +18,7 @@ use crate::{
     clock::DateTime,
     events,
     ids::ListingId,
-    infra::{Context, Tasks},
+    infra::Context,
     listings::{Listing, Status, query_listings},
     money::Minor,
     web::Problem,
@@ -32,12 +32,11 @@ const TIME_TO_DISBURSE: TimeDelta = TimeDelta::days(14);
 const WAIT_FOR_PENDING: Duration = Duration::from_secs(30);
 /// The wait while Redis is down, and cannot say whether any bids are pending.
 const WAIT_WITHOUT_REDIS: Duration = Duration::from_secs(5);
-const LOOK_EVERY: Duration = Duration::from_millis(250);
 /// So that one large listing does not hold up the others, and many share a disk flush.
 const LISTINGS_AT_ONCE: usize = 3;
 
 #[derive(Clone)]
-struct Closer {
+pub struct Closer {
     context: Context,
     bids: Bids,
     waits: Arc<Mutex<HashMap<ListingId, Wait>>>,
@@ -47,11 +46,6 @@ struct Closer {
 struct Wait {
     since: Instant,
     limit: Duration,
-}
-
-pub fn spawn_closer(tasks: &Tasks, context: &Context, bids: &Bids) {
-    let closer = Closer { context: context.clone(), bids: bids.clone(), waits: Arc::default() };
-    tasks.every("close listings", LOOK_EVERY, &closer, close_due);
 }
 
 /// What decides whether a listing expires.
@@ -66,9 +60,19 @@ struct Progress {
 
 impl Progress {
     fn has_lapsed(&self, now: DateTime) -> bool {
-        let wait = TimeDelta::seconds(self.reflection_seconds.into()) + TIME_TO_DISBURSE;
-        self.raised < self.min_funding
-            || self.closes_at.is_some_and(|closes_at| closes_at + wait <= now)
+        self.raised < self.min_funding || self.disburse_by().is_some_and(|time| time <= now)
+    }
+
+    fn disburse_by(&self) -> Option<DateTime> {
+        Some(
+            self.closes_at? + TimeDelta::seconds(self.reflection_seconds.into()) + TIME_TO_DISBURSE,
+        )
+    }
+
+    /// When it must next be closed or expire.
+    fn deadline(&self) -> Option<DateTime> {
+        let waits_for_payout = self.closed_at.is_some() && self.raised >= self.min_funding;
+        if waits_for_payout { self.disburse_by() } else { self.closes_at }
     }
 }
 
@@ -80,41 +84,57 @@ pub(super) fn has_lapsed(listing: &Listing, now: DateTime) -> bool {
     Progress { id, raised, min_funding, reflection_seconds, closes_at, closed_at }.has_lapsed(now)
 }
 
-async fn close_due(Closer { context, bids, waits }: Closer) -> Result<(), Problem> {
-    let waited = mem::take(&mut *waits.lock());
-    let now = context.clock.now();
-    let mut due = sqlx::query_as!(
+impl Closer {
+    pub fn new(context: &Context, bids: &Bids) -> Self {
+        Self { context: context.clone(), bids: bids.clone(), waits: Arc::default() }
+    }
+
+    pub async fn next_deadline(&self) -> sqlx::Result<Option<DateTime>> {
+        Ok(self.closing_by(None).await?.iter().filter_map(Progress::deadline).min())
+    }
+
+    /// The listings that are still being funded, and close by `time` if one is given.
+    async fn closing_by(&self, time: Option<DateTime>) -> sqlx::Result<Vec<Progress>> {
+        sqlx::query_as!(
         Progress,
         "SELECT id, raised, min_funding, reflection_seconds, closes_at, closed_at FROM listings
-         WHERE status IN ('scheduled', 'open', 'funded') AND closes_at <= $1",
-        now,
+             WHERE status IN ('scheduled', 'open', 'funded') AND closes_at <= coalesce($1::timestamptz, 'infinity')",
+        time,
     )
-    .fetch_all(&context.db)
-    .await?;
-    due.retain(|listing| listing.closed_at.is_none() || listing.has_lapsed(now));
+    .fetch_all(&self.context.db)
+    .await
+    }
 
-    let open = due.iter().filter(|listing| listing.closed_at.is_none());
-    let open: Vec<_> = open.map(|listing| listing.id).collect();
-    let bid_on = bids.ever_bid_on(&open).await?;
-    let asked = bids.with_pending_bids(&bid_on).await;
-    let (pending, limit) = match asked {
-        Ok(pending) => (pending, WAIT_FOR_PENDING),
-        Err(_) => (bid_on, WAIT_WITHOUT_REDIS),
-    };
-    let wait_of = |id| match waited.get(&id) {
-        Some(&wait) => (id, Wait { limit: limit.max(wait.limit), ..wait }),
-        None => (id, Wait { since: Instant::now(), limit }),
-    };
-    let waiting: HashMap<_, _> = pending.into_iter().map(wait_of).collect();
-    let is_ready =
-        |id: &ListingId| waiting.get(id).is_none_or(|wait| wait.since.elapsed() > wait.limit);
-    let ready: Vec<_> = due.into_iter().map(|listing| listing.id).filter(is_ready).collect();
-    *waits.lock() = waiting;
+    pub async fn close_due(&self) -> Result<(), Problem> {
+        let Self { context, bids, waits } = self;
+        let waited = mem::take(&mut *waits.lock());
+        let now = context.clock.now();
+        let mut due = self.closing_by(Some(now)).await?;
+        due.retain(|listing| listing.deadline().is_some_and(|deadline| deadline <= now));
 
-    let decisions =
-        stream::iter(ready).map(|id| decide(&context, id)).buffer_unordered(LISTINGS_AT_ONCE);
-    // One listing that fails does not stop the others.
-    decisions.collect::<Vec<_>>().await.into_iter().collect()
+        let open = due.iter().filter(|listing| listing.closed_at.is_none());
+        let open: Vec<_> = open.map(|listing| listing.id).collect();
+        let bid_on = bids.ever_bid_on(&open).await?;
+        let asked = bids.with_pending_bids(&bid_on).await;
+        let (pending, limit) = match asked {
+            Ok(pending) => (pending, WAIT_FOR_PENDING),
+            Err(_) => (bid_on, WAIT_WITHOUT_REDIS),
+        };
+        let wait_of = |id| match waited.get(&id) {
+            Some(&wait) => (id, Wait { limit: limit.max(wait.limit), ..wait }),
+            None => (id, Wait { since: Instant::now(), limit }),
+        };
+        let waiting: HashMap<_, _> = pending.into_iter().map(wait_of).collect();
+        let is_ready =
+            |id: &ListingId| waiting.get(id).is_none_or(|wait| wait.since.elapsed() > wait.limit);
+        let ready: Vec<_> = due.into_iter().map(|listing| listing.id).filter(is_ready).collect();
+        *waits.lock() = waiting;
+
+        let decisions =
+            stream::iter(ready).map(|id| decide(context, id)).buffer_unordered(LISTINGS_AT_ONCE);
+        // One listing that fails does not stop the others.
+        decisions.collect::<Vec<_>>().await.into_iter().collect()
+    }
 }
 
 async fn decide(context: &Context, id: ListingId) -> Result<(), Problem> {

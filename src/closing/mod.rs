@@ -8,7 +8,7 @@ mod http;
 mod payout;
 mod release;
 
-pub use deadline::spawn_closer;
+pub use deadline::Closer;
 pub use http::routes;
 pub use payout::disburse;
 pub use release::{Canceller, cancel};

@@ -65,7 +65,7 @@ pub fn cookie(name: &'static str, value: String) -> Cookie<'static> {
 
 /// Also ends the browser's `previous` session, and deletes those that have expired.
 pub async fn begin(context: &Context, staff: &Staff, previous: &Secret) -> sqlx::Result<Secret> {
-    let (secret, now) = (Secret::random(), context.clock.now());
+    let (secret, now) = (Secret::random(), context.clock.real_now());
     let mut tx = context.db.begin().await?;
     sqlx::query!(
         "DELETE FROM console_sessions WHERE sha256 = $1 OR expires_at <= $2",
@@ -95,7 +95,7 @@ pub async fn find(context: &Context, secret: &Secret) -> sqlx::Result<Option<Key
          FROM console_sessions s JOIN api_keys k ON k.id = s.key_id
          WHERE s.sha256 = $1 AND s.expires_at > $2 AND k.revoked_at IS NULL",
         keys::hash(&secret.0) as _,
-        context.clock.now(),
+        context.clock.real_now(),
     )
     .fetch_optional(&context.db)
     .await

@@ -156,7 +156,7 @@ pub fn table<T, const N: usize>(
 impl Visit {
     /// In the business time zone. Pointing at it shows the exact time.
     pub fn time(&self, time: DateTime) -> Markup {
-        let local = time.with_timezone(&self.context.settings.time_zone);
+        let local = time.with_timezone(&self.context.clock.calendar().zone_at(time));
         html! { time datetime=(local.format("%FT%T%:z")) title=(local.format("%F %T%.3f %Z")) { (local.format("%-d %b %Y, %H:%M")) } }
     }
 

@@ -46,6 +46,6 @@ async fn sign_in(
     investor: Data<ExampleInvestor>,
 ) -> Result<HttpResponse, Problem> {
     let investor = *investor.get_ref().get().ok_or(Code::Unavailable)?;
-    let token = signer.party_token(investor, context.clock.now() + TimeDelta::hours(1));
+    let token = signer.party_token(investor, context.clock.real_now() + TimeDelta::hours(1));
     Ok(HttpResponse::Ok().json(serde_json::json!({"token": token})))
 }

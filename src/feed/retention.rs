@@ -25,7 +25,7 @@ pub async fn prune(context: &Context, keep: TimeDelta) -> sqlx::Result<()> {
              )
              UPDATE events_pruned SET through = greatest(through, (SELECT max(id) FROM deleted))
              WHERE EXISTS (SELECT FROM deleted)",
-            context.clock.now() - keep,
+            context.clock.real_now() - keep,
             horizon,
             AT_ONCE,
         )

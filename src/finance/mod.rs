@@ -12,6 +12,7 @@ use std::time::Duration;
 
 use crate::{
     infra::{Context, Tasks, redis::Redis},
+    ledger::days,
     web::Routes,
 };
 
@@ -32,5 +33,6 @@ pub fn spawn(tasks: &Tasks, context: &Context, redis: &Redis) {
         &(context.clone(), redis.clone()),
         reconcile::runs::run_daily,
     );
+    tasks.every("time zone rules", Duration::from_secs(86_400), context, days::follow_zone_rules);
     tasks.every("daily totals", Duration::from_secs(10), context, books::totals::bring_up_to_date);
 }

@@ -7,8 +7,10 @@ mod lock_queue;
 pub mod metrics;
 pub mod postgres;
 pub mod redis;
+pub mod schema;
 mod settings;
 mod tasks;
+pub mod time;
 mod writes;
 
 use std::sync::Arc;
@@ -17,7 +19,7 @@ pub use batcher::{Batcher, LookupFailed};
 pub use keyed_semaphore::{KeyedSemaphore, Place};
 use lock_queue::LockQueue;
 pub use lock_queue::QueuedTransaction;
-pub use settings::{ExampleInvestor, NodeRole, NodeSettings, Settings};
+pub use settings::{ExampleInvestor, NodeRole, NodeSettings, Settings, parse_time_zone};
 use sqlx::PgPool;
 pub use tasks::{Outage, Tasks};
 
@@ -33,6 +35,7 @@ pub struct Context {
     pub settings: Arc<Settings>,
     pub metrics: Arc<metrics::Metrics>,
     lock_queue: LockQueue,
+    clock_readings: Arc<time::ClockReadings>,
 }
 
 impl Context {
@@ -47,12 +50,13 @@ impl Context {
             clock,
             settings: Arc::new(settings),
             metrics: Arc::default(),
+            clock_readings: Arc::default(),
         }
     }
 
     /// In the business time zone.
     pub fn today(&self) -> chrono::NaiveDate {
-        self.clock.now().with_timezone(&self.settings.time_zone).date_naive()
+        self.clock.today()
     }
 
     /// The same context on another pool.

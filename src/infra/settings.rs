@@ -49,9 +49,9 @@ pub struct Settings {
     #[arg(long, env = "FULLBOOK_DATABASE_CONNECTIONS", default_value_t = 10, value_parser = clap::value_parser!(u32).range(4..=1000))]
     pub database_connections: u32,
 
-    /// The time zone of due dates and accounting days, such as Europe/Berlin
-    #[arg(long, env = "FULLBOOK_TIME_ZONE", default_value = "UTC", value_parser = time_zone)]
-    pub time_zone: Tz,
+    /// The time zone of new books, such as Europe/Berlin. Later, use `fullbook time-zone` [default: UTC]
+    #[arg(long, env = "FULLBOOK_TIME_ZONE", value_parser = parse_time_zone)]
+    pub time_zone: Option<Tz>,
 
     /// Days that a payment booked by hand may take to appear on a bank statement
     #[arg(long, env = "FULLBOOK_IN_TRANSIT_DAYS", default_value_t = 7, value_parser = clap::value_parser!(u16).range(..=365))]
@@ -192,7 +192,7 @@ fn origin(text: &str) -> Result<String, &'static str> {
         .ok_or("name each origin in full and without a path, such as https://app.example.com")
 }
 
-fn time_zone(name: &str) -> Result<Tz, &'static str> {
+pub fn parse_time_zone(name: &str) -> Result<Tz, &'static str> {
     // Postgres reads these as abbreviations, without summer time. IANA links each to this place.
     let name = match name {
         "CET" | "MET" => "Europe/Brussels",

@@ -176,13 +176,9 @@ impl Scope {
         if query.from.zip(query.to).is_some_and(|(from, to)| from > to) {
             return Err(Problem::invalid("to", "must not be before `from`"));
         }
-        let (start, end) =
-            sqlx::query_as("SELECT coalesce(end_of_day($1 - 1, $3), 'epoch'), end_of_day($2, $3)")
-                .bind(query.from)
-                .bind(query.to)
-                .bind(context.settings.time_zone.name())
-                .fetch_one(&context.db)
-                .await?;
+        let calendar = context.clock.calendar();
+        let start = query.from.map_or(DateTime::UNIX_EPOCH, |day| calendar.start_of(day.0));
+        let end = query.to.map(|day| calendar.end_of(day.0));
         Ok(Self { party, currency: query.currency, start, end, order: query.sort })
     }
 

@@ -8,6 +8,7 @@
 //! that order, each sorted.
 
 mod account;
+pub mod days;
 mod posting;
 mod rebuild;
 mod transfer;

@@ -45,7 +45,7 @@ pub async fn edit(
 
 /// Leaves out terms that have their default, so that the default is worked out again from a new
 /// `amount` or `currency`.
-fn as_request(terms: &Terms) -> Value {
+pub(super) fn as_request(terms: &Terms) -> Value {
     let money = |minor| terms.currency.money(minor);
     let unless = |minor, default| (minor != default).then(|| money(minor));
     json!({

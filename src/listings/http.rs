@@ -13,7 +13,7 @@ use crate::{
     ids::ListingId,
     infra::Context,
     text::Reason,
-    web::{Body, Empty, Problem, RequiredReason, Routes},
+    web::{Body, Empty, OptionalKey, Problem, RequiredReason, Routes},
 };
 
 pub fn routes(routes: &mut Routes) {
@@ -28,14 +28,15 @@ pub fn routes(routes: &mut Routes) {
 }
 
 /// Draft a listing
-#[utoipa::path(tag = "Listings", security(("party" = [])), request_body = NewListing, responses((status = 201, body = ListingView)))]
+#[utoipa::path(tag = "Listings", security(("party" = [])), params(OptionalKey), request_body = NewListing, responses((status = 201, body = ListingView)))]
 #[post("/v1/listings")]
 async fn create_listing(
     borrower: Party,
     context: Data<Context>,
+    key: OptionalKey,
     Body(new): Body<NewListing>,
 ) -> Result<HttpResponse, Problem> {
-    let listing = review::create(&context, borrower.id, new).await?;
+    let listing = review::create(&context, borrower.id, new, key.of(borrower.id)).await?;
     Ok(HttpResponse::Created().json(ListingView::in_full(&listing)))
 }
 

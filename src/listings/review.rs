@@ -1,18 +1,17 @@
 //! Creating, submitting, approving, declining and grading a listing. Each action is safe to repeat.
 
-use std::time::Duration;
-
 use chrono::TimeDelta;
 
-use super::{Approval, Listing, NewListing, Status, store};
+use super::{Approval, Listing, NewListing, Status, edit, store};
 use crate::{
     access::{Quota, Staff, audit},
+    clock::DateTime,
     events,
     ids::{ListingId, PartyId},
-    infra::{Context, Tasks},
+    infra::Context,
     money::Minor,
     text::Reason,
-    web::{Code, Problem, threshold_field},
+    web::{Code, CreateKey, Problem, threshold_field},
 };
 
 const DEFAULT_TIME_OPEN: TimeDelta = TimeDelta::days(14);
@@ -27,10 +26,18 @@ pub async fn create(
     context: &Context,
     borrower: PartyId,
     new: NewListing,
+    key: CreateKey,
 ) -> Result<Listing, Problem> {
-    let now = context.clock.now();
-    let terms = new.check(now)?;
+    let (id, now) = (ListingId::random(), context.clock.now());
+    // A repeat may come after its `closes_at` has passed.
+    let mut given = new.clone().check(DateTime::MIN_UTC)?;
+    given.annual_rate = given.annual_rate.normalized();
     let mut tx = context.db.begin().await?;
+    if let Some(earlier) = key.claim(&mut tx, id, edit::as_request(&given)).await? {
+        let found = store::find_all(&mut *tx, &[earlier]).await?.pop();
+        return found.ok_or_else(|| Problem::not_found("listing"));
+    }
+    let terms = new.check(now)?;
     let count = sqlx::query_scalar!(
         "SELECT count(*) FROM listings WHERE borrower_id = $1 AND approved_at IS NULL
              AND (status IN ('draft', 'in_review') OR created_at > $2)",
@@ -38,7 +45,7 @@ pub async fn create(
         now - TimeDelta::days(1),
     );
     NOT_APPROVED.check(&mut tx, borrower, count).await?;
-    let listing = store::save_draft(&mut tx, ListingId::random(), borrower, &terms, now).await?;
+    let listing = store::save_draft(&mut tx, id, borrower, &terms, now).await?;
     events::record(&mut tx, &[listing.event("listing.created")], now).await?;
     tx.commit().await?;
     Ok(listing)
@@ -203,12 +210,14 @@ fn repeats(approval: &Approval, late_fee: Option<Minor>, listing: &Listing) -> b
         && same(approval.grade.as_ref().map(Some), listing.grade.as_ref())
 }
 
-pub fn spawn_opener(tasks: &Tasks, context: &Context) {
-    tasks.every("open scheduled listings", Duration::from_millis(200), context, open_due);
+pub async fn next_opening(context: &Context) -> sqlx::Result<Option<DateTime>> {
+    sqlx::query_scalar!("SELECT min(opens_at) FROM listings WHERE status = 'scheduled'")
+        .fetch_one(&context.db)
+        .await
 }
 
 /// Only changes the status and records the event. Bids check `opens_at`, so they do not wait for this.
-async fn open_due(context: Context) -> sqlx::Result<()> {
+pub async fn open_due(context: &Context) -> sqlx::Result<()> {
     let now = context.clock.now();
     let mut tx = context.db.begin().await?;
     let opened = store::query_listings!(

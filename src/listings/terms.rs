@@ -90,7 +90,7 @@ impl BidRules {
     }
 }
 
-#[derive(Deserialize, ToSchema)]
+#[derive(Clone, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 #[schema(examples(json!({
     "title": "A second oven for the bakery", "currency": "EUR", "amount": "25000.00",

@@ -34,11 +34,3 @@ pub mod view;
 pub use http::routes;
 pub use loan::{EntryKind, PaidBy, RepaymentKind};
 pub use payout::{allow_time_for_bids, start};
-
-use crate::infra::{Context, Tasks};
-
-/// A worker's part.
-pub fn spawn(tasks: &Tasks, context: &Context) {
-    collection::spawn(tasks, context);
-    portfolios::spawn(tasks, context);
-}

@@ -17,6 +17,11 @@ impl Percent {
     pub fn value(self) -> Decimal {
         self.0
     }
+
+    /// Without trailing zeros.
+    pub fn normalized(self) -> Self {
+        Self(self.0.normalize())
+    }
 }
 
 impl FromStr for Percent {

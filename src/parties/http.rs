@@ -112,7 +112,7 @@ async fn create_token(
         ));
     }
     let party = super::get(&context.db, *id).await?;
-    let expires_at = context.clock.now() + TimeDelta::seconds(seconds.into());
+    let expires_at = context.clock.real_now() + TimeDelta::seconds(seconds.into());
     Ok(HttpResponse::Created()
         .json(Token { token: signer.party_token(party.id, expires_at), expires_at }))
 }

@@ -86,7 +86,7 @@ impl Subscription {
                     self.message().await.ok()?
                 }
             };
-            if matches!(self.caller, Caller::Party(party) if party.token_expires_at <= self.hub.context.clock.now())
+            if matches!(self.caller, Caller::Party(party) if party.token_expires_at <= self.hub.context.clock.real_now())
             {
                 return None;
             } else if message.is_some() {
@@ -125,5 +125,8 @@ impl Subscription {
 
 fn until_heartbeat(hub: &Hub, caller: &Caller) -> Duration {
     let Caller::Party(party) = caller else { return HEARTBEAT };
-    (party.token_expires_at - hub.context.clock.now()).to_std().unwrap_or_default().min(HEARTBEAT)
+    (party.token_expires_at - hub.context.clock.real_now())
+        .to_std()
+        .unwrap_or_default()
+        .min(HEARTBEAT)
 }

@@ -4,6 +4,7 @@
 use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
+use serde_json::json;
 use sqlx::PgExecutor;
 use utoipa::ToSchema;
 
@@ -15,7 +16,7 @@ use crate::{
     infra::Context,
     parties,
     text::{self, Label, Reason},
-    web::{Code, Problem},
+    web::{Code, CreateKey, Problem},
 };
 
 const ACCOUNTS: Quota = Quota { most: 50, of: "payout accounts", advice: "Remove one first." };
@@ -89,9 +90,20 @@ pub async fn register(
     staff: &Staff,
     party: PartyId,
     new: NewPayoutAccount,
+    key: CreateKey,
 ) -> Result<PayoutAccount, Problem> {
     let now = context.clock.now();
     let mut tx = context.db.begin().await?;
+    let id = PayoutAccountId::random();
+    let values = json!({"holder": new.holder.as_str(), "account_number": new.account_number.0});
+    if let Some(earlier) = key.claim(&mut tx, id, values).await? {
+        let earlier = sqlx::query_as!(
+            PayoutAccount,
+            "SELECT * FROM payout_accounts WHERE id = $1",
+            earlier as _
+        );
+        return Ok(earlier.fetch_one(&mut *tx).await?);
+    }
     parties::get(&mut *tx, party).await?;
     let count = sqlx::query_scalar!(
         "SELECT count(*) FROM payout_accounts WHERE party_id = $1 AND removed_at IS NULL",
@@ -102,7 +114,7 @@ pub async fn register(
         PayoutAccount,
         "INSERT INTO payout_accounts (id, party_id, holder, account_number, created_at) VALUES ($1, $2, $3, $4, $5)
          ON CONFLICT DO NOTHING RETURNING id, party_id, holder, account_number, created_at, removed_at",
-        PayoutAccountId::random() as _,
+        id as _,
         party as _,
         new.holder.as_str(),
         new.account_number.0,

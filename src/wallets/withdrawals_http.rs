@@ -18,7 +18,8 @@ use crate::{
     infra::Context,
     parties,
     web::{
-        Body, Cursor, Limit, OptionalReason, Page, Paging, Problem, Query, RequiredReason, Routes,
+        Body, Cursor, Limit, OptionalKey, OptionalReason, Page, Paging, Problem, Query,
+        RequiredReason, Routes,
     },
 };
 
@@ -35,15 +36,17 @@ pub fn routes(routes: &mut Routes) {
 }
 
 /// Register a bank account that a party can withdraw to
-#[utoipa::path(tag = "Withdrawals", security(("operator" = []), ("finance" = [])), request_body = NewPayoutAccount, responses((status = 201, body = PayoutAccount)))]
+#[utoipa::path(tag = "Withdrawals", security(("operator" = []), ("finance" = [])), params(OptionalKey), request_body = NewPayoutAccount, responses((status = 201, body = PayoutAccount)))]
 #[post("/v1/parties/{id}/payout-accounts")]
 async fn register_payout_account(
     staff: Staff,
     context: Data<Context>,
     id: Path<PartyId>,
+    key: OptionalKey,
     Body(new): Body<NewPayoutAccount>,
 ) -> Result<HttpResponse, Problem> {
-    Ok(HttpResponse::Created().json(payout_accounts::register(&context, &staff, *id, new).await?))
+    Ok(HttpResponse::Created()
+        .json(payout_accounts::register(&context, &staff, *id, new, key.of(staff.id)).await?))
 }
 
 /// List a party's payout accounts

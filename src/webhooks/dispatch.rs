@@ -79,7 +79,7 @@ impl Dispatcher {
                          WHERE endpoint_id = w.id AND status = 'pending'))
                  FOR NO KEY UPDATE SKIP LOCKED))
              RETURNING id, url, event_types, enabled, last_event_id AS "last_event_id: EventId", failing_since, created_at"#,
-            self.context.clock.now(),
+            self.context.clock.real_now(),
             LEASE as _,
         );
         Ok(leased.fetch_all(&self.context.db).await?)
@@ -88,7 +88,7 @@ impl Dispatcher {
     async fn round(self, mut endpoint: Endpoint) -> anyhow::Result<()> {
         let Context { db, clock, metrics, .. } = &self.context;
         let sender = self.sender.get_or_try_init(async || Sender::new(self.allowed)).await?;
-        let now = clock.now();
+        let now = clock.real_now();
         // Retries take half a round at most, so that they never keep new events waiting.
         let mut due = deliveries::due(db, endpoint.id, now, ROUND_SIZE / 2).await?;
         let more_retries = due.len() == ROUND_SIZE / 2;
@@ -137,7 +137,7 @@ impl Dispatcher {
         endpoint: &Endpoint,
         tried: &[(DueDelivery, Attempt)],
     ) -> sqlx::Result<()> {
-        let now = self.context.clock.now();
+        let now = self.context.clock.real_now();
         let attempts = || tried.iter().map(|(_, attempt)| attempt);
         let (failing_since, paused_until) = if tried.is_empty() {
             (endpoint.failing_since, None)

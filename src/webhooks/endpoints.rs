@@ -3,6 +3,7 @@
 use chrono::TimeDelta;
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
+use serde_json::json;
 use sqlx::{PgConnection, PgExecutor, PgPool};
 use utoipa::ToSchema;
 
@@ -14,7 +15,7 @@ use crate::{
     feed::{EventId, EventType},
     infra::Context,
     text::Reason,
-    web::{Code, Problem},
+    web::{Code, CreateKey, Problem},
 };
 
 /// With the size of a round, it bounds the connections and name lookups of a worker.
@@ -42,7 +43,7 @@ pub struct Endpoint {
 pub struct WithSecret {
     #[serde(flatten)]
     endpoint: Endpoint,
-    /// For your Standard Webhooks library. It is shown only this once.
+    /// For your Standard Webhooks library. No other route shows it.
     secret: String,
 }
 
@@ -63,6 +64,7 @@ pub async fn create(
     allowed: AllowedAddresses,
     staff: &Staff,
     new: NewEndpoint,
+    key: CreateKey,
 ) -> Result<WithSecret, Problem> {
     let url = allowed.parse(&new.url).map_err(|cause| Problem::invalid("url", cause))?;
     let types = new.event_types.map(|types| types.iter().map(|kind| kind.0).unique().collect_vec());
@@ -71,6 +73,12 @@ pub async fn create(
     }
     let (now, horizon) = (context.clock.now(), events::horizon(&context.db).await?);
     let mut tx = context.db.begin().await?;
+    let (id, values) = (EndpointId::random(), json!({"url": url.as_str(), "event_types": types}));
+    if let Some(earlier) = key.claim(&mut tx, id, values).await? {
+        // The caller never got the first answer, so it has not seen the secret.
+        let endpoint = get(&mut *tx, earlier).await?;
+        return Ok(WithSecret { endpoint, secret: secrets::current(&mut tx, earlier).await? });
+    }
     // So that two requests cannot both take the last place.
     sqlx::query!("LOCK webhook_endpoints IN SHARE UPDATE EXCLUSIVE MODE",)
         .execute(&mut *tx)
@@ -84,7 +92,7 @@ pub async fn create(
         r#"INSERT INTO webhook_endpoints (id, url, event_types, created_at, last_event_id)
          VALUES ($1, $2, $3, $4, $5)
          RETURNING id, url, event_types, enabled, last_event_id AS "last_event_id: EventId", failing_since, created_at"#,
-        EndpointId::random() as _,
+        id as _,
         url.as_str(),
         types as _,
         now,
@@ -106,7 +114,7 @@ pub async fn list(db: impl PgExecutor<'_>) -> sqlx::Result<Vec<Endpoint>> {
     ).fetch_all(db).await
 }
 
-pub async fn get(db: &PgPool, id: EndpointId) -> Result<Endpoint, Problem> {
+pub async fn get(db: impl PgExecutor<'_>, id: EndpointId) -> Result<Endpoint, Problem> {
     let endpoint = list(db).await?.into_iter().find(|endpoint| endpoint.id == id);
     endpoint.ok_or_else(|| Problem::not_found("webhook"))
 }

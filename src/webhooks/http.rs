@@ -16,7 +16,7 @@ use crate::{
     access::Operator,
     feed::EventId,
     infra::Context,
-    web::{Body, Cursor, Limit, OptionalReason, Page, Paging, Problem, Query, Routes},
+    web::{Body, Cursor, Limit, OptionalKey, OptionalReason, Page, Paging, Problem, Query, Routes},
 };
 
 const MAX_OVERLAP_SECONDS: u32 = 604_800;
@@ -35,15 +35,17 @@ pub fn routes(routes: &mut Routes) {
 }
 
 /// Add an endpoint that is sent events from now on
-#[utoipa::path(tag = "Events", security(("operator" = [])), request_body = NewEndpoint, responses((status = 201, body = WithSecret)))]
+#[utoipa::path(tag = "Events", security(("operator" = [])), params(OptionalKey), request_body = NewEndpoint, responses((status = 201, body = WithSecret)))]
 #[post("/v1/webhooks")]
 async fn create_webhook(
     Operator(staff): Operator,
     context: Data<Context>,
     allowed: Data<AllowedAddresses>,
+    key: OptionalKey,
     Body(new): Body<NewEndpoint>,
 ) -> Result<HttpResponse, Problem> {
-    Ok(HttpResponse::Created().json(endpoints::create(&context, **allowed, &staff, new).await?))
+    Ok(HttpResponse::Created()
+        .json(endpoints::create(&context, **allowed, &staff, new, key.of(staff.id)).await?))
 }
 
 /// List endpoints

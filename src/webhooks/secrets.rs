@@ -45,6 +45,15 @@ pub async fn renew(
     Ok(secret)
 }
 
+pub async fn current(db: &mut PgConnection, endpoint: EndpointId) -> sqlx::Result<String> {
+    sqlx::query_scalar!(
+        "SELECT secret FROM webhook_secrets WHERE endpoint_id = $1 AND expires_at IS NULL",
+        endpoint as _,
+    )
+    .fetch_one(db)
+    .await
+}
+
 pub async fn in_use(
     db: impl PgExecutor<'_>,
     endpoint: EndpointId,

@@ -26,6 +26,7 @@ mod pauses;
 mod restock;
 mod statement_files;
 mod streams;
+mod time;
 mod upgrade;
 mod wallets;
 mod webhooks;

@@ -37,7 +37,7 @@ use super::{
     queues::Queues,
 };
 use crate::{
-    infra::{Outage, amqp, postgres},
+    infra::{Outage, amqp, postgres, time},
     ledger::Locking,
 };
 
@@ -197,6 +197,7 @@ impl Session {
     }
 
     async fn settle_backlog(&mut self) -> anyhow::Result<()> {
+        time::ensure_current(&self.bids.context, Duration::ZERO).await?;
         let began = Instant::now();
         let placements: Vec<_> =
             self.backlog.iter().flat_map(|held| &held.group.bids).copied().collect();

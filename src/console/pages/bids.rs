@@ -38,7 +38,7 @@ pub fn funding(visit: &Visit, listing: &Listing, read: &[Bid]) -> Markup {
     html! {
         @match Curve::new(opened, counted, total).filter(|_| total > 0) {
             Some(curve) => {
-                (curve.draw(listing, visit.context.settings.time_zone))
+                (curve.draw(listing, visit.context.clock.calendar().zone_at(listing.created_at)))
                 @if is_sample {
                     small { "Its shape is estimated from " (show::number(MOST_BIDS_READ)) " bids, taken at random. Its end is exact." }
                 }

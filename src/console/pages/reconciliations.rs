@@ -20,7 +20,7 @@ use crate::{
         },
     },
     infra::redis::Redis,
-    web::{Empty, Paging, Problem},
+    web::{CreateKey, Empty, Paging, Problem},
 };
 
 const RECONCILE: Action = Action {
@@ -83,7 +83,13 @@ async fn show_run(_: Finance, visit: Visit, id: Path<RunId>) -> Result<Markup, P
 #[post("/reconciliations")]
 async fn reconcile(Finance(staff): Finance, visit: Visit, redis: Data<Redis>) -> HttpResponse {
     let operation = async |Empty {}| {
-        runs::run_and_keep(&visit.context, &redis, Cause::AskedBy((&staff).into())).await
+        runs::run_and_keep(
+            &visit.context,
+            &redis,
+            Cause::AskedBy((&staff).into()),
+            CreateKey::default(),
+        )
+        .await
     };
     visit.perform(&RECONCILE, operation).await
 }

@@ -1,6 +1,11 @@
 -- The ledger in hledger's journal format. No text of a user's is in it. Credits are positive, so
 -- that each account's balance is the one that Fullbook shows.
 COPY (
+    -- Calling `day_of` for each transfer would take longer than the rest of the export.
+    WITH starts AS (
+        SELECT array_agg(start_of_day(DATE '2000-01-01' + n) ORDER BY n)
+        FROM generate_series(0, (SELECT day_of(max(posted_at)) FROM transfers) - DATE '2000-01-01') n
+    )
     SELECT 'decimal-mark .'
     UNION ALL
     SELECT unnest(ARRAY['', '{first_day} opening balances'] || lines) FROM (
@@ -14,7 +19,7 @@ COPY (
     UNION ALL
     SELECT unnest(ARRAY[
         '',
-        concat_ws(' ', (posted_at AT TIME ZONE '{zone}')::date, '(trf_' || finance.hex(id) || ')', kind, coalesce(
+        concat_ws(' ', DATE '1999-12-31' + width_bucket(posted_at, (TABLE starts)), '(trf_' || finance.hex(id) || ')', kind, coalesce(
             'bid_' || finance.hex(listing_id) || finance.hex(bid_suffix),
             finance.source_id(kind::text, source_id),
             'lst_' || finance.hex(listing_id)

@@ -74,9 +74,7 @@ pub async fn start(
     let mut db = postgres::connect(context.settings.database_url.options().options(session))
         .await
         .map_err(Problem::unavailable)?;
-    // Both the zone's name and a `Day` can hold no quote.
-    let bounds = Bounds { period, zone: context.settings.time_zone.name() };
-    let copy = if name == JOURNAL { journal(bounds) } else { view(&mut db, name, bounds).await? };
+    let copy = if name == JOURNAL { journal(period) } else { view(&mut db, name, period).await? };
 
     let (pieces, received) = mpsc::channel(4);
     // The task owns the slot and the connection, so both are freed though the reader never returns.
@@ -110,23 +108,14 @@ async fn copy_out(
     Ok(piece.freeze())
 }
 
-#[derive(Clone, Copy)]
-struct Bounds {
-    period: Period,
-    zone: &'static str,
-}
-
-impl Bounds {
+/// Pieces of SQL. A `Day` can hold no quote.
+impl Period {
     fn start(self) -> String {
-        self.period.from.map_or("'-infinity'".into(), |day| {
-            format!("(SELECT end_of_day('{day}'::date - 1, '{}'))", self.zone)
-        })
+        self.from.map_or("'-infinity'".into(), |day| format!("(SELECT start_of_day('{day}'))"))
     }
 
     fn end(self) -> String {
-        self.period.to.map_or("'infinity'".into(), |day| {
-            format!("(SELECT end_of_day('{day}', '{}'))", self.zone)
-        })
+        self.to.map_or("'infinity'".into(), |day| format!("(SELECT end_of_day('{day}'))"))
     }
 
     fn condition(self, column: &Column) -> String {
@@ -135,8 +124,8 @@ impl Bounds {
             let day = |day: Option<Day>, open: &str| day.map_or(open.into(), |day| day.to_string());
             format!(
                 "{name} BETWEEN '{}' AND '{}'",
-                day(self.period.from, "-infinity"),
-                day(self.period.to, "infinity")
+                day(self.from, "-infinity"),
+                day(self.to, "infinity")
             )
         } else {
             format!("{name} >= {} AND {name} < {}", self.start(), self.end())
@@ -144,13 +133,12 @@ impl Bounds {
     }
 }
 
-fn journal(bounds: Bounds) -> String {
-    let first_day = bounds.period.from.map_or(String::new(), |day| day.to_string());
+fn journal(period: Period) -> String {
+    let first_day = period.from.map_or(String::new(), |day| day.to_string());
     format!(
         include_str!("journal.sql"),
-        start = bounds.start(),
-        end = bounds.end(),
-        zone = bounds.zone,
+        start = period.start(),
+        end = period.end(),
         first_day = first_day
     )
 }
@@ -182,7 +170,7 @@ impl Column {
 }
 
 /// A view's first date or time orders its rows, and is what a period goes by.
-async fn view(db: &mut PgConnection, name: &str, bounds: Bounds) -> Result<String, Problem> {
+async fn view(db: &mut PgConnection, name: &str, period: Period) -> Result<String, Problem> {
     let all = sqlx::query_as!(
         Column,
         r#"SELECT relname::text AS "view!", quote_ident(attname) AS "name!", typname::text AS "kind!"
@@ -200,9 +188,9 @@ async fn view(db: &mut PgConnection, name: &str, bounds: Bounds) -> Result<Strin
         ));
     };
     let time = columns.iter().find(|column| matches!(column.kind.as_str(), "date" | "timestamptz"));
-    let rest = match (time, bounds.period.from.or(bounds.period.to)) {
+    let rest = match (time, period.from.or(period.to)) {
         (Some(time), Some(_)) => {
-            format!("WHERE {} ORDER BY {}, 1", bounds.condition(time), time.name)
+            format!("WHERE {} ORDER BY {}, 1", period.condition(time), time.name)
         }
         (Some(time), None) => format!("ORDER BY {}, 1", time.name),
         (None, None) => "ORDER BY 1".into(),

@@ -37,7 +37,6 @@ pub async fn overdue_in_transit(
     let rows = sqlx::query_file!(
         "src/finance/reconcile/checks/in_transit.sql",
         i32::from(context.settings.in_transit_days),
-        context.settings.time_zone.name(),
         super::found::MOST_LISTED as i64,
     )
     .fetch_all(snapshot)

@@ -10,7 +10,7 @@ use super::{
 use crate::{
     access::Finance,
     infra::{Context, redis::Redis},
-    web::{Body, Empty, Page, Paging, Problem, Query, Routes},
+    web::{Body, Empty, OptionalKey, Page, Paging, Problem, Query, Routes},
 };
 
 pub fn routes(routes: &mut Routes) {
@@ -20,16 +20,19 @@ pub fn routes(routes: &mut Routes) {
 /// Reconcile now
 ///
 /// It reads all the books, and answers when it is done.
-#[utoipa::path(tag = "Finance", security(("finance" = [])), responses((status = 201, body = Report)))]
+#[utoipa::path(tag = "Finance", security(("finance" = [])), params(OptionalKey), responses((status = 201, body = Report)))]
 #[post("/v1/reconciliations")]
 async fn reconcile(
     Finance(staff): Finance,
     context: Data<Context>,
     redis: Data<Redis>,
+    key: OptionalKey,
     _: Body<Empty>,
 ) -> Result<HttpResponse, Problem> {
-    Ok(HttpResponse::Created()
-        .json(runs::run_and_keep(&context, &redis, Cause::AskedBy((&staff).into())).await?))
+    Ok(HttpResponse::Created().json(
+        runs::run_and_keep(&context, &redis, Cause::AskedBy((&staff).into()), key.of(staff.id))
+            .await?,
+    ))
 }
 
 /// List reconciliations, newest first

@@ -1,6 +1,7 @@
 //! Reconciliations that are kept: one each day by itself, and those that finance asks for.
 
 use serde::Serialize;
+use serde_json::json;
 use sqlx::{PgConnection, types::Json};
 use utoipa::ToSchema;
 
@@ -11,7 +12,7 @@ use crate::{
     events::{self, Event},
     ids::long_id,
     infra::{Context, postgres, redis::Redis},
-    web::{Cursor, Page, Paging, Problem},
+    web::{CreateKey, Cursor, Page, Paging, Problem},
 };
 
 long_id!(RunId, "rec");
@@ -39,10 +40,18 @@ pub async fn run_and_keep(
     context: &Context,
     redis: &Redis,
     cause: Cause<'_>,
+    key: CreateKey,
 ) -> Result<Report, Problem> {
-    let _lock = lock_runs(context).await?;
+    let mut lock = lock_runs(context).await?;
+    if let Some(earlier) = key.earlier(&mut lock, json!({})).await? {
+        return get(context, earlier).await;
+    }
     let report = super::run(context, redis).await?;
-    keep(context, &report, cause).await?;
+    let mut tx = context.db.begin().await?;
+    // Under the lock, no other request can have claimed it meanwhile.
+    key.claim(&mut tx, report.id, json!({})).await?;
+    store(&mut tx, &report, cause).await?;
+    tx.commit().await?;
     Ok(report)
 }
 
@@ -58,12 +67,17 @@ async fn lock_runs(context: &Context) -> Result<PgConnection, Problem> {
 }
 
 pub async fn keep(context: &Context, report: &Report, cause: Cause<'_>) -> sqlx::Result<()> {
-    let Report { id, ran_at, clean, break_count, .. } = *report;
     let mut tx = context.db.begin().await?;
+    store(&mut tx, report, cause).await?;
+    tx.commit().await
+}
+
+async fn store(tx: &mut PgConnection, report: &Report, cause: Cause<'_>) -> sqlx::Result<()> {
+    let Report { id, ran_at, clean, break_count, .. } = *report;
     let daily_for = match cause {
         Cause::Daily(day) => Some(day),
         Cause::AskedBy(actor) => {
-            audit::record(&mut tx, actor, "reconciliation.run", id, None, ran_at).await?;
+            audit::record(tx, actor, "reconciliation.run", id, None, ran_at).await?;
             None
         }
     };
@@ -81,10 +95,9 @@ pub async fn keep(context: &Context, report: &Report, cause: Cause<'_>) -> sqlx:
     .await?;
     if break_count > 0 {
         let summary = Summary { id, ran_at, daily_for, clean, break_count };
-        events::record(&mut tx, &[Event::new("reconciliation.breaks_found", &summary)], ran_at)
-            .await?;
+        events::record(tx, &[Event::new("reconciliation.breaks_found", &summary)], ran_at).await?;
     }
-    tx.commit().await
+    Ok(())
 }
 
 /// Reconciles, unless today has had its run.

@@ -11,7 +11,7 @@ use sqlx::PgConnection;
 
 use crate::{
     ids::PartyId,
-    infra::{Context, postgres::column},
+    infra::postgres::column,
     ledger::WalletKey,
     money::{Currency, Minor},
 };
@@ -23,7 +23,6 @@ impl Funds {
     /// Money from before `due_on` counts from `due_on`. The wallets are not locked.
     pub async fn read(
         db: &mut PgConnection,
-        context: &Context,
         wallets: Vec<WalletKey>,
         due_on: NaiveDate,
         today: NaiveDate,
@@ -40,17 +39,16 @@ impl Funds {
                                WHEN 'deposit' THEN (SELECT booked_on FROM deposits WHERE id = source_id)
                                WHEN 'repayment_reversal' THEN (SELECT value_date FROM repayments WHERE id = source_id)
                            END,
-                           (posted_at AT TIME ZONE $5)::date
+                           day_of(posted_at)
                        )) AS day, least(sum(amount), 9e18)::bigint AS came_in
                    FROM wallet_transfers(k.party_id, k.currency)
-                   WHERE $3::date < $4::date AND credit = 'available' AND posted_at >= end_of_day($3, $5) GROUP BY 1
+                   WHERE $3::date < $4::date AND credit = 'available' AND posted_at >= (SELECT end_of_day($3)) GROUP BY 1
                ) credits ON day > $3
                ORDER BY day DESC"#,
             column(&wallets, |wallet| wallet.0) as _,
             column(&wallets, |wallet| wallet.1) as _,
             due_on,
             today,
-            context.settings.time_zone.name()
         )
         .fetch_all(db)
         .await?;

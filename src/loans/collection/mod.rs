@@ -3,8 +3,6 @@
 
 mod funds;
 
-use std::time::Duration;
-
 use chrono::NaiveDate;
 use sqlx::{PgConnection, PgExecutor};
 
@@ -16,21 +14,16 @@ use super::{
 };
 use crate::{
     ids::ListingId,
-    infra::{Context, Tasks, postgres::column},
+    infra::{Context, postgres::column},
     ledger::WalletKey,
     listings::Collection,
     money::Minor,
     web::Problem,
 };
 
-const LOOK_EVERY: Duration = Duration::from_millis(500);
 const LOANS_AT_ONCE: i64 = 100;
 /// A transaction takes loans until they have this many investors, whose bids wait for it.
 const INVESTORS_AT_ONCE: i32 = 2_000;
-
-pub fn spawn(tasks: &Tasks, context: &Context) {
-    tasks.every("collect loans", LOOK_EVERY, context, run);
-}
 
 /// Does all that is due today. Collection comes first, so an instalment that the wallet could pay
 /// on its day is never announced as missed, however late this runs.
@@ -107,8 +100,7 @@ async fn collect(
     let mut tx = context.db.begin().await?;
     let mut loans = loan::lock(&mut tx, ids).await?;
     loans.retain(is_owed);
-    let mut funds =
-        Funds::read(&mut tx, context, column(&loans, Loan::wallet), due_on, today).await?;
+    let mut funds = Funds::read(&mut tx, column(&loans, Loan::wallet), due_on, today).await?;
     for loan in &mut loans {
         while let Some(since) = funds.oldest(loan.wallet()).filter(|_| is_owed(loan)) {
             let day = since.max(loan.state.day);

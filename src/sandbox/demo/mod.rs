@@ -17,10 +17,10 @@ use tokio::signal::unix::{SignalKind, signal};
 use self::{keep::Market, platform::Platform, rush::Rush};
 use super::{Servers, random_password};
 use crate::{
-    app::Node,
+    app::{self, Node},
     clock::Clock,
     finance::reconcile,
-    infra::{NodeSettings, Settings, postgres},
+    infra::{NodeSettings, Settings, schema},
 };
 
 /// The demo's clock starts this long ago, so that the loan's year is over by today.
@@ -104,7 +104,11 @@ impl Demo {
             format!("--token-secret={}", random_password()),
         ])?;
         node_settings.example_investor = self.keep.then(Default::default);
-        postgres::migrate(&settings).await?;
+        if self.keep {
+            app::migrate_as_sandbox(&settings).await?;
+        } else {
+            schema::migrate(&settings).await?;
+        }
         Node::start(settings, node_settings, clock.clone()).await
     }
 }

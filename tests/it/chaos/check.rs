@@ -29,7 +29,7 @@ use super::{
 const EXAMPLES: usize = 3;
 
 /// Each query selects what breaks a promise.
-const BOOKS: [(&str, &str); 5] = [
+const BOOKS: [(&str, &str); 7] = [
     (
         "overfunded, or raised is not the sum of the bids",
         "SELECT l.id::text FROM listings l LEFT JOIN bids b ON b.listing_id = l.id AND b.status IN ('accepted', 'invested')
@@ -50,6 +50,15 @@ const BOOKS: [(&str, &str); 5] = [
         "a hold is left on a listing that has ended",
         "SELECT DISTINCT l.id::text FROM listings l JOIN bids b ON b.listing_id = l.id
          WHERE b.status = 'accepted' AND l.status NOT IN ('open', 'funded')",
+    ),
+    (
+        "a transfer or an event is dated in the future, or before the run",
+        "SELECT time::text FROM (SELECT posted_at FROM transfers UNION ALL SELECT at FROM events) times (time)
+         WHERE time NOT BETWEEN now() - interval '30 days' AND clock_timestamp()",
+    ),
+    (
+        "a day was closed at another hour than midnight in UTC",
+        "SELECT day::text FROM closed_days WHERE ends_at <> (day + 1)::timestamp AT TIME ZONE 'UTC'",
     ),
     ("a message was parked", "SELECT cause FROM parked_messages"),
 ];

@@ -14,6 +14,7 @@ use super::{
 use crate::faults::rig::{
     Proxy, Way,
     outage::{self, Snapshot},
+    wrong_clock,
 };
 
 /// Long enough for bids to pile up behind a frozen part.
@@ -31,6 +32,10 @@ pub enum Fault {
     CutOneLink,
     /// A node's open connections fall silent for good
     LoseConnections,
+    /// A node restarts with a clock that is a year off, and keeps it
+    WrongClock,
+    /// A node restarts with another time zone, keeps it, and closes a day
+    WrongTimeZone,
     /// A node is started on a copy of the database, with the same Redis, RabbitMQ and namespace
     StartCopy,
     FullRedis,
@@ -96,6 +101,12 @@ impl Fault {
                 assert!(node.terminate().await.success());
                 node.spawn();
             }
+            Self::WrongClock => {
+                let offset = ["+365d", "+365d", "-365d"][variant % 3];
+                mistakes::restart_with(node, wrong_clock(offset), length).await;
+                return format!("node {index}, {offset}");
+            }
+            Self::WrongTimeZone => mistakes::close_a_day_in_another_zone(node, length).await,
             Self::FreezeNode => freeze_for(node.pid(), length).await,
             Self::CutOffNode => {
                 node.proxies().into_iter().for_each(Proxy::stall);

@@ -2,13 +2,14 @@
 
 use std::{fs, time::Duration};
 
+use chrono::{TimeDelta, Utc};
 use futures_util::future::join_all;
 use itertools::Itertools;
 use sqlx::{AssertSqlSafe, Connection, PgConnection};
 use tokio::time::{sleep, timeout};
 
 use super::{market::Investor, stage::Stage};
-use crate::faults::rig::{outage, refusal_to_serve};
+use crate::faults::rig::{NodeProcess, outage, refusal_to_serve};
 
 /// Requests that the greedy caller keeps open on each node.
 const GREEDY_REQUESTS: usize = 32;
@@ -16,6 +17,23 @@ const GREEDY_REQUESTS: usize = 32;
 pub async fn start_a_copy(stage: &Stage) {
     let said = refusal_to_serve(&stage.world, &[("DATABASE_URL", &stage.copy_url)]).await;
     assert!(said.contains("nodes of another database"), "{said}");
+}
+
+pub async fn restart_with(
+    node: &mut NodeProcess,
+    env: impl IntoIterator<Item = (&str, String)>,
+    length: Duration,
+) {
+    assert!(node.terminate().await.success());
+    node.command.envs(env);
+    node.restart().await;
+    sleep(length).await;
+}
+
+pub async fn close_a_day_in_another_zone(node: &mut NodeProcess, length: Duration) {
+    restart_with(node, [("FULLBOOK_TIME_ZONE", "Asia/Tokyo".into())], length).await;
+    let yesterday = (Utc::now() - TimeDelta::days(1)).date_naive();
+    node.post(&format!("/v1/days/{yesterday}/close"), &node.keys.finance).await.expect(200);
 }
 
 pub async fn fill_redis(stage: &Stage, length: Duration) {

@@ -29,6 +29,7 @@ impl Stage {
         let rabbitmq = rabbitmq.join().unwrap().unwrap();
         let mut world = world_on(&postgres, redis.servers[0].url(), rabbitmq.url(), binary).await;
         redis.serve(&mut world);
+        world.execute("SELECT set_first_time_zone('UTC')").await;
         let mut nodes = std::array::from_fn(|_| NodeProcess::prepare(&world, binary, Some(&redis)));
         for node in &mut nodes {
             node.restart().await;

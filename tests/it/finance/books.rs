@@ -13,8 +13,8 @@ async fn balances_as_of_a_day_go_by_the_business_time_zone() {
         clock.advance(time.parse::<fullbook::clock::DateTime>().unwrap() - clock.now());
         world.deposit(&party, amount, "EUR").await.expect(201);
     }
-    // From the transfers, from totals that were kept for another zone, and from its own.
-    for context in [None, Some(&world.context), Some(&world.nodes[0].services.context)] {
+    // From the transfers, and from totals kept by a process that was given no zone.
+    for context in [None, Some(&world.context)] {
         if let Some(context) = context {
             totals::bring_up_to_date(context.clone()).await.unwrap();
         }

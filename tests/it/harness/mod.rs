@@ -13,7 +13,7 @@ pub use browser::Browser;
 pub use client::{Client, Keys, Party, Reply, Request, random_text};
 pub use loans::Loan;
 pub use receiver::Receiver;
-pub use released::released_file;
+pub use released::{released_database, released_file};
 pub use world::{TOKEN_SECRET, World, servers};
 
 /// Polls until `check` gives a value. The limit is generous: speed is the benchmark's business.

@@ -1,6 +1,6 @@
 //! The books that release 0.1.0 wrote. `tests/it/upgrade/0.1.0/README.md` says what they hold.
 
-use fullbook::infra::postgres;
+use fullbook::infra::{schema, time};
 use sqlx::{AssertSqlSafe, Connection, PgConnection};
 
 use super::{Party, World, servers, world::settings_for};
@@ -42,10 +42,11 @@ impl World {
         run(&url, sql).await;
         let zone = "Europe/Amsterdam".to_owned();
         let env = [("DATABASE_URL", url.clone()), ("FULLBOOK_TIME_ZONE", zone.clone())];
-        postgres::migrate(&settings_for(&env)).await.unwrap();
+        schema::migrate(&settings_for(&env)).await.unwrap();
         let mut world = Self::on(url, servers().redis.url(), servers().rabbitmq.url()).await;
         world.set("FULLBOOK_TIME_ZONE", zone);
         world.move_to("2026-06-15T10:00:00Z");
+        time::read(&world.context, <_>::default()).await.unwrap();
         world
     }
 

@@ -7,7 +7,7 @@ use fullbook::{
     clock::Clock,
     feed::EventType,
     finance::reconcile::{self, BreakKind},
-    infra::{Context, NodeSettings, Settings, postgres, redis::Redis},
+    infra::{Context, NodeSettings, Settings, redis::Redis, schema},
     sandbox::Servers,
 };
 use sqlx::{AssertSqlSafe, Connection, PgConnection, PgPool};
@@ -215,7 +215,7 @@ async fn clone_template(name: &str) {
     };
     let migrate = async || {
         run("CREATE DATABASE migrated".into()).await;
-        postgres::migrate(&parse(&[("DATABASE_URL", server.url_for("migrated"))], &[]).settings)
+        schema::migrate(&parse(&[("DATABASE_URL", server.url_for("migrated"))], &[]).settings)
             .await
             .unwrap();
     };

@@ -1,5 +1,7 @@
 //! Books that release 0.1.0 wrote open whole. `0.1.0/README.md` says what they hold.
 
+mod later_releases;
+
 use itertools::Itertools;
 use serde_json::{Map, Value};
 

@@ -3,9 +3,10 @@ WITH quarters AS (
         currency, debit, credit, sum(amount) AS amount
     FROM transfers GROUP BY 1, 2, 3, 4, 5
 ),
+days_of_quarters AS MATERIALIZED (SELECT quarter, day_of(quarter) AS day FROM quarters GROUP BY 1),
 days AS (
-    SELECT (quarter AT TIME ZONE (SELECT time_zone FROM totals_mark))::date AS day, currency, debit, credit, sum(amount) AS amount
-    FROM quarters WHERE is_counted GROUP BY 1, 2, 3, 4
+    SELECT day, currency, debit, credit, sum(amount) AS amount
+    FROM quarters JOIN days_of_quarters USING (quarter) WHERE is_counted GROUP BY 1, 2, 3, 4
 ),
 -- Each closed day's end takes its place among the quarters, so that one running sum serves all.
 timeline (at, day, currency, account, debits, credits, kept_debits, kept_credits) AS (

@@ -3,6 +3,7 @@
 mod backup;
 mod broker;
 mod checkpoint;
+mod clock;
 mod node;
 pub mod outage;
 mod proxy;
@@ -16,6 +17,7 @@ pub use self::{
     backup::{copy_database, postgres_tool},
     broker::{ACK, Broker, PUBLISH},
     checkpoint::Checkpoint,
+    clock::wrong_clock,
     node::{BINARY, NodeProcess},
     proxy::{Proxy, Way},
     sentinel::Replicated,

@@ -1,33 +1,8 @@
-//! The time that business rules go by. It is injected, so that a test or the demo can move a loan
-//! through its years. Timeouts do not use it.
+//! Times and days as callers write them.
 
-use std::sync::{
-    Arc,
-    atomic::{AtomicI64, Ordering},
-};
+use chrono::{Datelike, NaiveDate, SubsecRound};
 
-use chrono::{Datelike, NaiveDate, SubsecRound, TimeDelta, Utc};
-
-/// Keeps the name of what it stands for, because that is how OpenAPI recognises a time.
-pub type DateTime = chrono::DateTime<Utc>;
-
-/// The system's time, plus however far the clock was moved. Clones move together.
-#[derive(Clone, Debug, Default)]
-pub struct Clock {
-    ahead_micros: Arc<AtomicI64>,
-}
-
-impl Clock {
-    /// Cut to microseconds, as Postgres stores it.
-    pub fn now(&self) -> DateTime {
-        let ahead = TimeDelta::microseconds(self.ahead_micros.load(Ordering::Relaxed));
-        (Utc::now() + ahead).trunc_subsecs(6)
-    }
-
-    pub fn advance(&self, by: TimeDelta) {
-        self.ahead_micros.fetch_add(by.num_microseconds().unwrap_or(0), Ordering::Relaxed);
-    }
-}
+use super::DateTime;
 
 /// A time that a caller sent: RFC 3339, in a year that Postgres and date arithmetic can hold.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, utoipa::ToSchema)]
