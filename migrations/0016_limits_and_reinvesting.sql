@@ -24,6 +24,48 @@ ALTER TABLE autoinvest_rules ADD planned bigint NOT NULL DEFAULT 0, SET (fillfac
 UPDATE autoinvest_rules r SET planned = o.amount
 FROM (SELECT rule_id, sum(amount) AS amount FROM autoinvest_orders GROUP BY rule_id) o WHERE r.id = o.rule_id;
 
+-- A cap on what a rule has outstanding. Unlike `max_total`, repayments make room under it.
+ALTER TABLE autoinvest_rules ADD max_outstanding bigint;
+
+-- A rule's bid on a listing that has been paid out, once its row in `autoinvest_orders` is gone.
+CREATE TABLE autoinvest_loans (
+    rule_id uuid NOT NULL REFERENCES autoinvest_rules ON DELETE CASCADE,
+    listing_id bigint NOT NULL,
+    amount bigint NOT NULL,
+    PRIMARY KEY (rule_id, listing_id)
+);
+
+-- Release 0.1.0 kept only each rule's sum. An automatic bid is known by its id, which is derived as in
+-- `BidId::derive`. It goes to the investor's oldest rule that existed then and has lent anything.
+INSERT INTO autoinvest_loans
+SELECT DISTINCT ON (b.listing_id, b.suffix) r.id, b.listing_id, b.amount
+FROM autoinvest_rules r JOIN investments i USING (investor_id) JOIN bids b ON b.listing_id = i.listing_id
+    AND b.suffix = ('x' || encode(substr(sha256(
+        int4send(8) || int8send(i.listing_id) || int4send(8) || int8send(i.investor_id)
+        || int4send(11) || convert_to(E'auto\ninvest', 'UTF8')
+    ), 9, 8), 'hex'))::bit(64)::bigint
+WHERE r.lent > 0 AND b.status = 'invested' AND b.currency = r.currency AND b.created_at >= r.created_at
+    AND NOT EXISTS (SELECT FROM autoinvest_orders WHERE listing_id = i.listing_id AND investor_id = i.investor_id)
+ORDER BY b.listing_id, b.suffix, r.created_at, r.id;
+
+-- What `max_outstanding` caps: the rule's live bids, less the principal that has come back or been written off.
+-- If the investor also bid on a loan by hand, the rule has its share of what is outstanding, rounded up.
+CREATE FUNCTION autoinvest_outstanding(r autoinvest_rules) RETURNS bigint STABLE
+    RETURN (
+        SELECT coalesce(sum(coalesce((
+            SELECT CASE
+                WHEN principal_received = principal THEN 0
+                WHEN (SELECT written_off_at FROM loans WHERE listing_id = bid.listing_id) IS NOT NULL THEN 0
+                ELSE div(bid.amount::numeric * (principal - principal_received) + principal - 1, principal)
+            END
+            FROM investments WHERE listing_id = bid.listing_id AND investor_id = (r).investor_id
+        ), bid.amount)), 0)
+        FROM (
+            SELECT listing_id, amount FROM autoinvest_live_bids WHERE rule_id = (r).id
+            UNION ALL SELECT listing_id, amount FROM autoinvest_loans WHERE rule_id = (r).id
+        ) bid
+    );
+
 -- Whether the rule wants the listing, leaving aside whether it can pay.
 CREATE FUNCTION autoinvest_matches(r autoinvest_rules, l listings) RETURNS boolean IMMUTABLE
     RETURN (r).currency = (l).currency AND (r).active_since <= (l).opens_at
@@ -32,8 +74,8 @@ CREATE FUNCTION autoinvest_matches(r autoinvest_rules, l listings) RETURNS boole
             OR (l).amount - (l).raised < (r).min_remaining OR (l).amount - (l).raised > (r).max_remaining) IS NOT TRUE
         AND ((r).grades = '{}' OR (l).grade = ANY((r).grades));
 
--- The most that the rule's wallet, cash reserve and `max_total` let it bid now. `lent + planned` is never
--- less than its total, so its bids are counted only once it is near the cap.
+-- The most that the rule's wallet, cash reserve and caps let it bid now. `lent + planned` is never less than
+-- what either cap counts, so the rule's bids are read only once that sum is near a cap.
 CREATE FUNCTION autoinvest_affordable(r autoinvest_rules) RETURNS bigint STABLE
     RETURN least(
         (r).amount_per_listing,
@@ -42,5 +84,7 @@ CREATE FUNCTION autoinvest_affordable(r autoinvest_rules) RETURNS bigint STABLE
                WHERE investor_id = (r).investor_id AND currency = (r).currency)
             - (r).cash_reserve,
         CASE WHEN (r).lent + (r).planned + (r).amount_per_listing > (r).max_total
-            THEN (r).max_total - autoinvest_total(r) END
+            THEN (r).max_total - autoinvest_total(r) END,
+        CASE WHEN (r).lent + (r).planned + (r).amount_per_listing > (r).max_outstanding
+            THEN (r).max_outstanding - autoinvest_outstanding(r) END
     );

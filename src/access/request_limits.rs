@@ -56,6 +56,8 @@ impl RequestLimits {
         } else {
             return Ok(place.acquire().await);
         };
+        // Lets actix take in the body first. It closes a connection that is answered before that.
+        tokio::task::yield_now().await;
         Err(Problem::new(Code::RateLimited, detail))
     }
 }

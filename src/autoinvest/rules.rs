@@ -24,6 +24,7 @@ pub struct Rule {
     pub investor_id: PartyId,
     terms: Terms,
     total: Minor,
+    outstanding: Minor,
     active_since: Option<DateTime>,
     created_at: DateTime,
 }
@@ -38,6 +39,8 @@ pub struct RuleView {
     terms: TermsView,
     /// Its pending, accepted and invested bids together: what `max_total` caps.
     total: Money,
+    /// `total` less the principal that was repaid or written off: what `max_outstanding` caps.
+    outstanding: Money,
     created_at: DateTime,
 }
 
@@ -56,6 +59,7 @@ impl From<Rule> for RuleView {
             status: rule.active_since.map_or(RuleStatus::Paused, |_| RuleStatus::Active),
             terms: rule.terms.view(),
             total: rule.terms.currency.money(rule.total),
+            outstanding: rule.terms.currency.money(rule.outstanding),
             created_at: rule.created_at,
         }
     }
@@ -104,7 +108,8 @@ async fn find(
     sqlx::query!(
         r#"SELECT id, investor_id, active_since, created_at, currency, amount_per_listing, min_rate, max_rate,
                min_term_months, max_term_months, grades AS "grades: Vec<Grade>", min_remaining, max_remaining,
-               max_total, cash_reserve, autoinvest_total(r) AS "total!"
+               max_total, max_outstanding, cash_reserve, autoinvest_total(r) AS "total!",
+               autoinvest_outstanding(r) AS "outstanding!"
            FROM autoinvest_rules r WHERE id = $1 OR investor_id = $2 ORDER BY created_at, id"#,
         id as _,
         investor as _,
@@ -123,9 +128,11 @@ async fn find(
             min_remaining: row.min_remaining,
             max_remaining: row.max_remaining,
             max_total: row.max_total,
+            max_outstanding: row.max_outstanding,
             cash_reserve: row.cash_reserve,
         },
         total: row.total,
+        outstanding: row.outstanding,
         active_since: row.active_since,
         created_at: row.created_at,
     })
@@ -203,11 +210,11 @@ async fn save(
     sqlx::query!(
         "INSERT INTO autoinvest_rules (id, investor_id, created_at, active_since, currency,
              amount_per_listing, min_rate, max_rate, min_term_months, max_term_months, grades, min_remaining,
-             max_remaining, max_total, cash_reserve)
-         VALUES ($1, $2, $3, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14)
+             max_remaining, max_total, cash_reserve, max_outstanding)
+         VALUES ($1, $2, $3, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15)
          ON CONFLICT (id) DO UPDATE SET (amount_per_listing, min_rate, max_rate, min_term_months,
-             max_term_months, grades, min_remaining, max_remaining, max_total, cash_reserve)
-             = ($5, $6, $7, $8, $9, $10, $11, $12, $13, $14)",
+             max_term_months, grades, min_remaining, max_remaining, max_total, cash_reserve, max_outstanding)
+             = ($5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15)",
         id as _,
         investor as _,
         now,
@@ -222,6 +229,7 @@ async fn save(
         terms.max_remaining,
         terms.max_total,
         terms.cash_reserve,
+        terms.max_outstanding,
     )
     .execute(&mut *tx)
     .await?;

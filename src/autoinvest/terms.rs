@@ -32,8 +32,10 @@ pub struct NewRule {
     /// Of the listing, when the rule's turn comes.
     min_remaining: Option<Amount>,
     max_remaining: Option<Amount>,
-    /// A cap on its accepted and invested bids together.
+    /// A cap on all that it ever lends. Repayments make no room under it.
     max_total: Option<Amount>,
+    /// A cap on its bids and the principal that is still out. Repaid principal is lent again.
+    max_outstanding: Option<Amount>,
     /// It makes no bid that would leave less than this available. Nothing by default.
     cash_reserve: Option<Amount>,
 }
@@ -53,6 +55,7 @@ pub struct Terms {
     pub min_remaining: Option<Minor>,
     pub max_remaining: Option<Minor>,
     pub max_total: Option<Minor>,
+    pub max_outstanding: Option<Minor>,
     pub cash_reserve: Minor,
 }
 
@@ -69,6 +72,7 @@ pub struct TermsView {
     min_remaining: Option<Money>,
     max_remaining: Option<Money>,
     max_total: Option<Money>,
+    max_outstanding: Option<Money>,
     cash_reserve: Money,
 }
 
@@ -92,6 +96,7 @@ impl NewRule {
             min_remaining: threshold("min_remaining", self.min_remaining)?,
             max_remaining: threshold("max_remaining", self.max_remaining)?,
             max_total: threshold("max_total", self.max_total)?,
+            max_outstanding: threshold("max_outstanding", self.max_outstanding)?,
             cash_reserve: threshold("cash_reserve", self.cash_reserve)?.unwrap_or(0),
         };
         if terms.grades.len() > MAX_CHOICES {
@@ -105,10 +110,9 @@ impl NewRule {
         in_order(shortest, longest)?;
         in_order(("min_rate", terms.min_rate), ("max_rate", terms.max_rate))?;
         in_order(("min_remaining", terms.min_remaining), ("max_remaining", terms.max_remaining))?;
-        in_order(
-            ("amount_per_listing", Some(terms.amount_per_listing)),
-            ("max_total", terms.max_total),
-        )?;
+        for cap in [("max_total", terms.max_total), ("max_outstanding", terms.max_outstanding)] {
+            in_order(("amount_per_listing", Some(terms.amount_per_listing)), cap)?;
+        }
         Ok(terms)
     }
 }
@@ -141,6 +145,7 @@ impl Terms {
             min_remaining: self.min_remaining.map(money),
             max_remaining: self.max_remaining.map(money),
             max_total: self.max_total.map(money),
+            max_outstanding: self.max_outstanding.map(money),
             cash_reserve: money(self.cash_reserve),
         }
     }

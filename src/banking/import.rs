@@ -120,7 +120,8 @@ pub async fn import(
         lines::insert(&mut tx, lines).await?;
     }
     let outcomes = outcomes(new, &booking);
-    for (account, currency) in stored.iter().map(|(row, _)| (row.account, row.currency)).unique() {
+    let accounts = stored.iter().map(|(row, _)| (row.account, row.currency)).unique().collect_vec();
+    for (account, currency) in accounts {
         opening_balance::update(&mut tx, account, currency, &mut booking).await?;
     }
     let statement_ids = stored.iter().map(|(row, _)| row.id).collect_vec();
@@ -146,7 +147,8 @@ async fn new_lines<'a>(
     statements: &[(StoredStatement, &'a Statement)],
 ) -> Result<Vec<NewLine<'a>>, Problem> {
     let lines = statements.iter().flat_map(|(_, statement)| &statement.lines);
-    let stored = duplicates::load(tx, lines.map(|line| (line.amount, line.booked_on))).await?;
+    let payments = lines.map(|line| (line.amount, line.booked_on)).collect_vec();
+    let stored = duplicates::load(tx, payments.into_iter()).await?;
     let (mut known, mut all) = (KnownLines::new(stored), Vec::new());
     for (count, &(row, statement)) in (1..).zip(statements) {
         let payments = statement.lines.iter().filter(|line| line.amount != 0);

@@ -23,7 +23,7 @@ use super::{
 use crate::{
     access::Finance,
     infra::Context,
-    web::{Code, Problem, Routes, parse_query},
+    web::{Code, Problem, Routes, off_thread, parse_query},
 };
 
 /// Each upload can take several hundred MB until it is answered.
@@ -130,8 +130,8 @@ async fn import_statement(
     payload: Payload,
 ) -> Result<HttpResponse, Problem> {
     let (file, turn) = uploaded(&context, &request, payload).await?;
-    let report = import::import(&context, (&staff).into(), &file).await?;
-    drop(file);
+    let import = async move { import::import(&context, (&staff).into(), &file).await };
+    let report = off_thread(import).await?;
     respond(turn, || report).await
 }
 

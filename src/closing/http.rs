@@ -10,7 +10,7 @@ use crate::{
     ids::ListingId,
     infra::Context,
     listings::ListingView,
-    web::{Body, Code, OptionalReason, Problem, Routes},
+    web::{Body, Code, OptionalReason, Problem, Routes, off_thread},
 };
 
 pub fn routes(routes: &mut Routes) {
@@ -29,17 +29,18 @@ async fn cancel_listing(
     id: Path<ListingId>,
     Body(body): Body<OptionalReason>,
 ) -> Result<Json<ListingView>, Problem> {
-    let by = match &caller {
-        Caller::Party(party) => Canceller::Borrower(party.id),
-        Caller::Staff(staff) if staff.role == Role::Operator => Canceller::Operator(staff),
-        Caller::Staff(_) => {
-            return Err(Problem::new(
-                Code::Forbidden,
-                "This needs a party token or an operator key.",
-            ));
-        }
-    };
-    Ok(Json(ListingView::in_full(&cancel(&context, &bids, by, *id, body.reason.as_ref()).await?)))
+    let listing = off_thread(async move {
+        let by = match &caller {
+            Caller::Party(party) => Canceller::Borrower(party.id),
+            Caller::Staff(staff) if staff.role == Role::Operator => Canceller::Operator(staff),
+            Caller::Staff(_) => {
+                let detail = "This needs a party token or an operator key.";
+                return Err(Problem::new(Code::Forbidden, detail));
+            }
+        };
+        cancel(&context, &bids, by, *id, body.reason.as_ref()).await
+    });
+    Ok(Json(ListingView::in_full(&listing.await?)))
 }
 
 /// Disburse a funded listing
@@ -55,7 +56,9 @@ async fn disburse_listing(
     id: Path<ListingId>,
     Body(body): Body<OptionalReason>,
 ) -> Result<Json<ListingView>, Problem> {
-    Ok(Json(ListingView::in_full(
-        &disburse(&context, &bids, &staff, *id, body.reason.as_ref()).await?,
-    )))
+    let listing =
+        off_thread(
+            async move { disburse(&context, &bids, &staff, *id, body.reason.as_ref()).await },
+        );
+    Ok(Json(ListingView::in_full(&listing.await?)))
 }

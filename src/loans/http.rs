@@ -28,6 +28,7 @@ use crate::{
     wallets::withdrawals::{self, NewWithdrawal, Withdrawal},
     web::{
         Body, Code, Cursor, IdempotencyKey, Page, Paging, Problem, Query, RequiredReason, Routes,
+        off_thread,
     },
 };
 
@@ -138,18 +139,20 @@ async fn repay_loan(
     key: IdempotencyKey,
     Body(new): Body<NewRepayment>,
 ) -> Result<HttpResponse, Problem> {
-    let request = match &caller {
-        Caller::Party(borrower) => PaymentRequest::Repay(borrower.id),
-        Caller::Staff(staff) if staff.role == Role::Finance => PaymentRequest::RepayFor(staff),
-        _ => {
-            return Err(Problem::new(
-                Code::Forbidden,
-                "This takes the borrower's token or a finance key.",
-            ));
-        }
-    };
-    Ok(HttpResponse::Created()
-        .json(repayments::pay(&context, request, *id, key.as_str(), new).await?))
+    let repayment = off_thread(async move {
+        let request = match &caller {
+            Caller::Party(borrower) => PaymentRequest::Repay(borrower.id),
+            Caller::Staff(staff) if staff.role == Role::Finance => PaymentRequest::RepayFor(staff),
+            _ => {
+                return Err(Problem::new(
+                    Code::Forbidden,
+                    "This takes the borrower's token or a finance key.",
+                ));
+            }
+        };
+        repayments::pay(&context, request, *id, key.as_str(), new).await
+    });
+    Ok(HttpResponse::Created().json(repayment.await?))
 }
 
 /// Reverse a loan's latest standing repayment
@@ -163,7 +166,9 @@ async fn reverse_repayment(
     id: Path<RepaymentId>,
     Body(body): Body<RequiredReason>,
 ) -> Result<Json<RepaymentView>, Problem> {
-    Ok(Json(reversals::reverse(&context, &staff, *id, &body.reason).await?))
+    let reversed =
+        off_thread(async move { reversals::reverse(&context, &staff, *id, &body.reason).await });
+    Ok(Json(reversed.await?))
 }
 
 #[derive(Deserialize, IntoParams)]
@@ -199,15 +204,11 @@ async fn pay_off_loan(
     key: IdempotencyKey,
     Body(new): Body<PaymentAmount>,
 ) -> Result<HttpResponse, Problem> {
-    let repayment = repayments::pay(
-        &context,
-        PaymentRequest::PayOff(borrower.id),
-        *id,
-        key.as_str(),
-        new.into(),
-    )
-    .await?;
-    Ok(HttpResponse::Created().json(repayment))
+    let repayment = off_thread(async move {
+        let request = PaymentRequest::PayOff(borrower.id);
+        repayments::pay(&context, request, *id, key.as_str(), new.into()).await
+    });
+    Ok(HttpResponse::Created().json(repayment.await?))
 }
 
 /// Give a loan a new plan
@@ -247,9 +248,9 @@ async fn write_off_loan(
     id: Path<ListingId>,
     Body(body): Body<RequiredReason>,
 ) -> Result<Json<ListingView>, Problem> {
-    Ok(Json(ListingView::in_full(
-        &operations::write_off(&context, &staff, *id, &body.reason).await?,
-    )))
+    let listing =
+        off_thread(async move { operations::write_off(&context, &staff, *id, &body.reason).await });
+    Ok(Json(ListingView::in_full(&listing.await?)))
 }
 
 /// Pass on money collected for a written-off loan
@@ -264,10 +265,11 @@ async fn recover_loan(
     key: IdempotencyKey,
     Body(new): Body<PaymentAmount>,
 ) -> Result<HttpResponse, Problem> {
-    let repayment =
-        repayments::pay(&context, PaymentRequest::Recover(&staff), *id, key.as_str(), new.into())
-            .await?;
-    Ok(HttpResponse::Created().json(repayment))
+    let repayment = off_thread(async move {
+        let request = PaymentRequest::Recover(&staff);
+        repayments::pay(&context, request, *id, key.as_str(), new.into()).await
+    });
+    Ok(HttpResponse::Created().json(repayment.await?))
 }
 
 /// Request a withdrawal

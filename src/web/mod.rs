@@ -10,6 +10,7 @@ mod input;
 mod json;
 mod listener;
 mod middleware;
+mod off_thread;
 mod paging;
 mod problem;
 mod refusals;
@@ -24,6 +25,7 @@ pub use input::{Body, Empty, OptionalReason, Query, RequiredReason, amount_field
 pub use json::json;
 pub use listener::listener;
 pub use middleware::{is_page, problem_of, serve_request};
+pub use off_thread::off_thread;
 pub use paging::{Cursor, Limit, Page, Paging};
 pub use problem::{FieldError, Problem, ProblemDocument};
 

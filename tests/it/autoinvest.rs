@@ -12,7 +12,7 @@ use futures_util::future::join_all;
 use reqwest::Method;
 use serde_json::{Value, json};
 
-use crate::harness::{Party, Request, World, eventually, succeed, tally};
+use crate::harness::{Loan, Party, Request, World, eventually, succeed, tally};
 
 /// `terms` add to those of a rule that bids 100 euros, or replace them.
 fn new_rule(world: &World, investor: &Party, terms: Value) -> Request {
@@ -284,6 +284,52 @@ async fn the_room_of_a_slow_bid_that_is_rejected_goes_to_the_next_rule() {
 }
 
 #[tokio::test]
+async fn repaid_and_written_off_principal_makes_room_under_max_outstanding() {
+    let mut world = World::start_at_noon().await;
+    let (investor, rule) = with_rule(&world, json!({"max_outstanding": "250"})).await;
+    let (borrower, last) = (world.party().await, json!({"reflection_seconds": 0}));
+    let mut loans = Vec::new();
+    for amount in ["200", "100"] {
+        let id = world.listing_of(&borrower, json!({"amount": amount}), last.clone()).await;
+        await_turns(&world).await;
+        loans.push(Loan { id, borrower: borrower.clone(), investors: vec![], bids: vec![] });
+    }
+    // Half of the first loan is the rule's, and half is lent by hand.
+    world.bid(&investor, &loans[0].id, "100").await.expect(201);
+    for loan in &loans {
+        world.operate(&loan.id, "disburse").await.expect(200);
+    }
+    let after_a_listing = async |world: &World| {
+        open(world, json!({}), json!({})).await;
+        world.get(&rule, &investor.token).await.fields("total outstanding")
+    };
+    assert_eq!(after_a_listing(&world).await, "200.00 200.00");
+    world.pay(&loans[0], "repayments", "99.98").await.expect(201);
+    assert_eq!(after_a_listing(&world).await, "200.00 150.01");
+
+    // A worker tidies when it starts, and the figures must outlast that.
+    world.add_node(&[]).await;
+    let tidied = async || world.select("SELECT count(*) FROM autoinvest_loans").await == "2";
+    eventually("the bids are tidied", async || tidied().await.then_some(())).await;
+    let repayment = world.pay(&loans[0], "repayments", "0.02").await.expect(201).id();
+    assert_eq!(after_a_listing(&world).await, "300.00 250.00");
+    world.reverse_repayment(&repayment).await.expect(200);
+    assert_eq!(after_a_listing(&world).await, "300.00 250.01");
+    world.operate(&loans[1].id, "write-off").json(json!({"reason": "Gone"})).await.expect(200);
+    assert_eq!(after_a_listing(&world).await, "300.00 150.01");
+    world.finish().await;
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_rule_of_the_first_release_knows_what_it_has_outstanding() {
+    let mut world = World::upgraded().await;
+    world.add_node(&["--role=api"]).await;
+    let lent = "SELECT array_agg((r.lent, l.amount)) FROM autoinvest_rules r JOIN autoinvest_loans l ON rule_id = id";
+    assert_eq!(world.select(lent).await, r#"{"(5000,5000)"}"#);
+    world.finish().await;
+}
+
+#[tokio::test]
 async fn only_its_investor_changes_pauses_and_deletes_a_rule() {
     let world = World::start().await;
     let (me, rule) = with_rule(&world, json!({"min_rate": "20", "max_total": "900"})).await;
@@ -297,6 +343,7 @@ async fn only_its_investor_changes_pauses_and_deletes_a_rule() {
         (json!({"amount_per_listing": 5}), "amount_per_listing"),
         (json!({"amount_per_listing": "0"}), "amount_per_listing"),
         (json!({"max_total": "39"}), "max_total"),
+        (json!({"max_outstanding": "39"}), "max_outstanding"),
         (json!({"min_rate": "5", "max_rate": "4"}), "max_rate"),
         (json!({"max_term_months": 0}), "max_term_months"),
         (json!({"total": "1"}), "total"),

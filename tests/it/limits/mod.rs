@@ -1,6 +1,7 @@
 //! No caller and no job starves the others, and a node copes with how Postgres is really run.
 
 mod connections;
+mod locks;
 mod parties;
 mod pgbouncer;
 #[cfg(target_os = "linux")]

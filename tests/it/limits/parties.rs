@@ -1,6 +1,7 @@
 //! The limits on one party: its requests, and what it can create.
 
 use chrono::TimeDelta;
+use fullbook::sandbox::load::Connection;
 use futures_util::{StreamExt, stream::FuturesUnordered};
 use itertools::Itertools;
 use serde_json::json;
@@ -25,6 +26,13 @@ async fn a_party_past_its_rate_gets_429_but_can_still_bid_and_slows_nobody() {
     assert!(replies.len() >= 3);
     assert_eq!(refused["detail"], "A party can send at most 3 requests a second.");
     assert_eq!(refused.header("retry-after"), "1");
+
+    // A refusal keeps the connection open, also when the request has a body.
+    let mut connection = Connection::open(world.nodes[0].address).await.unwrap();
+    for _ in 0..20 {
+        let answer = connection.send("POST", "/v1/listings", &greedy.token, "{}").await.unwrap();
+        assert!([422, 429].contains(&answer.status));
+    }
 
     world.get("/v1/me", &other.token).await.expect(200);
     let bids = Request::all((0..20).map(|_| world.bid(&greedy, &listing, "1"))).await;
