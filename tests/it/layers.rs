@@ -23,12 +23,7 @@ const WITHOUT_WEB: &[&str] = &[
 ];
 
 /// Faults that are still to be fixed, as the tests print them. Do not add to this list.
-const EXCEPTIONS: &[&str] = &[
-    "banking::read::csv::figures → banking::read::csv::table → banking::read::csv::saved → banking::read::csv::figures",
-    "banking::read::csv::saved → banking::read::csv::table → banking::read::csv::saved",
-    "finance::reconcile::report → finance::reconcile::runs → finance::reconcile::report",
-    "ledger::posting → ledger::transfer → ledger::posting",
-];
+const EXCEPTIONS: &[&str] = &["ledger::posting → ledger::transfer → ledger::posting"];
 
 /// A module or an item, such as `["bids", "gate", "Lane"]`.
 type ItemPath = Vec<String>;

@@ -15,8 +15,8 @@ use crate::{
     finance::{
         client_money::ClientMoney,
         reconcile::{
-            Break, Report,
-            runs::{self, Cause, RunId},
+            Break, Report, RunId,
+            runs::{self, Cause},
         },
     },
     infra::redis::Redis,

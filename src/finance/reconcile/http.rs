@@ -4,8 +4,8 @@ use actix_web::{
 };
 
 use super::{
-    Report,
-    runs::{self, Cause, RunId, Summary},
+    Report, RunId,
+    runs::{self, Cause, Summary},
 };
 use crate::{
     access::Finance,

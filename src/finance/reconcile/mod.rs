@@ -17,11 +17,11 @@ use std::time::{Duration, Instant};
 
 pub use http::routes;
 pub use kinds::BreakKind;
-pub use report::{Break, Report};
+pub use report::{Break, Report, RunId};
 use sqlx::{Postgres, Transaction};
 use strum::VariantArray;
 
-use self::{found::Found, runs::RunId};
+use self::found::Found;
 use super::client_money;
 use crate::{
     bids,

@@ -6,8 +6,10 @@ use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use super::{BreakKind, runs::RunId};
-use crate::{clock::DateTime, finance::client_money::ClientMoney, money::Money};
+use super::BreakKind;
+use crate::{clock::DateTime, finance::client_money::ClientMoney, ids::long_id, money::Money};
+
+long_id!(RunId, "rec");
 
 #[derive(Debug, Serialize, Deserialize, ToSchema)]
 #[schema(as = Reconciliation)]

@@ -5,17 +5,14 @@ use serde_json::json;
 use sqlx::{PgConnection, types::Json};
 use utoipa::ToSchema;
 
-use super::Report;
+use super::{Report, RunId};
 use crate::{
     access::audit::{self, Actor},
     clock::{DateTime, Day},
     events::{self, Event},
-    ids::long_id,
     infra::{Context, postgres, redis::Redis},
     web::{CreateKey, Cursor, Page, Paging, Problem},
 };
-
-long_id!(RunId, "rec");
 
 #[derive(Debug, Serialize, ToSchema, sqlx::FromRow)]
 #[schema(as = ReconciliationSummary)]

@@ -62,7 +62,9 @@ pub fn read(
     saved: &[SavedLayout],
     allowance: Allowance,
 ) -> Result<StatementFile, Refusal> {
-    let table = Table::find(text, &options.layout, saved)?;
+    let exports = saved.iter().map(|saved| &saved.export).filter(|export| export.has_header);
+    let saved_headers = exports.map(|export| export.columns.as_slice()).collect_vec();
+    let table = Table::find(text, &options.layout, &saved_headers)?;
     let survey = Survey::of(&table, &allowance)?;
     let export = Export::of(&table, &survey);
     let saved = saved::find(saved, &export, &table, options);

@@ -9,7 +9,6 @@ use super::{
     amounts::Written,
     dates::is_date,
     layout::{Layout, NONE},
-    saved::SavedLayout,
     words::{self, is_among, plain},
 };
 use crate::{
@@ -62,12 +61,18 @@ pub struct Table<'a> {
 }
 
 impl<'a> Table<'a> {
-    pub fn find(text: &'a str, flags: &Layout, saved: &[SavedLayout]) -> Result<Self, Refusal> {
+    pub fn find(
+        text: &'a str,
+        flags: &Layout,
+        saved_headers: &[&[String]],
+    ) -> Result<Self, Refusal> {
         let flagged = flags.columns().map(|name| plain(&name)).collect_vec();
         let tables = SEPARATORS.map(|separator| {
             let rows = first_rows(text, separator);
             let header = (0..rows.len())
-                .filter_map(|at| Some((header_rank(&rows, at, &flagged, saved)?, Reverse(at))))
+                .filter_map(|at| {
+                    Some((header_rank(&rows, at, &flagged, saved_headers)?, Reverse(at)))
+                })
                 .max();
             let below = header.map_or(0, |(_, Reverse(at))| at + 1);
             let samples = rows[below..].iter().filter(|row| row.looks_like_a_payment());
@@ -155,7 +160,7 @@ fn header_rank(
     rows: &[Row],
     at: usize,
     flagged: &[String],
-    saved: &[SavedLayout],
+    saved_headers: &[&[String]],
 ) -> Option<(usize, usize)> {
     let row = &rows[at];
     if row.cells().any(is_date) {
@@ -171,8 +176,7 @@ fn header_rank(
             .iter()
             .filter(|name| name.parse::<usize>().is_err() && titles.contains(name))
             .count();
-    let is_saved =
-        saved.iter().any(|saved| saved.export.has_header && saved.export.columns == titles);
+    let is_saved = saved_headers.contains(&titles.as_slice());
     if known > 1 || is_saved {
         return Some((known + 2 * usize::from(is_saved), 0));
     }
