@@ -54,7 +54,11 @@ impl RequestLimits {
         } else if self.rate.check_key(&party).is_err() {
             format!("A party can send at most {most} requests a second.")
         } else {
-            return Ok(place.acquire().await);
+            let place = place.acquire().await;
+            // A handler that never waits, such as a preview, would otherwise free its permit at
+            // once, and a party's whole burst would run before anybody else's request.
+            tokio::task::yield_now().await;
+            return Ok(place);
         };
         // Lets actix take in the body first. It closes a connection that is answered before that.
         tokio::task::yield_now().await;

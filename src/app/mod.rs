@@ -7,9 +7,9 @@ mod routes;
 mod sandbox_clock;
 mod timed_work;
 
-use std::{net::SocketAddr, time::Duration};
+use std::net::SocketAddr;
 
-use actix_web::{HttpServer, dev::ServerHandle};
+use actix_web::dev::ServerHandle;
 use anyhow::Context as _;
 use nix::sys::resource::{Resource, getrlimit, setrlimit};
 use tokio::task::JoinHandle;
@@ -29,9 +29,6 @@ use crate::{
     web, webhooks,
 };
 
-/// Longer than a load balancer usually keeps a connection, so that it is the one to close it.
-const KEEP_ALIVE: Duration = Duration::from_secs(75);
-const DRAIN_SECONDS: u64 = 15;
 /// Further connections wait unanswered until one closes.
 const CONNECTIONS_BESIDE_STREAMS: usize = 100_000;
 const OPEN_FILES: u64 = 1 << 17;
@@ -73,25 +70,14 @@ impl Node {
         // Sockets die with the HTTP worker that opened them, so background tasks share none with it.
         let for_handlers =
             Services { context: services.context.with_pool(postgres::pool), ..services.clone() };
-        let threads = http_threads();
         let connections = services.settings.max_streams as usize + CONNECTIONS_BESIDE_STREAMS;
         let listener = web::listener(listen).with_context(|| {
             format!("cannot listen on {listen}: set FULLBOOK_LISTEN to a free address")
         })?;
-        let bound = HttpServer::new(move || routes::app(&for_handlers))
-            .workers(threads)
-            .max_connections(connections.div_ceil(threads))
-            .keep_alive(KEEP_ALIVE)
-            // The default of 5 s ends connections that were opened ahead of a rush with a bare 408.
-            .client_request_timeout(KEEP_ALIVE)
-            .tcp_nodelay(true)
-            .shutdown_timeout(DRAIN_SECONDS)
-            .disable_signals()
-            .listen(listener)?;
-        let address = *bound.addrs().first().context("no address was bound")?;
+        let address = listener.local_addr()?;
         let metrics = services.settings.metrics_listen;
         let metrics = metrics.map(|listen| MetricsServer::start(listen, &services)).transpose()?;
-        let server = bound.run();
+        let server = web::server(listener, connections, move || routes::app(&for_handlers))?;
         let node = Self {
             address,
             services,
@@ -179,11 +165,6 @@ impl Services {
         // A task that ends would stop the node.
         std::future::pending().await
     }
-}
-
-/// Leaves a core to the pipeline's tasks, which every bid waits for.
-fn http_threads() -> usize {
-    std::thread::available_parallelism().map_or(1, |cores| cores.get() - 1).max(1)
 }
 
 /// The usual soft limit of 1,024 open files would not hold a crowd's streams.

@@ -1,19 +1,20 @@
-//! What every route shares: problem documents, input parsing, paging and idempotency keys.
+//! What every route shares: the server, problem documents, input parsing, paging and idempotency keys.
 
 mod changes;
 mod code;
+mod connection;
 mod cors;
 mod etag;
 mod filters;
 mod idempotency;
 mod input;
 mod json;
-mod listener;
 mod middleware;
 mod off_thread;
 mod paging;
 mod problem;
 mod refusals;
+mod server;
 
 pub use changes::Changes;
 pub use code::Code;
@@ -23,11 +24,11 @@ pub use filters::{MAX_CHOICES, any_of, threshold_field};
 pub use idempotency::{CreateKey, IdempotencyKey, OptionalKey};
 pub use input::{Body, Empty, OptionalReason, Query, RequiredReason, amount_field, parse_query};
 pub use json::json;
-pub use listener::listener;
 pub use middleware::{is_page, problem_of, serve_request};
 pub use off_thread::off_thread;
 pub use paging::{Cursor, Limit, Page, Paging};
 pub use problem::{FieldError, Problem, ProblemDocument};
+pub use server::{listener, server};
 
 /// Where a feature registers its routes, which also describes them in OpenAPI.
 pub type Routes<'a> = utoipa_actix_web::service_config::ServiceConfig<'a>;

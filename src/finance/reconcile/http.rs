@@ -10,7 +10,7 @@ use super::{
 use crate::{
     access::Finance,
     infra::{Context, redis::Redis},
-    web::{Body, Empty, OptionalKey, Page, Paging, Problem, Query, Routes},
+    web::{Body, Empty, OptionalKey, Page, Paging, Problem, Query, Routes, off_thread},
 };
 
 pub fn routes(routes: &mut Routes) {
@@ -29,10 +29,11 @@ async fn reconcile(
     key: OptionalKey,
     _: Body<Empty>,
 ) -> Result<HttpResponse, Problem> {
-    Ok(HttpResponse::Created().json(
-        runs::run_and_keep(&context, &redis, Cause::AskedBy((&staff).into()), key.of(staff.id))
-            .await?,
-    ))
+    let key = key.of(staff.id);
+    let report = off_thread(async move {
+        runs::run_and_keep(&context, &redis, Cause::AskedBy((&staff).into()), key).await
+    });
+    Ok(HttpResponse::Created().json(report.await?))
 }
 
 /// List reconciliations, newest first

@@ -4,7 +4,7 @@ use std::{fs, net::SocketAddr, time::Duration};
 
 use serde_json::json;
 use tokio::{
-    io::AsyncWriteExt,
+    io::{AsyncReadExt, AsyncWriteExt},
     net::{TcpSocket, TcpStream},
     time::sleep,
 };
@@ -72,5 +72,65 @@ async fn clients_that_stop_reading_are_dropped_and_one_that_only_waits_is_kept()
     })
     .await;
     assert!(is_served(&waiting));
+    world.finish().await;
+}
+
+fn peak_megabytes(node: &NodeProcess) -> u64 {
+    let status = fs::read_to_string(format!("/proc/{}/status", node.pid())).unwrap();
+    let mut words = status.split_whitespace().skip_while(|word| *word != "VmHWM:");
+    words.nth(1).unwrap().parse::<u64>().unwrap() / 1_024
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn pipelined_requests_whose_answers_nobody_reads_take_little_memory() {
+    let world = World::without_nodes().await;
+    let node = NodeProcess::start(&world, "api").await;
+    node.get("/openapi.json", "-").await.expect(200);
+    let before = peak_megabytes(&node);
+
+    let mut stalled = Vec::new();
+    for _ in 0..100 {
+        let mut stream = stall(node.address, "/openapi.json", "-", 1_000).await;
+        // Once an answer has begun, the node has parsed what it has read.
+        stream.read_u8().await.unwrap();
+        stalled.push(stream);
+    }
+    node.get("/healthz", "-").await.expect(200);
+    // Parsing all of them would take about 450 MB.
+    let growth = peak_megabytes(&node) - before;
+    assert!(growth < 60, "{growth} MB");
+    drop(stalled);
+    world.finish().await;
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_client_that_pipelines_and_reads_gets_every_answer_whatever_the_sizes_of_its_bodies() {
+    let world = World::start().await;
+    let mut requests = String::new();
+    for padding in [0, 1_900, 2_048, 60_000].repeat(10) {
+        let body = format!(r#"{{"name": "A party"}}{}"#, " ".repeat(padding));
+        let (key, length) = (&world.keys.operator, body.len());
+        let head = format!("POST /v1/parties HTTP/1.1\r\nhost: a\r\nauthorization: Bearer {key}");
+        requests += &format!("{head}\r\ncontent-length: {length}\r\n\r\n{body}");
+        requests += &format!(
+            "{head}\r\ntransfer-encoding: chunked\r\n\r\n{length:x}\r\n{body}\r\n0\r\n\r\n"
+        );
+        requests += &"GET /healthz HTTP/1.1\r\nhost: a\r\n\r\n".repeat(100);
+    }
+    let (mut reader, mut writer) =
+        TcpStream::connect(world.nodes[0].address).await.unwrap().into_split();
+    let send = async { writer.write_all(requests.as_bytes()).await.unwrap() };
+    let receive = async {
+        let mut answers = Vec::new();
+        loop {
+            assert_ne!(reader.read_buf(&mut answers).await.unwrap(), 0, "the node hung up");
+            let text = String::from_utf8_lossy(&answers);
+            if text.matches("HTTP/1.1 ").count() == 40 * 102 {
+                break ["HTTP/1.1 201", "HTTP/1.1 200"].map(|status| text.matches(status).count());
+            }
+        }
+    };
+    let both = tokio::time::timeout(Duration::from_secs(60), async { tokio::join!(send, receive) });
+    assert_eq!(both.await.unwrap().1, [80, 4_000]);
     world.finish().await;
 }
