@@ -5,6 +5,7 @@ mod funds;
 
 use chrono::NaiveDate;
 use sqlx::{PgConnection, PgExecutor};
+use tokio::time::{Instant, sleep};
 
 use self::funds::Funds;
 use super::{
@@ -22,8 +23,12 @@ use crate::{
 };
 
 const LOANS_AT_ONCE: i64 = 100;
-/// A transaction takes loans until they have this many investors, whose bids wait for it.
-const INVESTORS_AT_ONCE: i32 = 2_000;
+/// A transaction takes loans until they have this many investors, whose bids wait for it. The
+/// settler puts bids off once it has waited 100 ms, so a transaction must be well under that.
+const INVESTORS_AT_ONCE: i32 = 1_000;
+/// After a transaction, bids have the wallets to themselves for this share of the time that it took.
+const PAUSE_PERCENT: u32 = 50;
+
 
 /// Does all that is due today. Collection comes first, so an instalment that the wallet could pay
 /// on its day is never announced as missed, however late this runs.
@@ -45,12 +50,14 @@ async fn collect_all(context: &Context, today: NaiveDate) -> Result<(), Problem>
         let (due_on, batch) = next_batch(context, after, today).await?;
         let Some(&last) = batch.last() else { return outcome };
         after = (due_on, last);
+        let began = Instant::now();
         if collect(context, &batch, due_on, today).await.is_err() {
             // A borrower may have spent the money just now. One loan must not hold up the others.
             for id in batch {
                 outcome = outcome.and(collect(context, &[id], due_on, today).await);
             }
         }
+        sleep(began.elapsed() * PAUSE_PERCENT / 100).await;
     }
 }
 

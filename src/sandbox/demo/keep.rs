@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use anyhow::Result;
+use chrono::{TimeDelta, Utc};
 use serde_json::json;
 
 use super::{
@@ -79,6 +80,7 @@ impl Market {
 fn print_directions(platform: &Platform, servers: &Servers, visitor: &Party, listing: &str) {
     let Platform { address, operator, finance, signin } = platform;
     let Party { id, token } = visitor;
+    let next_month = (Utc::now() + TimeDelta::days(31)).format("%FT%TZ");
     println!(
         r#"
 Fullbook goes on serving. Ctrl-C stops it and deletes its data.
@@ -100,6 +102,10 @@ For other fullbook commands, and for psql:
 Place a bid:
 
   curl http://{address}{listing}/bids -H 'Authorization: Bearer {token}' -H 'Idempotency-Key: my-first-bid' -d '{{"amount": "250.00"}}'
+
+It is a sandbox, with loans that are current, late and defaulted. Move its clock a month on:
+
+  curl http://{address}/v1/sandbox/clock -H 'Authorization: Bearer {operator}' -d '{{"to": "{next_month}"}}'
 "#,
         servers.postgres.url(),
         servers.redis.url(),

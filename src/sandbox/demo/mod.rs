@@ -5,6 +5,7 @@ mod keep;
 mod loan;
 mod platform;
 mod rush;
+mod samples;
 
 use std::{net::SocketAddr, time::Duration};
 
@@ -57,6 +58,9 @@ impl Demo {
         let deposits = (0..self.investors).map(rush::deposit);
         let bar = progress("Funding investors", deposits.len());
         let investors = platform.fund_investors(deposits, bar).await?;
+        if self.keep {
+            samples::pay_out(&platform, &investors).await?;
+        }
         let api = &mut platform.connect().await?;
         let borrower = platform.sign_up(api, "Harbour Bakery").await?;
         let euros = self.investors * rush::LISTING_EUROS_PER_INVESTOR;

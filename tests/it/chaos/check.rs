@@ -21,6 +21,7 @@ use uuid::Uuid;
 use super::{
     bidder::Bidder,
     history::{Answer, Episode},
+    loans::Loans,
     market::{Fate, Market},
     recovery,
     stage::{NODES, Stage},
@@ -53,7 +54,11 @@ const BOOKS: [(&str, &str); 7] = [
     ),
     (
         "a transfer or an event is dated in the future, or before the run",
-        "SELECT time::text FROM (SELECT posted_at FROM transfers UNION ALL SELECT at FROM events) times (time)
+        // The run's loans were paid out, and their borrower withdrew the money, 400 days ago.
+        "SELECT time::text FROM (
+             SELECT posted_at FROM transfers UNION ALL SELECT at FROM events
+             WHERE kind NOT IN ('listing.disbursed', 'withdrawal.requested') OR current_date - at::date NOT IN (400, 401)
+         ) times (time)
          WHERE time NOT BETWEEN now() - interval '30 days' AND clock_timestamp()",
     ),
     (
@@ -87,7 +92,7 @@ impl fmt::Display for Breaks {
     }
 }
 
-pub async fn all(stage: &mut Stage, market: &Arc<Market>, episodes: &[Episode]) -> Breaks {
+pub async fn all(stage: &mut Stage, market: &Arc<Market>, loans: &Loans, episodes: &[Episode]) -> Breaks {
     let mut breaks = Breaks::default();
     for episode in episodes {
         if let Err(wrong) = episode.recovery {
@@ -106,6 +111,9 @@ pub async fn all(stage: &mut Stage, market: &Arc<Market>, episodes: &[Episode]) 
         }
         node.logged("panicked").iter().for_each(|line| breaks.add("a node panicked", line));
     }
+    for (kind, example) in loans.breaks(&stage.world).await {
+        breaks.add(kind, example);
+    }
     let db = &stage.world.db().clone();
     // Before the last purchases, which use every listing.
     let excused = in_use_when_redis_forgot(market, episodes);
@@ -116,7 +124,7 @@ pub async fn all(stage: &mut Stage, market: &Arc<Market>, episodes: &[Episode]) 
     let rows =
         sqlx::query_as("SELECT * FROM bids").fetch(db).map_ok(|bid: Bid| (bid.placement.id, bid));
     let rows: HashMap<_, _> = rows.try_collect().await.unwrap();
-    check_answers(market, &rows, &mut breaks);
+    check_answers(market, loans, &rows, &mut breaks);
     check_gates(stage, &excused, &rows, &mut breaks);
     check_books(db, market, &rows, &mut breaks).await;
     let report = reconcile::run(&stage.world.context, &stage.world.redis()).await.unwrap();
@@ -151,7 +159,7 @@ async fn buy_what_remains(db: &PgPool, market: &Arc<Market>, breaks: &mut Breaks
 }
 
 /// An answer is true, and there is one bid for each key at most.
-fn check_answers(market: &Market, rows: &HashMap<BidId, Bid>, breaks: &mut Breaks) {
+fn check_answers(market: &Market, loans: &Loans, rows: &HashMap<BidId, Bid>, breaks: &mut Breaks) {
     let stories = market.history.stories.lock();
     for story in stories.iter() {
         let row = rows.get(&story.id);
@@ -168,7 +176,7 @@ fn check_answers(market: &Market, rows: &HashMap<BidId, Bid>, breaks: &mut Break
         .map(|it| it.id)
         .collect();
     for (id, row) in rows {
-        if !sent.contains(id) {
+        if !sent.contains(id) && !loans.ids.contains(&id.listing) {
             breaks.add("doubled: a bid that no key accounts for", row);
         }
         let has_cause = match row.reason {
@@ -236,7 +244,12 @@ async fn check_books(
         let found: Vec<String> = sqlx::query_scalar(query).fetch_all(db).await.unwrap();
         found.iter().for_each(|example| breaks.add(kind, example));
     }
-    let wallets = sqlx::query_as("SELECT party_id, available + held FROM wallets").fetch_all(db);
+    let wallets = sqlx::query_as(
+        "SELECT party_id, available + held - (
+             SELECT coalesce(sum(principal_received + interest_received), 0)::bigint FROM investments WHERE investor_id = party_id
+         ) FROM wallets",
+    )
+    .fetch_all(db);
     let mut worth: HashMap<PartyId, Minor> = wallets.await.unwrap().into_iter().collect();
     for row in rows.values().filter(|row| row.status == Status::Invested) {
         *worth.entry(row.placement.investor).or_default() += row.placement.amount;

@@ -186,7 +186,7 @@ impl Market {
     }
 
     /// Tries the nodes in turn until one answers, and returns the answer if it is a success.
-    async fn ask(&self, request: impl Fn(&Client) -> Request) -> Option<Reply> {
+    pub async fn ask(&self, request: impl Fn(&Client) -> Request) -> Option<Reply> {
         for node in self.clients.iter().cycle().take_while(|_| !self.closing.is_cancelled()) {
             match Request(request(node).0.timeout(Duration::from_secs(2))).try_send().await {
                 Ok(reply) if reply.status != 503 => return (reply.status < 300).then_some(reply),

@@ -8,6 +8,7 @@ mod bidder;
 mod check;
 mod faults;
 mod history;
+mod loans;
 mod market;
 mod mistakes;
 mod recovery;
@@ -23,7 +24,7 @@ use clap::{Parser, ValueEnum};
 use rand::{RngExt, SeedableRng, rngs::StdRng, seq::SliceRandom};
 use tokio::{task::JoinSet, time::sleep};
 
-use self::{bidder::Bidder, faults::Fault, history::Episode, market::Market, stage::Stage};
+use self::{bidder::Bidder, faults::Fault, history::Episode, loans::Loans, market::Market, stage::Stage};
 use crate::faults::rig::BINARY;
 
 /// It goes on until it has had the faults, the bids and the seconds.
@@ -60,7 +61,9 @@ async fn the_promises_hold_while_every_part_fails() {
     let mut rng = StdRng::seed_from_u64(options.seed);
     let mut stage = Stage::start(&options.node).await;
     let market = Arc::new(Market::open(&stage, options.rate).await);
+    let loans = Loans::pay_out(&mut stage, &market).await;
 
+    let loans = tokio::spawn(loans.run_until_closing(market.clone(), rng.random()));
     let keeper = tokio::spawn(market.clone().keep(rng.random()));
     let mut bidders = JoinSet::new();
     let clients = (options.rate / 5).clamp(1, 400);
@@ -73,9 +76,10 @@ async fn the_promises_hold_while_every_part_fails() {
     market.closing.cancel();
     bidders.join_all().await;
     keeper.await.unwrap();
+    let loans = loans.await.unwrap();
     let took = began.elapsed();
 
-    let breaks = check::all(&mut stage, &market, &episodes).await;
+    let breaks = check::all(&mut stage, &market, &loans, &episodes).await;
     report::print(options.seed, took, &episodes, &market, &stage.world).await;
     assert!(breaks.is_empty(), "promises were broken:\n{breaks}");
     println!("Every promise held.");

@@ -53,6 +53,10 @@ pub async fn print(
         "Listings: {}.",
         tally("SELECT status AS kind FROM listings WHERE approved_at IS NOT NULL").await
     );
+    println!(
+        "Loan entries: {}.",
+        tally("SELECT concat_ws(' by ', e.kind, paid_by) AS kind FROM loan_entries e LEFT JOIN repayments ON id = repayment_id AND e.kind = 'repayment'").await
+    );
     let stories = market.history.stories.lock();
     let answers = || stories.iter().flat_map(|story| &story.answers);
     let unknown = answers().filter(|(_, answer)| *answer == Answer::Unknown).count();

@@ -9,6 +9,7 @@ mod payout;
 mod released;
 mod repayments;
 mod reversals;
+mod story;
 mod withdrawals;
 
 use serde_json::{Value, json};
