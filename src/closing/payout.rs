@@ -83,10 +83,10 @@ async fn check_payable(
     }
     // The clock of the node that took a bid may be ahead, but a bid that was never cancellable is final.
     if listing.reflection_seconds > 0 {
-        let last: Option<DateTime> = sqlx::query_scalar(
+        let last = sqlx::query_scalar!(
             "SELECT max(cancellable_until) FROM bids WHERE listing_id = $1 AND status = 'accepted'",
+            listing.id as _
         )
-        .bind(listing.id)
         .fetch_one(tx)
         .await?;
         if let Some(until) = last.filter(|until| now < *until) {

@@ -224,20 +224,21 @@ impl Scope {
     }
 
     async fn balances(self, db: &PgPool) -> sqlx::Result<Vec<PeriodBalances>> {
-        let rows: Vec<(Currency, Minor, Minor)> = sqlx::query_as(
-            "SELECT currency, balance_before(w, $3), balance_before(w, coalesce($4, 'infinity'))
-             FROM wallets w WHERE party_id = $1 AND ($2 IS NULL OR currency = $2) ORDER BY currency",
+        let rows = sqlx::query!(
+            r#"SELECT currency, balance_before(w, $3) AS "opening!",
+                   balance_before(w, coalesce($4::timestamptz, 'infinity')) AS "closing!"
+               FROM wallets w WHERE party_id = $1 AND ($2::text IS NULL OR currency = $2) ORDER BY currency"#,
+            self.party as _,
+            self.currency as _,
+            self.start,
+            self.end
         )
-        .bind(self.party)
-        .bind(self.currency)
-        .bind(self.start)
-        .bind(self.end)
         .fetch_all(db)
         .await?;
-        let balances = rows.into_iter().map(|(currency, opening, closing)| PeriodBalances {
-            currency,
-            opening: currency.money(opening),
-            closing: currency.money(closing),
+        let balances = rows.into_iter().map(|row| PeriodBalances {
+            currency: row.currency,
+            opening: row.currency.money(row.opening),
+            closing: row.currency.money(row.closing),
         });
         Ok(balances.collect())
     }

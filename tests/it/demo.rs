@@ -43,7 +43,8 @@ async fn the_demo_fills_a_listing_repays_it_reconciles_and_leaves_nothing() {
 
 #[tokio::test]
 #[ignore = "starts servers of its own, and needs curl"]
-async fn a_kept_demo_has_loans_of_each_standing_takes_the_requests_that_it_prints_and_cleans_up_after_ctrl_c() {
+async fn a_kept_demo_has_loans_of_each_standing_takes_the_requests_that_it_prints_and_cleans_up_after_ctrl_c()
+ {
     let folder = TempDir::new().unwrap();
     let mut demo = demo(folder.path()).arg("--keep").stdout(Stdio::piped()).spawn().unwrap();
     let mut lines = BufReader::new(demo.stdout.take().unwrap()).lines();
@@ -53,7 +54,8 @@ async fn a_kept_demo_has_loans_of_each_standing_takes_the_requests_that_it_print
         curls.extend(Some(line).filter(|line| line.trim_start().starts_with("curl ")));
     }
     let run = async |curl: &str| {
-        let answer = Command::new("sh").args(["-c", curl]).env("no_proxy", "*").output().await.unwrap();
+        let answer =
+            Command::new("sh").args(["-c", curl]).env("no_proxy", "*").output().await.unwrap();
         serde_json::from_slice::<serde_json::Value>(&answer.stdout).unwrap()
     };
     let bid = run(&curls[0]).await;
@@ -61,7 +63,11 @@ async fn a_kept_demo_has_loans_of_each_standing_takes_the_requests_that_it_print
 
     let (as_operator, _) = curls[1].split_once(" -d ").unwrap();
     let loans = run(&as_operator.replace("/sandbox/clock", "/loans")).await;
-    assert_eq!([0, 1, 2].map(|index| &loans["data"][index]["standing"]), ["defaulted", "late", "current"], "{loans}");
+    assert_eq!(
+        [0, 1, 2].map(|index| &loans["data"][index]["standing"]),
+        ["defaulted", "late", "current"],
+        "{loans}"
+    );
     let moved = run(&curls[1]).await;
     assert!(moved["now"].is_string(), "{moved}");
 

@@ -29,7 +29,6 @@ const INVESTORS_AT_ONCE: i32 = 1_000;
 /// After a transaction, bids have the wallets to themselves for this share of the time that it took.
 const PAUSE_PERCENT: u32 = 50;
 
-
 /// Does all that is due today. Collection comes first, so an instalment that the wallet could pay
 /// on its day is never announced as missed, however late this runs.
 pub async fn run(context: Context) -> Result<(), Problem> {

@@ -37,14 +37,21 @@ pub async fn pay_out(platform: &Platform, investors: &[Party]) -> Result<()> {
         }
         api.post(&format!("{listing}/disburse"), staff, json!({})).await?;
 
-        let payment: Decimal = text(&api.get(&format!("{listing}/loan"), staff).await?, "next_payment")?.parse()?;
+        let payment: Decimal =
+            text(&api.get(&format!("{listing}/loan"), staff).await?, "next_payment")?.parse()?;
         let spent = Decimal::from(euros) - payment * Decimal::from(instalments);
         let party = format!("/v1/parties/{}", borrower.id);
         let account = json!({ "holder": name, "account_number": "DE89370400440532013000" });
-        let account = text(&api.post(&format!("{party}/payout-accounts"), staff, account).await?, "id")?;
-        let withdrawal = json!({ "amount": spent.to_string(), "currency": "EUR", "payout_account_id": account });
-        let withdrawal = text(&api.post(&format!("{party}/withdrawals"), &borrower.token, withdrawal).await?, "id")?;
-        api.post(&format!("/v1/withdrawals/{withdrawal}/pay"), &platform.finance, json!({})).await?;
+        let account =
+            text(&api.post(&format!("{party}/payout-accounts"), staff, account).await?, "id")?;
+        let withdrawal =
+            json!({ "amount": spent.to_string(), "currency": "EUR", "payout_account_id": account });
+        let withdrawal = text(
+            &api.post(&format!("{party}/withdrawals"), &borrower.token, withdrawal).await?,
+            "id",
+        )?;
+        api.post(&format!("/v1/withdrawals/{withdrawal}/pay"), &platform.finance, json!({}))
+            .await?;
     }
     Ok(())
 }

@@ -92,7 +92,12 @@ impl fmt::Display for Breaks {
     }
 }
 
-pub async fn all(stage: &mut Stage, market: &Arc<Market>, loans: &Loans, episodes: &[Episode]) -> Breaks {
+pub async fn all(
+    stage: &mut Stage,
+    market: &Arc<Market>,
+    loans: &Loans,
+    episodes: &[Episode],
+) -> Breaks {
     let mut breaks = Breaks::default();
     for episode in episodes {
         if let Err(wrong) = episode.recovery {

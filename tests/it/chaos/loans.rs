@@ -55,9 +55,17 @@ impl Loans {
         world.nodes.pop().unwrap().stop().await.unwrap();
         world.context.clock.advance(AGE);
         for id in &ids[1..] {
-            stage.nodes[0].operate(id, "collection").json(json!({"collection": "automatic"})).await.expect(200);
+            stage.nodes[0]
+                .operate(id, "collection")
+                .json(json!({"collection": "automatic"}))
+                .await
+                .expect(200);
         }
-        Self { ids: ids.iter().map(|id| id.parse().unwrap()).collect(), borrower, answered: HashMap::new() }
+        Self {
+            ids: ids.iter().map(|id| id.parse().unwrap()).collect(),
+            borrower,
+            answered: HashMap::new(),
+        }
     }
 
     pub async fn run_until_closing(mut self, market: Arc<Market>, seed: u64) -> Self {
@@ -72,7 +80,9 @@ impl Loans {
     async fn step(&mut self, market: &Market, rng: &mut StdRng) -> Option<()> {
         let (key, amount) = (random_text(), format!("{}.00", rng.random_range(1..200)));
         let as_finance = async |path: String, body: Value| {
-            market.ask(|node| node.post(&path, &node.keys.finance).key(&key).json(body.clone())).await
+            market
+                .ask(|node| node.post(&path, &node.keys.finance).key(&key).json(body.clone()))
+                .await
         };
         let reason = json!({"reason": "Chaos"});
         let deposit = json!({"amount": amount, "currency": "EUR", "reference": key});
@@ -88,7 +98,8 @@ impl Loans {
             // It races the collector for the money.
             3 => {
                 as_finance(deposits, deposit).await?;
-                let paid = as_finance(format!("{by_hand}/repayments"), json!({"amount": amount})).await?;
+                let paid =
+                    as_finance(format!("{by_hand}/repayments"), json!({"amount": amount})).await?;
                 self.note(&paid);
             }
             4 => {
@@ -116,19 +127,26 @@ impl Loans {
     pub async fn breaks(&self, world: &World) -> Vec<(&'static str, String)> {
         let mut breaks = Vec::new();
         let borrower = &self.borrower.id;
-        let uncollected = format!("SELECT available FROM finance.wallets WHERE party_id = '{borrower}'");
+        let uncollected =
+            format!("SELECT available FROM finance.wallets WHERE party_id = '{borrower}'");
         let collected = async {
             while world.select(&uncollected).await != "0.00" {
                 sleep(PAUSE).await;
             }
         };
         if timeout(recovery::LIMIT, collected).await.is_err() {
-            breaks.push(("a borrower in arrears has money that is not collected", world.select(&uncollected).await));
+            breaks.push((
+                "a borrower in arrears has money that is not collected",
+                world.select(&uncollected).await,
+            ));
         }
 
-        let stored = sqlx::query_as("SELECT id, amount::text, reversed_at IS NOT NULL FROM finance.repayments");
+        let stored = sqlx::query_as(
+            "SELECT id, amount::text, reversed_at IS NOT NULL FROM finance.repayments",
+        );
         let stored: Vec<(String, String, bool)> = stored.fetch_all(world.db()).await.unwrap();
-        let stored: HashMap<_, _> = stored.into_iter().map(|(id, amount, reversed)| (id, (amount, reversed))).collect();
+        let stored: HashMap<_, _> =
+            stored.into_iter().map(|(id, amount, reversed)| (id, (amount, reversed))).collect();
         for (id, (amount, reversed)) in &self.answered {
             // A bounced deposit may have reversed it since.
             if stored.get(id).is_none_or(|stored| stored.0 != *amount || *reversed && !stored.1) {
@@ -147,7 +165,10 @@ impl Loans {
         .await
         .unwrap();
         if lost != 0 {
-            breaks.push(("a borrower's deposits are not their wallet and their repayments", lost.to_string()));
+            breaks.push((
+                "a borrower's deposits are not their wallet and their repayments",
+                lost.to_string(),
+            ));
         }
         breaks
     }

@@ -24,7 +24,9 @@ use clap::{Parser, ValueEnum};
 use rand::{RngExt, SeedableRng, rngs::StdRng, seq::SliceRandom};
 use tokio::{task::JoinSet, time::sleep};
 
-use self::{bidder::Bidder, faults::Fault, history::Episode, loans::Loans, market::Market, stage::Stage};
+use self::{
+    bidder::Bidder, faults::Fault, history::Episode, loans::Loans, market::Market, stage::Stage,
+};
 use crate::faults::rig::BINARY;
 
 /// It goes on until it has had the faults, the bids and the seconds.

@@ -52,12 +52,18 @@ async fn a_loan_lives_through_a_prepayment_a_missed_instalment_a_bounce_and_a_re
     stands("late 3049.83 631.13 631.13").await;
 
     let bouncing = deposit("631.13").await;
-    eventually("it is collected", async || (api.wallet(&loan.borrower).await[0] == "0.00").then_some(())).await;
+    eventually("it is collected", async || {
+        (api.wallet(&loan.borrower).await[0] == "0.00").then_some(())
+    })
+    .await;
     stands("current 2451.94 0.00 628.39").await;
 
     move_to("05-14").await;
     let bounce = api.post(&format!("/v1/deposits/{bouncing}/reverse"), &api.keys.finance);
-    assert_eq!(bounce.json(json!({"reason": "Returned unpaid"})).await.expect(200)["as_debt"], "0.00");
+    assert_eq!(
+        bounce.json(json!({"reason": "Returned unpaid"})).await.expect(200)["as_debt"],
+        "0.00"
+    );
     stands("late 3049.83 632.03 632.03").await;
 
     move_to("05-20").await;
@@ -68,7 +74,10 @@ async fn a_loan_lives_through_a_prepayment_a_missed_instalment_a_bounce_and_a_re
     deposit("3161.99").await;
     move_to("09-01").await;
     stands("current 0.00 0.00 null").await;
-    assert_eq!(api.show(&loan, "loan").await.fields("status interest_paid late_fees_paid"), "repaid 182.28 15.00");
+    assert_eq!(
+        api.show(&loan, "loan").await.fields("status interest_paid late_fees_paid"),
+        "repaid 182.28 15.00"
+    );
     assert_eq!(
         api.show(&loan, "statement").await.rows("data", "value_date kind amount balance"),
         [
