@@ -115,39 +115,51 @@ impl KnownLines {
     }
 
     /// Drops the lines that are known. A line that only may be known stays, with a note.
-    pub fn keep_new(&self, statement: StoredStatement, lines: &mut Vec<NewLine>) {
+    /// Returns the stored twins of both.
+    pub fn keep_new(&self, statement: StoredStatement, lines: &mut Vec<NewLine>) -> Vec<LineId> {
         let days = lines.iter().map(|new| new.line.booked_on).unique();
         let stored = days.filter_map(|day| self.0.get(&(statement.currency, day))).flatten();
         let (mut own, mut elsewhere): (Vec<_>, Vec<_>) =
             stored.partition(|stored| stored.statement.account == statement.account);
         if own.is_empty() && elsewhere.is_empty() {
-            return;
+            return Vec::new();
         }
         let keys = lines.iter().map(|new| DuplicateKey::of(new.line)).collect_vec();
         let mut pairing = Pairing::new(&keys, statement.format);
+        let mut maybe_reworded = Vec::new();
         if statement.goes_on {
             // It begins where the earlier statements end, so it can repeat only lines that cancel
             // out. Others that look alike are further payments on the same day.
-            let (mut earlier, later): (Vec<_>, _) = own.into_iter().partition(|stored| {
+            let (earlier, later): (Vec<_>, _) = own.into_iter().partition(|stored| {
                 stored.statement.has_balances && stored.statement.id < statement.id
             });
-            pairing.pair(&mut earlier, SAME_PAYMENT);
-            if pairing.paired_sum() != 0 {
-                pairing = Pairing::new(&keys, statement.format);
+            let cancelling = |likenesses| {
+                let (mut pairing, mut rest) =
+                    (Pairing::new(&keys, statement.format), earlier.clone());
+                pairing.pair(&mut rest, likenesses);
+                (pairing.paired_sum() == 0).then_some((pairing, rest))
+            };
+            let rest;
+            (pairing, rest) = cancelling(SAME_PAYMENT).unwrap_or((pairing, earlier.clone()));
+            if cancelling(&[Shared::DayAndAmount]).is_some() {
+                maybe_reworded = rest;
             }
             own = later;
         }
         pairing.pair(&mut own, SAME_PAYMENT);
         let is_known = pairing.twins.iter().map(Option::is_some).collect_vec();
         pairing.pair(&mut elsewhere, SAME_PAYMENT);
+        own.append(&mut maybe_reworded);
         pairing.pair(&mut own, &[Shared::DayAndAmount]);
 
+        let twins = pairing.twins.iter().flatten().map(|twin| twin.id).collect();
         let mut found = is_known.into_iter().zip(pairing.twins);
         lines.retain_mut(|new| {
             let (is_known, twin) = found.next().unwrap_or_default();
             new.note = twin.map(|twin| doubt(twin, statement.account).into());
             !is_known
         });
+        twins
     }
 }
 

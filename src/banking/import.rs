@@ -1,7 +1,7 @@
 //! Takes a file into the books, whole or not at all.
 
 use chrono::NaiveDate;
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use itertools::Itertools;
 use serde::Serialize;
 use sqlx::PgConnection;
@@ -13,7 +13,7 @@ use super::{
     duplicates::{self, KnownLines},
     layouts,
     lines::{self, NewLine},
-    lock, matching, opening_balance,
+    lock, matching, opening_balance, overlaps,
     read::{Format, Statement, StatementFile},
     statements::{self, StoredStatement},
 };
@@ -150,12 +150,13 @@ async fn new_lines<'a>(
     let payments = lines.map(|line| (line.amount, line.booked_on)).collect_vec();
     let stored = duplicates::load(tx, payments.into_iter()).await?;
     let (mut known, mut all) = (KnownLines::new(stored), Vec::new());
+    let mut twins = HashSet::default();
     for (count, &(row, statement)) in (1..).zip(statements) {
         let payments = statement.lines.iter().filter(|line| line.amount != 0);
         let new = payments.map(|line| NewLine::new(row.account, Some(row.id), row.currency, line));
         let mut new = new.collect_vec();
         let payments = new.len();
-        known.keep_new(row, &mut new);
+        twins.extend(known.keep_new(row, &mut new));
         let Some(first_day) = new.iter().map(|new| new.line.booked_on).min() else { continue };
         // A statement that overlaps none may have a line that is dated back. Its balances tell
         // whether it is an earlier period, in `opening_balance::update`.
@@ -167,6 +168,8 @@ async fn new_lines<'a>(
         }
         all.append(&mut new);
     }
+    let ids = statements.iter().map(|(row, _)| row.id).collect_vec();
+    overlaps::note_doubts(tx, &ids, &twins, &mut all).await?;
     Ok(all)
 }
 

@@ -142,24 +142,35 @@ pub async fn look_up(
     .await?;
 
     let by_id = items.iter().into_group_map_by(|item| item.id);
-    let by_name = items.iter().into_group_map_by(|item| item.reference.as_ref());
-    let clues =
-        itertools::izip!(references, withdrawals, &names).map(|(references, ids, names)| {
+    let mut by_name = items.iter().into_group_map_by(|item| item.reference.as_ref());
+    // A reference that several withdrawals share names none of them.
+    for named in by_name.values_mut() {
+        let counts = named.iter().counts_by(|item| item.kind);
+        named.retain(|item| item.kind == ItemKind::Deposit || counts.get(&item.kind) == Some(&1));
+    }
+    let clues = itertools::izip!(lines, references, withdrawals, &names).map(
+        |(line, references, ids, names)| {
             let party =
                 references.iter().filter_map(|found| parties.get(found).copied()).at_most_one();
-            let named = (ids.iter().filter_map(|id| by_id.get(id)))
-                .chain(names.iter().filter_map(|name| by_name.get(&Some(name))));
+            let (has_several_parties, party) = (party.is_err(), party.ok().flatten());
+            // Every withdrawal could come back, and banks reuse references. So one counts only on a
+            // line that could be this withdrawal's return.
+            let is_meant = |item: &&&Item| {
+                item.kind != ItemKind::Return
+                    || item.amount == line.amount
+                        && item.could_be_booked_on(line.booked_on)
+                        && party.is_none_or(|party| party == item.party_id)
+            };
+            let by_reference = names.iter().filter_map(|name| by_name.get(&Some(name))).flatten();
+            let named = (ids.iter().filter_map(|id| by_id.get(id)).flatten())
+                .chain(by_reference.filter(is_meant));
             Clues {
-                has_several_parties: party.is_err(),
-                party: party.ok().flatten(),
+                has_several_parties,
+                party,
                 has_withdrawal_id: !ids.is_empty(),
-                named: named
-                    .flatten()
-                    .unique_by(|item| (item.kind, item.id))
-                    .copied()
-                    .cloned()
-                    .collect(),
+                named: named.unique_by(|item| (item.kind, item.id)).copied().cloned().collect(),
             }
-        });
+        },
+    );
     Ok((clues.collect(), items))
 }

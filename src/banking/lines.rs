@@ -224,7 +224,7 @@ pub(super) async fn set_status(
 /// A line on its way into the books.
 pub(super) struct NewLine<'a> {
     pub id: LineId,
-    account: AccountId,
+    pub account: AccountId,
     /// None for the balance before an account's first statement.
     statement: Option<i64>,
     currency: Currency,

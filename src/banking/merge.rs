@@ -1,5 +1,7 @@
 //! Mends books that hold one bank account under two names, so that its lines count once.
 
+use std::cmp::Reverse;
+
 use foldhash::HashMap;
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
@@ -87,35 +89,59 @@ pub async fn merge(
     Ok(Merge { dry_run: false, account, doubled_lines })
 }
 
-/// Of each line that both accounts have, the copy to delete. Also the opening balance of `from`, if
-/// `into` states balances too.
+/// Of each line that both accounts have, the copy to delete. Also one account's opening balance.
 async fn doubled_lines(
     tx: &mut PgConnection,
     from: AccountId,
     into: AccountId,
 ) -> sqlx::Result<Vec<StatementLine>> {
     let pairs = pairs(tx, from, into).await?;
-    let openings = sqlx::query_scalar!(
-        "SELECT id FROM statement_lines WHERE account_id = $1 AND statement_id IS NULL
-             AND EXISTS (SELECT FROM statements WHERE account_id = $2 AND opening IS NOT NULL)",
-        from as _,
-        into as _
-    );
-    let mut doubled = openings.fetch_all(&mut *tx).await?;
-    // The copy that says least about the payment goes, and of equal ones that of `from`.
-    let worth = |line: &StatementLine| match line.status {
-        LineStatus::Void => 0,
-        LineStatus::Unmatched => 1,
-        LineStatus::OwnFunds => 2,
-        LineStatus::Matched if line.credited => 3,
-        LineStatus::Matched => 4,
-    };
+    let mut doubled = doubled_opening(tx, from, into).await?;
     let both = lines::find_all(tx, pairs.as_flattened()).await?;
     let worths: HashMap<_, _> = both.iter().map(|line| (line.id, worth(line))).collect();
     doubled.extend(
         pairs.into_iter().filter_map(|pair| pair.into_iter().min_by_key(|id| worths.get(id))),
     );
     lines::find_all(tx, &doubled).await
+}
+
+/// Of two copies, the one that says least about the payment goes, and of equal ones that of `from`.
+fn worth(line: &StatementLine) -> u8 {
+    match line.status {
+        LineStatus::Void => 0,
+        LineStatus::Unmatched => 1,
+        LineStatus::OwnFunds => 2,
+        LineStatus::Matched if line.credited => 3,
+        LineStatus::Matched => 4,
+    }
+}
+
+/// If both accounts state balances, the opening balance of the one that begins later is money that
+/// the other shows already. Two of the same amount are copies.
+async fn doubled_opening(
+    tx: &mut PgConnection,
+    from: AccountId,
+    into: AccountId,
+) -> sqlx::Result<Vec<LineId>> {
+    let mut openings = Vec::new();
+    for account in [from, into] {
+        let found = sqlx::query!(
+            r#"SELECT min(first_day) AS begins,
+                   ARRAY(SELECT id FROM statement_lines WHERE account_id = $1 AND statement_id IS NULL) AS "lines!: Vec<LineId>"
+               FROM statements WHERE account_id = $1 AND opening IS NOT NULL"#,
+            account as _
+        );
+        let found = found.fetch_one(&mut *tx).await?;
+        let Some(begins) = found.begins else { return Ok(Vec::new()) };
+        openings.push((begins, lines::find_all(tx, &found.lines).await?));
+    }
+    let are_copies = (openings.iter())
+        .map(|(_, lines)| lines.iter().map(|line| i128::from(line.amount.minor)).sum::<i128>())
+        .all_equal();
+    let doubled = openings.iter().min_by_key(|(begins, lines)| {
+        ((!are_copies).then_some(Reverse(*begins)), lines.iter().map(worth).max())
+    });
+    Ok(doubled.iter().flat_map(|(_, lines)| lines).map(|line| line.id).collect())
 }
 
 /// Each line of `from` that an import would find `known` in `into`, with its twin.
@@ -167,7 +193,7 @@ async fn pairs(
     Ok(pairs)
 }
 
-/// A statement that both accounts have is kept once.
+/// A statement that both accounts have is kept once. The CSV layouts move too.
 async fn move_statements(
     tx: &mut PgConnection,
     from: AccountId,
@@ -179,7 +205,8 @@ async fn move_statements(
              WHERE copy.account_id = $1 AND kept.account_id = $2 AND kept.fingerprint = copy.fingerprint
              RETURNING copy.id AS copy, kept.id AS kept
          ),
-         others AS (UPDATE statements SET account_id = $2 WHERE account_id = $1 AND id NOT IN (SELECT copy FROM twins))
+         others AS (UPDATE statements SET account_id = $2 WHERE account_id = $1 AND id NOT IN (SELECT copy FROM twins)),
+         layouts AS (UPDATE statement_layouts SET account_id = $2 WHERE account_id = $1)
          UPDATE statement_lines
          SET account_id = $2, statement_id = coalesce((SELECT kept FROM twins WHERE copy = statement_id), statement_id)
          WHERE account_id = $1",

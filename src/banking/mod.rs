@@ -21,6 +21,7 @@ mod lock;
 mod matching;
 pub mod merge;
 mod opening_balance;
+mod overlaps;
 pub mod read;
 mod references;
 pub mod reversals;

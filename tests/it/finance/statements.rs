@@ -1,4 +1,5 @@
 mod accounts;
+mod overlaps;
 mod returns;
 mod undoing;
 

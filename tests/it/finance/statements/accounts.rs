@@ -119,3 +119,27 @@ async fn merging_keeps_a_second_payment_that_the_balances_prove() {
     assert_eq!(open.rows("data", "reference amount"), ["Rent 50.00"; 2]);
     world.finish().await;
 }
+
+#[tokio::test(flavor = "multi_thread")]
+async fn merging_keeps_the_true_opening_balance_and_the_layouts() {
+    // The account that stays has the next statement, or the same one.
+    for other in [mt940(2, "260314", 510, &[(5, "Fee")]), mt940(1, "260313", 500, &[(10, "Rent")])]
+    {
+        let world = World::start().await;
+        let party = world.party().await;
+        world.import(of_account("4300", &mt940(1, "260313", 500, &[(10, "Rent")]))).await;
+        world.assign(&world.unmatched().await[0], json!({"party": party.id})).await.expect(200);
+        let flags = "currency=EUR&date_column=1&amount_column=2&reference_column=3";
+        let upload = world.post(&format!("/v1/statements/import?{flags}"), &world.keys.finance);
+        upload.body("2026-03-13,10,Rent".to_owned()).await.expect(200);
+        let new = json!({"currency": "EUR", "number": IBAN});
+        let kept = world.finance_post("/v1/bank-accounts", new).await.expect(201).id();
+        world.import(of_account(IBAN, &other)).await;
+
+        succeed(&mut world.command(&["bank-accounts", "merge", "4300", "--into", IBAN])).await;
+        assert_eq!(world.wallet(&party).await[0], "500.00");
+        let layouts = world.finance_get("/v1/statement-layouts").await;
+        assert_eq!(layouts.rows("data", "account_id"), [kept]);
+        world.finish().await;
+    }
+}

@@ -159,3 +159,21 @@ async fn a_return_that_fits_two_withdrawals_waits_and_a_plain_deposit_does_not()
     assert_eq!(world.import(today(3, 420, &[(120, &reference)])).await, ["credited"]);
     world.finish().await;
 }
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_word_that_the_bank_puts_on_every_line_is_no_sign_of_a_return() {
+    let world = World::start().await;
+    let (party, reference, withdrawal) = withdrawing(&world).await;
+    let other = world.reference_of(&world.party().await).await;
+    let import = |number, opening, lines: &[(i64, &str)]| {
+        world.import(today(number, opening, lines).replace("NONREF", "EREF"))
+    };
+    assert_eq!(import(2, 300, &[(-120, &withdrawal)]).await, ["matched"]);
+    assert_eq!(import(3, 180, &[(55, &reference), (120, &other)]).await, ["credited"; 2]);
+
+    // Once two withdrawals have it, it names neither.
+    let second = world.withdrawal(&party, "10").await;
+    assert_eq!(import(4, 355, &[(-10, &second)]).await, ["matched"]);
+    assert_eq!(import(5, 345, &[(10, &reference)]).await, ["credited"]);
+    world.finish().await;
+}

@@ -1,0 +1,60 @@
+//! A payment that two files show in different ways is credited once.
+
+use serde_json::json;
+
+use super::{csv, mt940};
+use crate::harness::World;
+
+async fn void_the_rest(world: &World) {
+    for line in world.unmatched().await {
+        world.assign(&line, json!("void")).await.expect(200);
+    }
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_payment_that_two_formats_date_differently_waits_in_either_order() {
+    for first in 0..2 {
+        let world = World::start().await;
+        let party = world.party().await;
+        let reference = world.reference_of(&party).await;
+        let by_value_date =
+            mt940(1, "260313", 0, &[(100, &reference)]).replace(":61:260313", ":61:260312");
+        let files = [csv(&[("100", &reference)]), by_value_date];
+        assert_eq!(world.import(&files[first]).await, ["credited"]);
+        assert_eq!(world.import(&files[1 - first]).await, ["unmatched"]);
+        void_the_rest(&world).await;
+        assert_eq!(world.wallet(&party).await[0], "100.00");
+        world.finish().await;
+    }
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_batch_waits_if_another_format_has_credited_its_payments() {
+    let world = World::start().await;
+    let party = world.party().await;
+    let (a, b) = (world.reference_of(&party).await, world.reference_of(&world.party().await).await);
+    world.import(csv(&[("100", &a), ("50", &b), ("7", &b)])).await;
+    let batched = mt940(1, "260313", 0, &[(150, &format!("2 items {a}")), (7, &b)]);
+    assert_eq!(world.import(batched).await, ["unmatched", "known"]);
+    void_the_rest(&world).await;
+    assert_eq!(world.wallet(&party).await[0], "100.00");
+    world.finish().await;
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_statement_that_ends_where_it_began_is_not_credited_again_in_other_words() {
+    let world = World::start().await;
+    let party = world.party().await;
+    let reference = world.reference_of(&party).await;
+    let file = |text| mt940(1, "260313", 0, &[(100, &reference), (-100, text)]);
+    world.import(file("Sweep")).await;
+    let sweep = world.unmatched().await.remove(0);
+    world.assign(&sweep, json!("own_funds")).await.expect(200);
+    assert_eq!(world.import(file("Sweep to savings")).await, ["unmatched"; 2]);
+    void_the_rest(&world).await;
+    assert_eq!(world.wallet(&party).await[0], "100.00");
+
+    world.import(mt940(2, "260314", 0, &[(100, "Back from savings")])).await;
+    world.assign(&world.unmatched().await[0], json!("own_funds")).await.expect(200);
+    world.finish().await;
+}
