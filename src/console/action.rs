@@ -9,9 +9,9 @@ use maud::{Markup, html};
 use serde::de::DeserializeOwned;
 
 use super::{
+    format,
     layout::{self, Heading},
-    show,
-    visit::{Visit, notice, redirect},
+    request::{StaffRequest, notice, redirect},
 };
 use crate::{
     access::keys::Role,
@@ -23,17 +23,17 @@ pub struct Action {
     pub path: &'static str,
     pub role: Option<Role>,
     pub verb: &'static str,
-    pub tone: Tone,
-    /// What will happen.
+    pub style: ButtonStyle,
+    /// Tells staff what submitting the form will do.
     pub effect: &'static str,
     pub fields: &'static [Field],
-    /// What has happened.
+    /// The notice after it has succeeded, such as "Approved".
     pub done: &'static str,
 }
 
 #[derive(Clone, Copy, strum::IntoStaticStr)]
 #[strum(serialize_all = "snake_case")]
-pub enum Tone {
+pub enum ButtonStyle {
     Plain,
     Primary,
     Danger,
@@ -77,7 +77,7 @@ impl Field {
                     }
                 }
                 @match error {
-                    Some(error) => small.bad role="alert" { (show::with_code(&show::sentence(error))) },
+                    Some(error) => small.bad role="alert" { (format::with_code(&format::sentence(error))) },
                     None => small { (self.hint) },
                 }
             }
@@ -85,14 +85,15 @@ impl Field {
     }
 }
 
-impl Visit {
-    /// Nothing for staff who may not do it. `about` says in words what `id` is.
+impl StaffRequest {
+    /// A button that opens the action's form, or nothing if the role may not use it. `about`
+    /// describes `id` in words.
     pub fn button(&self, action: &Action, id: impl Display, about: &str) -> Markup {
         let path = format!("/console{}", action.path.replace("{id}", &id.to_string()));
         let dialog = path[1..].replace('/', "-");
         html! {
             @if self.has(action.role) {
-                button class=(<&str>::from(action.tone)) type="button" popovertarget=(dialog) { (action.verb) }
+                button class=(<&str>::from(action.style)) type="button" popovertarget=(dialog) { (action.verb) }
                 div.dialog id=(dialog) popover role="dialog" aria-label=(action.verb) {
                     h2 { (action.verb) }
                     p.about { bdi { (about) } }
@@ -108,7 +109,7 @@ impl Visit {
         }
     }
 
-    /// The idempotency key that the form was drawn with, and so the same if it is sent twice.
+    /// The idempotency key in the form's hidden field. It is the same if the form is sent twice.
     pub fn form_key(&self) -> Result<&str, Problem> {
         Some(self.fields.get("_key"))
             .filter(|key| !key.is_empty())
@@ -137,7 +138,7 @@ impl Visit {
         };
         let (problem, key) = match problem.code {
             Code::IdempotencyKeyReused => {
-                let detail = "This form was sent before with other values, and those stand. Send it again only if you mean a second one.";
+                let detail = "This form was sent before with other values, and those were saved. Send it again only if you want a second, separate entry.";
                 (Problem::new(problem.code, detail), new_key())
             }
             _ => (problem, self.fields.get("_key").to_owned()),
@@ -181,7 +182,8 @@ impl Visit {
 }
 
 fn submit(action: &Action) -> Markup {
-    let class = if matches!(action.tone, Tone::Danger) { "danger solid" } else { "primary" };
+    let class =
+        if matches!(action.style, ButtonStyle::Danger) { "danger solid" } else { "primary" };
     html! { button class=(class) type="submit" { (action.verb) } }
 }
 

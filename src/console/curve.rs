@@ -1,11 +1,11 @@
-//! A listing's funding curve, as SVG: what its standing bids add up to, over the time they were placed.
+//! A listing's funding curve, as SVG: the running total of its bids over time, without cancelled ones.
 
 use chrono::TimeDelta;
 use chrono_tz::Tz;
 use itertools::Itertools;
 use maud::{Markup, html};
 
-use super::show;
+use super::format;
 use crate::{clock::DateTime, listings::Listing, money::Minor};
 
 const WIDTH: i64 = 560;
@@ -63,14 +63,14 @@ impl Curve {
                 path.line d=(line) {}
                 @if min_funding < amount {
                     path.minimum d={ "M0 " (y(min_funding)) "H" (WIDTH) } {}
-                    text x="6" y=(y(min_funding) - 5) { "Minimum " (show::money_text(listing.terms.currency.money(min_funding))) }
+                    text x="6" y=(y(min_funding) - 5) { "Minimum " (format::money_text(listing.terms.currency.money(min_funding))) }
                 }
             }
         }
     }
 }
 
-/// `value` out of `whole`, as a part of `onto`.
+/// `value / whole * onto`, rounded down, or 0 if `whole` is 0.
 fn scale(value: i64, whole: i64, onto: i64) -> i64 {
     (i128::from(value) * i128::from(onto)).checked_div(whole.into()).unwrap_or(0) as i64
 }

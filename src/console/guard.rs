@@ -1,4 +1,4 @@
-//! What stands before every page, so that none can forget it.
+//! Middleware for every page: the session check, the CSRF check and the security headers.
 
 use actix_web::{
     Error, HttpMessage, HttpRequest, HttpResponse,
@@ -14,9 +14,9 @@ use actix_web::{
 
 use super::{
     layout,
-    session::{self, Secret},
+    request::{Fields, StaffRequest, remove_notice},
+    session::{self, SessionSecret},
     sign_in,
-    visit::{Fields, Visit, forget_notice},
 };
 use crate::{
     access::{self, Staff},
@@ -35,7 +35,7 @@ const HEADERS: [(HeaderName, &str); 5] = [
     (header::CROSS_ORIGIN_OPENER_POLICY, "same-origin"),
 ];
 
-/// Refuses forged forms, shows any error as a page, and sets the headers that guard a page.
+/// Refuses forged forms, shows any error as a page, and sets the security headers.
 pub async fn serve_page(
     mut request: ServiceRequest,
     next: Next<impl MessageBody + 'static>,
@@ -49,8 +49,11 @@ pub async fn serve_page(
     };
     let (request, mut response) = served.into_parts();
     if let Some(problem) = response.error().filter(|_| !is_page(&response)).map(problem_of) {
-        let visit = request.extensions().get::<Visit>().cloned();
-        response = layout::refusal(problem.clone(), layout::problem_page(visit.as_ref(), &problem));
+        let staff_request = request.extensions().get::<StaffRequest>().cloned();
+        response = layout::refusal(
+            problem.clone(),
+            layout::problem_page(staff_request.as_ref(), &problem),
+        );
     }
     for (name, value) in HEADERS {
         if !response.headers().contains_key(&name) {
@@ -60,22 +63,22 @@ pub async fn serve_page(
     Ok(ServiceResponse::new(request, response))
 }
 
-/// The query of a `GET`, or the body of a genuine form.
+/// The query of a `GET`, or the body of a form that passes the CSRF check.
 async fn read_fields(request: &mut ServiceRequest) -> Result<Fields, Error> {
     if request.method() == Method::GET {
         return Ok(Fields::read(request.query_string().as_bytes()));
     }
     let fields = Fields::read(&request.extract::<Bytes>().await?);
-    check_genuine(request.request(), &fields)?;
+    check_csrf(request.request(), &fields)?;
     Ok(fields)
 }
 
-fn check_genuine(request: &HttpRequest, fields: &Fields) -> Result<(), Problem> {
+fn check_csrf(request: &HttpRequest, fields: &Fields) -> Result<(), Problem> {
     let refuse = |detail| Err(Problem::new(Code::Forbidden, detail));
     if request.headers().get("sec-fetch-site").is_some_and(|site| site != "same-origin") {
         return refuse("This form was sent from another site. Nothing was done.");
     }
-    match Secret::of(request) {
+    match SessionSecret::of(request) {
         Some(secret) if secret.accepts(fields.get("_token")) => Ok(()),
         Some(_) => refuse(
             "This form is not from your present session. Nothing was done: open its page again.",
@@ -86,34 +89,35 @@ fn check_genuine(request: &HttpRequest, fields: &Fields) -> Result<(), Problem> 
     }
 }
 
-/// Sends strangers to sign in. For staff, the request goes on as if it carried their key.
+/// Without a session, redirects to the sign-in page. With one, the request continues as if it carried their key.
 pub async fn require_session(
     request: ServiceRequest,
     next: Next<impl MessageBody + 'static>,
 ) -> Result<ServiceResponse<BoxBody>, Error> {
-    let visit = match admit(request.request()).await {
-        Ok(Some(visit)) => visit,
+    let staff_request = match authenticate(request.request()).await {
+        Ok(Some(staff_request)) => staff_request,
         Ok(None) => {
-            let response: HttpResponse = sign_in::send_there(request.request());
+            let response: HttpResponse = sign_in::redirect_to_sign_in(request.request());
             return Ok(request.into_response(response));
         }
         Err(problem) => return Ok(request.error_response(problem)),
     };
-    let has_notice = visit.notice.is_some();
-    request.extensions_mut().insert(visit);
+    let has_notice = staff_request.notice.is_some();
+    request.extensions_mut().insert(staff_request);
     let mut served = next.call(request).await?.map_into_boxed_body();
     if has_notice && served.status().is_success() {
-        served.response_mut().add_cookie(&forget_notice())?;
+        served.response_mut().add_cookie(&remove_notice())?;
     }
     Ok(served)
 }
 
-async fn admit(request: &HttpRequest) -> Result<Option<Visit>, Problem> {
-    let (Some(context), Some(secret)) = (request.app_data::<Data<Context>>(), Secret::of(request))
+async fn authenticate(request: &HttpRequest) -> Result<Option<StaffRequest>, Problem> {
+    let (Some(context), Some(secret)) =
+        (request.app_data::<Data<Context>>(), SessionSecret::of(request))
     else {
         return Ok(None);
     };
     let Some(key) = session::find(context, &secret).await? else { return Ok(None) };
     access::act_as(request, key.clone());
-    Ok(Staff::of(key).map(|staff| Visit::new(request, context.clone(), staff, secret)))
+    Ok(Staff::of(key).map(|staff| StaffRequest::new(request, context.clone(), staff, secret)))
 }

@@ -7,8 +7,8 @@ use actix_web::{
 use maud::{DOCTYPE, Markup, html};
 
 use super::{
-    show,
-    visit::{HOME, Visit},
+    format,
+    request::{HOME, StaffRequest},
 };
 use crate::{
     access::keys::Role,
@@ -45,7 +45,7 @@ const MENU: [(&str, &[Section]); 3] = [
     ),
 ];
 
-/// What stands at the top of a page.
+/// The top of a page.
 #[derive(Default)]
 pub struct Heading<'a> {
     pub title: &'a str,
@@ -60,7 +60,7 @@ impl<'a> Heading<'a> {
     }
 }
 
-impl Visit {
+impl StaffRequest {
     /// Only decides what is shown. Each route asks for its role itself.
     pub fn has(&self, role: Option<Role>) -> bool {
         role.is_none_or(|role| role == self.staff.role)
@@ -105,7 +105,7 @@ impl Visit {
                 }
                 form.who method="post" action="/console/sign-out" {
                     input type="hidden" name="_token" value=(self.secret.form_token());
-                    div { bdi { (self.staff.name) } small { (show::sentence(&self.staff.role.to_string())) } }
+                    div { bdi { (self.staff.name) } small { (format::sentence(&self.staff.role.to_string())) } }
                     button { "Sign out" }
                 }
             }
@@ -118,11 +118,11 @@ pub fn bare_page(title: &str, content: Markup) -> Markup {
     document(title, html! { main.bare { (brand()) div.card.padded { h1 { (title) } (content) } } })
 }
 
-pub fn problem_page(visit: Option<&Visit>, problem: &Problem) -> Markup {
+pub fn problem_page(request: Option<&StaffRequest>, problem: &Problem) -> Markup {
     let title = problem.code.status().canonical_reason().unwrap_or_default();
     let content = html! { (explain(problem)) p { a href=(HOME) { "Go to the start page" } } };
-    match visit {
-        Some(visit) => visit.page(Heading::new(title, ""), content),
+    match request {
+        Some(request) => request.page(Heading::new(title, ""), content),
         None => bare_page(title, content),
     }
 }
@@ -133,7 +133,7 @@ pub fn explain(problem: &Problem) -> Markup {
             @if problem.code == Code::Unavailable && problem.detail == problem.code.meaning() {
                 "A server is not answering. Try again in a moment: nothing is ever done twice."
             } @else {
-                (show::with_code(&problem.detail))
+                (format::with_code(&problem.detail))
             }
         }
     }

@@ -1,17 +1,17 @@
-//! The back office: pages for staff under `/console`, drawn on the server, with no script.
+//! The back office: pages for staff under `/console`, rendered on the server, with no script.
 //!
 //! A page calls the same operations as the API and asks for its role with the same extractors. The
 //! `guard` checks the session and every form's token before any page runs.
 
 mod action;
 mod curve;
+mod format;
 mod guard;
 mod layout;
 mod pages;
+mod request;
 mod session;
-mod show;
 mod sign_in;
-mod visit;
 
 use actix_web::{
     HttpResponse, get,
@@ -33,7 +33,7 @@ pub fn routes(routes: &mut ServiceConfig) {
     routes.service(
         scope("/console")
             .app_data(PayloadConfig::new(MAX_FORM_BYTES))
-            .service((style, icon, sign_in::ask_for_key, sign_in::sign_in, for_staff))
+            .service((style, icon, sign_in::sign_in_form, sign_in::sign_in, for_staff))
             .wrap(from_fn(guard::serve_page)),
     );
 }

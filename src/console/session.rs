@@ -23,9 +23,9 @@ const LIFETIME: TimeDelta = TimeDelta::hours(12);
 /// The value of the session cookie. A browser gets one before signing in, so that the sign-in form has
 /// a token too, and a new one afterwards.
 #[derive(Clone)]
-pub struct Secret(String);
+pub struct SessionSecret(String);
 
-impl Secret {
+impl SessionSecret {
     pub fn random() -> Self {
         Self(hex::encode(rand::random::<[u8; 32]>()))
     }
@@ -64,8 +64,12 @@ pub fn cookie(name: &'static str, value: String) -> Cookie<'static> {
 }
 
 /// Also ends the browser's `previous` session, and deletes those that have expired.
-pub async fn begin(context: &Context, staff: &Staff, previous: &Secret) -> sqlx::Result<Secret> {
-    let (secret, now) = (Secret::random(), context.clock.real_now());
+pub async fn begin(
+    context: &Context,
+    staff: &Staff,
+    previous: &SessionSecret,
+) -> sqlx::Result<SessionSecret> {
+    let (secret, now) = (SessionSecret::random(), context.clock.real_now());
     let mut tx = context.db.begin().await?;
     sqlx::query!(
         "DELETE FROM console_sessions WHERE sha256 = $1 OR expires_at <= $2",
@@ -88,7 +92,7 @@ pub async fn begin(context: &Context, staff: &Staff, previous: &Secret) -> sqlx:
 }
 
 /// The key that began this session, unless the session has expired or the key was revoked.
-pub async fn find(context: &Context, secret: &Secret) -> sqlx::Result<Option<Key>> {
+pub async fn find(context: &Context, secret: &SessionSecret) -> sqlx::Result<Option<Key>> {
     sqlx::query_as!(
         Key,
         "SELECT k.id, k.name, k.role, k.created_at, k.revoked_at
@@ -101,7 +105,7 @@ pub async fn find(context: &Context, secret: &Secret) -> sqlx::Result<Option<Key
     .await
 }
 
-pub async fn end(context: &Context, secret: &Secret) -> sqlx::Result<()> {
+pub async fn end(context: &Context, secret: &SessionSecret) -> sqlx::Result<()> {
     sqlx::query!("DELETE FROM console_sessions WHERE sha256 = $1", keys::hash(&secret.0) as _)
         .execute(&context.db)
         .await?;

@@ -8,8 +8,8 @@ use maud::{Markup, html};
 
 use super::{
     layout,
-    session::{self, Secret},
-    visit::{Fields, Visit, encode, redirect},
+    request::{Fields, StaffRequest, encode, redirect},
+    session::{self, SessionSecret},
 };
 use crate::{
     access::{Staff, keys},
@@ -20,7 +20,7 @@ use crate::{
 const PATH: &str = "/console/sign-in";
 
 /// Signing in then leads to the page that was asked for, or that the form was on.
-pub fn send_there(request: &HttpRequest) -> HttpResponse {
+pub fn redirect_to_sign_in(request: &HttpRequest) -> HttpResponse {
     let back = match *request.method() {
         Method::GET => request.uri().to_string(),
         _ => Fields::of(request).back().to_owned(),
@@ -29,8 +29,8 @@ pub fn send_there(request: &HttpRequest) -> HttpResponse {
 }
 
 #[get("/sign-in")]
-pub async fn ask_for_key(request: HttpRequest) -> HttpResponse {
-    let secret = Secret::of(&request).unwrap_or_else(Secret::random);
+pub async fn sign_in_form(request: HttpRequest) -> HttpResponse {
+    let secret = SessionSecret::of(&request).unwrap_or_else(SessionSecret::random);
     HttpResponse::Ok()
         .cookie(secret.cookie())
         .insert_header(ContentType::html())
@@ -42,7 +42,8 @@ pub async fn sign_in(
     request: HttpRequest,
     context: Data<Context>,
 ) -> Result<HttpResponse, Problem> {
-    let (previous, fields) = (Secret::of(&request).ok_or(Code::Forbidden)?, Fields::of(&request));
+    let (previous, fields) =
+        (SessionSecret::of(&request).ok_or(Code::Forbidden)?, Fields::of(&request));
     let Some(staff) = keys::find(&context, fields.get("key")).await?.and_then(Staff::of) else {
         let refusal = "That is not an operator or finance key, or it has been revoked.";
         return Ok(layout::refusal(
@@ -55,12 +56,12 @@ pub async fn sign_in(
 }
 
 #[post("/sign-out")]
-pub async fn sign_out(visit: Visit) -> Result<HttpResponse, Problem> {
-    session::end(&visit.context, &visit.secret).await?;
-    Ok(redirect(PATH, Some(Secret::random().cookie())))
+pub async fn sign_out(request: StaffRequest) -> Result<HttpResponse, Problem> {
+    session::end(&request.context, &request.secret).await?;
+    Ok(redirect(PATH, Some(SessionSecret::random().cookie())))
 }
 
-fn page(secret: &Secret, fields: &Fields, refusal: Option<&str>) -> Markup {
+fn page(secret: &SessionSecret, fields: &Fields, refusal: Option<&str>) -> Markup {
     layout::bare_page(
         "Sign in",
         html! {

@@ -1,4 +1,9 @@
-use crate::ids::{ListingId, PartyId};
+use crate::{
+    ids::{ListingId, PartyId},
+    money::Currency,
+};
+
+pub type WalletKey = (PartyId, Currency);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, strum::EnumDiscriminants)]
 #[strum_discriminants(

@@ -13,6 +13,7 @@ mod posting;
 mod rebuild;
 mod transfer;
 
-pub use posting::{Locking, Posting, TakenBack, WalletKey, post};
+pub use account::WalletKey;
+pub use posting::{Locking, Posting, TakenBack, post};
 pub use rebuild::{Rebuilt, rebuild_wallet};
 pub use transfer::{Kind, TakeBack, Transfer};

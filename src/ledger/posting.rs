@@ -4,7 +4,7 @@ use sqlx::PgConnection;
 
 use super::{
     TakeBack, Transfer,
-    account::{Account, AccountKind},
+    account::{Account, AccountKind, WalletKey},
 };
 use crate::{
     clock::DateTime,
@@ -13,8 +13,6 @@ use crate::{
     infra::{WriteError, Writes, postgres::column},
     money::{BalanceError, Balances, Currency, Minor, Money},
 };
-
-pub type WalletKey = (PartyId, Currency);
 
 /// What to do about a row that another transaction has locked.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

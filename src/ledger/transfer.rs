@@ -3,7 +3,10 @@
 
 use uuid::Uuid;
 
-use super::account::Account::{self, Available, Bank, Debt, Fees, Held, Loan, Payouts, Unmatched};
+use super::account::{
+    Account::{self, Available, Bank, Debt, Fees, Held, Loan, Payouts, Unmatched},
+    WalletKey,
+};
 use crate::{
     ids::{BidId, ListingId, PartyId},
     money::{Minor, Money},
@@ -227,7 +230,7 @@ impl TakeBack {
         Self::new(Kind::RepaymentReversal, investor, Loan(loan), money, repayment)
     }
 
-    pub fn wallet(&self) -> super::WalletKey {
+    pub fn wallet(&self) -> WalletKey {
         (self.party, self.whole.money.currency)
     }
 
@@ -261,7 +264,7 @@ impl Transfer {
     }
 
     /// The wallet that it moves, if any.
-    pub fn wallet(&self) -> Option<super::WalletKey> {
+    pub fn wallet(&self) -> Option<WalletKey> {
         Some((self.party()?, self.money.currency))
     }
 

@@ -22,9 +22,6 @@ const WITHOUT_WEB: &[&str] = &[
     "loans::rules",
 ];
 
-/// Faults that are still to be fixed, as the tests print them. Do not add to this list.
-const EXCEPTIONS: &[&str] = &["ledger::posting → ledger::transfer → ledger::posting"];
-
 /// A module or an item, such as `["bids", "gate", "Lane"]`.
 type ItemPath = Vec<String>;
 
@@ -187,11 +184,7 @@ fn tables_in(sql: &str) -> impl Iterator<Item = &str> {
 
 #[track_caller]
 fn assert_none(faults: impl IntoIterator<Item = String>) {
-    let faults = faults
-        .into_iter()
-        .filter(|fault| !EXCEPTIONS.contains(&fault.as_str()))
-        .unique()
-        .join("\n");
+    let faults = faults.into_iter().unique().join("\n");
     assert!(faults.is_empty(), "\n{faults}\n");
 }
 

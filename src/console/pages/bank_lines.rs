@@ -15,10 +15,10 @@ use crate::{
         unassign::{self, Unassignment},
     },
     console::{
-        action::{Action, Field, Tone},
+        action::{Action, ButtonStyle, Field},
+        format::{self, PartyNames},
         layout::Heading,
-        show::{self, Names},
-        visit::Visit,
+        request::StaffRequest,
     },
     text::Reason,
     web::{Cursor, Limit, Problem, RequiredReason},
@@ -28,7 +28,7 @@ const ASSIGN: Action = Action {
     path: "/bank-lines/{id}/assign",
     role: Some(Role::Finance),
     verb: "Assign",
-    tone: Tone::Primary,
+    style: ButtonStyle::Primary,
     effect: "Money in reaches the party's wallet, unless it was entered by hand already. Money out pays its withdrawal.",
     fields: &[
         Field::required(
@@ -51,7 +51,7 @@ const OWN_FUNDS: Action = Action {
     path: "/bank-lines/{id}/own-funds",
     role: Some(Role::Finance),
     verb: "Own funds",
-    tone: Tone::Plain,
+    style: ButtonStyle::Plain,
     effect: "The line is the platform's own money: swept fees, a bank charge, interest or a top-up.",
     fields: &[Field::REASON],
     done: "Booked as own funds",
@@ -61,7 +61,7 @@ const VOID: Action = Action {
     path: "/bank-lines/{id}/void",
     role: Some(Role::Finance),
     verb: "Void",
-    tone: Tone::Danger,
+    style: ButtonStyle::Danger,
     effect: "The line counts for nothing: it was counted twice.",
     fields: &[Field::REASON],
     done: "Voided",
@@ -71,7 +71,7 @@ const UNASSIGN: Action = Action {
     path: "/bank-lines/{id}/unassign",
     role: Some(Role::Finance),
     verb: "Unassign",
-    tone: Tone::Danger,
+    style: ButtonStyle::Danger,
     effect: "The line is unmatched again. A deposit that it made is reversed, and a withdrawal that it paid is requested again.",
     fields: &[Field::REASON],
     done: "Unassigned",
@@ -89,16 +89,16 @@ struct Filter {
 }
 
 #[get("/bank-lines")]
-async fn list_lines(_: Finance, visit: Visit) -> Result<Markup, Problem> {
-    let Filter { status, cursor } = visit.fields.parse()?;
+async fn list_lines(_: Finance, request: StaffRequest) -> Result<Markup, Problem> {
+    let Filter { status, cursor } = request.fields.parse()?;
     let status = status.or(Some(LineStatus::Unmatched));
-    let page = lines::list(&visit.context, status, &cursor, Limit::default()).await?;
-    let names = Names::of(&visit, page.data.iter().filter_map(|line| line.party_id)).await?;
+    let page = lines::list(&request.context, status, &cursor, Limit::default()).await?;
+    let names = PartyNames::of(&request, page.data.iter().filter_map(|line| line.party_id)).await?;
     let columns = ["Booked", "#Amount", "What the bank says", "Match", ""];
-    let table = show::table(columns, &page.data, "No such lines.", |line| {
+    let table = format::table(columns, &page.data, "No such lines.", |line| {
         [
-            show::date(line.booked_on),
-            show::money(line.amount),
+            format::date(line.booked_on),
+            format::money(line.amount),
             html! {
                 bdi { (line.reference) }
                 @for text in [&line.details, &line.counterparty_name, &line.counterparty_account] {
@@ -109,28 +109,28 @@ async fn list_lines(_: Finance, visit: Visit) -> Result<Markup, Problem> {
                 Some(party) => {
                     html! { (names.link(party)) small { @if line.credited { "Credited" } @else { "Matched" } } }
                 }
-                None => html! { span.muted { (show::or_dash(line.note.as_ref())) } },
+                None => html! { span.muted { (format::or_dash(line.note.as_ref())) } },
             },
-            buttons(&visit, line),
+            buttons(&request, line),
         ]
     });
     let content = html! {
-        (visit.tabs("status", "unmatched", &["unmatched", "matched", "own_funds", "void"]))
+        (request.tabs("status", "unmatched", &["unmatched", "matched", "own_funds", "void"]))
         (table)
-        (visit.pager(&page))
+        (request.pager(&page))
     };
-    Ok(visit.page(Heading::new("Bank lines", "From imported statements, oldest first."), content))
+    Ok(request.page(Heading::new("Bank lines", "From imported statements, oldest first."), content))
 }
 
-fn buttons(visit: &Visit, line: &StatementLine) -> Markup {
+fn buttons(request: &StaffRequest, line: &StatementLine) -> Markup {
     let about =
-        format!("{} on {}, “{}”", show::money_text(line.amount), line.booked_on, line.reference);
+        format!("{} on {}, “{}”", format::money_text(line.amount), line.booked_on, line.reference);
     html! {
         div.actions {
             @if line.status == LineStatus::Unmatched {
-                @for action in [&VOID, &OWN_FUNDS, &ASSIGN] { (visit.button(action, line.id, &about)) }
+                @for action in [&VOID, &OWN_FUNDS, &ASSIGN] { (request.button(action, line.id, &about)) }
             } @else {
-                (visit.button(&UNASSIGN, format!("{}/{}", line.id, line.assignment), &about))
+                (request.button(&UNASSIGN, format!("{}/{}", line.id, line.assignment), &about))
             }
         }
     }
@@ -145,16 +145,20 @@ struct TypedAssignment {
 }
 
 #[post("/bank-lines/{id}/assign")]
-async fn assign_line(Finance(staff): Finance, visit: Visit, id: Path<LineId>) -> HttpResponse {
+async fn assign_line(
+    Finance(staff): Finance,
+    request: StaffRequest,
+    id: Path<LineId>,
+) -> HttpResponse {
     let operation = async |TypedAssignment { to, is_new_money, reason }| {
-        let line = lines::get(&mut *visit.context.db.acquire().await?, *id).await?;
+        let line = lines::get(&mut *request.context.db.acquire().await?, *id).await?;
         let to = match target(&to, &line)? {
             Target::Party(party) if is_new_money == Some(true) => Target::NewMoneyFor(party),
             to => to,
         };
-        assign::assign(&visit.context, &staff, *id, Assignment { to, reason }).await
+        assign::assign(&request.context, &staff, *id, Assignment { to, reason }).await
     };
-    visit.perform(&ASSIGN, operation).await
+    request.perform(&ASSIGN, operation).await
 }
 
 /// An id's prefix says what it is.
@@ -175,33 +179,37 @@ fn target(typed: &str, line: &StatementLine) -> Result<Target, Problem> {
 #[post("/bank-lines/{id}/own-funds")]
 async fn book_as_own_funds(
     Finance(staff): Finance,
-    visit: Visit,
+    request: StaffRequest,
     id: Path<LineId>,
 ) -> HttpResponse {
     let operation = async |RequiredReason { reason }| {
-        assign::assign(&visit.context, &staff, *id, Assignment { to: Target::OwnFunds, reason })
+        assign::assign(&request.context, &staff, *id, Assignment { to: Target::OwnFunds, reason })
             .await
     };
-    visit.perform(&OWN_FUNDS, operation).await
+    request.perform(&OWN_FUNDS, operation).await
 }
 
 #[post("/bank-lines/{id}/void")]
-async fn void_line(Finance(staff): Finance, visit: Visit, id: Path<LineId>) -> HttpResponse {
+async fn void_line(
+    Finance(staff): Finance,
+    request: StaffRequest,
+    id: Path<LineId>,
+) -> HttpResponse {
     let operation = async |RequiredReason { reason }| {
-        assign::assign(&visit.context, &staff, *id, Assignment { to: Target::Void, reason }).await
+        assign::assign(&request.context, &staff, *id, Assignment { to: Target::Void, reason }).await
     };
-    visit.perform(&VOID, operation).await
+    request.perform(&VOID, operation).await
 }
 
 #[post("/bank-lines/{id}/{assignment}/unassign")]
 async fn unassign_line(
     Finance(staff): Finance,
-    visit: Visit,
+    request: StaffRequest,
     path: Path<(LineId, i32)>,
 ) -> HttpResponse {
     let (id, assignment) = (path.0, Some(path.1));
     let operation = async |RequiredReason { reason }| {
-        unassign::unassign(&visit.context, &staff, id, Unassignment { assignment, reason }).await
+        unassign::unassign(&request.context, &staff, id, Unassignment { assignment, reason }).await
     };
-    visit.perform(&UNASSIGN, operation).await
+    request.perform(&UNASSIGN, operation).await
 }

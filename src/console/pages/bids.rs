@@ -8,8 +8,8 @@ use crate::{
     bids::{self, Bid, BidView},
     console::{
         curve::Curve,
-        show::{self, Names},
-        visit::Visit,
+        format::{self, PartyNames},
+        request::StaffRequest,
     },
     ids::ListingId,
     listings::Listing,
@@ -20,12 +20,12 @@ use crate::{
 /// makes the first of them by id a random sample.
 const MOST_BIDS_READ: usize = 2_000;
 
-/// One more than the most, to learn whether they are all.
-pub async fn read(visit: &Visit, listing: ListingId) -> sqlx::Result<Vec<Bid>> {
-    bids::store::of_listing(&visit.context.db, listing, i64::MIN, MOST_BIDS_READ as i64 + 1).await
+/// Reads one more than `MOST_BIDS_READ`, to learn whether the listing has more.
+pub async fn read(request: &StaffRequest, listing: ListingId) -> sqlx::Result<Vec<Bid>> {
+    bids::store::of_listing(&request.context.db, listing, i64::MIN, MOST_BIDS_READ as i64 + 1).await
 }
 
-pub fn funding(visit: &Visit, listing: &Listing, read: &[Bid]) -> Markup {
+pub fn funding(request: &StaffRequest, listing: &Listing, read: &[Bid]) -> Markup {
     use bids::Status::{Accepted, Invested, Released};
     let is_sample = read.len() > MOST_BIDS_READ;
     let counted: Vec<_> = (read.iter().take(MOST_BIDS_READ))
@@ -38,9 +38,9 @@ pub fn funding(visit: &Visit, listing: &Listing, read: &[Bid]) -> Markup {
     html! {
         @match Curve::new(opened, counted, total).filter(|_| total > 0) {
             Some(curve) => {
-                (curve.draw(listing, visit.context.clock.calendar().zone_at(listing.created_at)))
+                (curve.draw(listing, request.context.clock.calendar().zone_at(listing.created_at)))
                 @if is_sample {
-                    small { "Its shape is estimated from " (show::number(MOST_BIDS_READ)) " bids, taken at random. Its end is exact." }
+                    small { "Its shape is estimated from " (format::number(MOST_BIDS_READ)) " bids, taken at random. Its end is exact." }
                 }
             },
             None => p.empty { "Nothing is raised." },
@@ -50,7 +50,7 @@ pub fn funding(visit: &Visit, listing: &Listing, read: &[Bid]) -> Markup {
 
 /// Newest first if `read` is all of them, and otherwise by id.
 pub async fn list(
-    visit: &Visit,
+    request: &StaffRequest,
     listing: &Listing,
     mut read: Vec<Bid>,
     cursor: &Option<Cursor>,
@@ -63,7 +63,7 @@ pub async fn list(
         read.sort_unstable_by_key(|bid| Reverse(key(bid)));
     } else if let Some((_, suffix)) = last_seen {
         read = bids::store::of_listing(
-            &visit.context.db,
+            &request.context.db,
             listing.id,
             suffix.saturating_add(1),
             limit.to_fetch(),
@@ -71,27 +71,27 @@ pub async fn list(
         .await?;
     }
     let page = Page::of(read, limit, key).map(BidView::from);
-    let names = Names::of(visit, page.data.iter().map(|bid| bid.investor_id)).await?;
+    let names = PartyNames::of(request, page.data.iter().map(|bid| bid.investor_id)).await?;
     let rows: Vec<_> = page.data.iter().map(|bid| (names.link(bid.investor_id), bid)).collect();
     Ok(html! {
-        (table(visit, "Investor", &rows))
-        @if !is_all { small { "A listing with over " (show::number(MOST_BIDS_READ)) " bids lists them by id, not by time." } }
-        (visit.pager(&page))
+        (table(request, "Investor", &rows))
+        @if !is_all { small { "A listing with over " (format::number(MOST_BIDS_READ)) " bids lists them by id, not by time." } }
+        (request.pager(&page))
     })
 }
 
 /// Each bid comes with its cell of the first column.
-pub fn table(visit: &Visit, first_column: &str, rows: &[(Markup, &BidView)]) -> Markup {
-    show::table(
+pub fn table(request: &StaffRequest, first_column: &str, rows: &[(Markup, &BidView)]) -> Markup {
+    format::table(
         [first_column, "#Amount", "Status", "Placed", "Id"],
         rows,
         "No bids.",
         |(first_cell, bid)| {
             [
                 first_cell.clone(),
-                show::money(bid.amount),
-                html! { (show::badge(&bid.status)) @if let Some(reason) = &bid.reason { small { (show::words(reason)) } } },
-                visit.time(bid.created_at),
+                format::money(bid.amount),
+                html! { (format::badge(&bid.status)) @if let Some(reason) = &bid.reason { small { (format::words(reason)) } } },
+                request.time(bid.created_at),
                 html! { code.id.muted { (bid.id) } },
             ]
         },

@@ -1,4 +1,4 @@
-//! One listing: its funding curve, its terms, its bids and, once it is paid out, its schedule.
+//! One listing: its funding curve, its terms, its bids and, once it is disbursed, its schedule.
 
 use actix_web::{
     get,
@@ -7,12 +7,12 @@ use actix_web::{
 use maud::{Markup, html};
 use serde::Deserialize;
 
-use super::{Choice, audit_log, bids, listing_actions};
+use super::{TabQuery, audit_log, bids, listing_actions};
 use crate::{
     console::{
+        format::{self, PartyNames},
         layout::Heading,
-        show::{self, Names},
-        visit::Visit,
+        request::StaffRequest,
     },
     ids::ListingId,
     listings::{self, Browse, Listing, ListingView, Status, store},
@@ -33,91 +33,91 @@ enum Tab {
 }
 
 #[get("/listings/{id}")]
-async fn show_listing(visit: Visit, id: Path<ListingId>) -> Result<Markup, Problem> {
-    let choice = visit.fields.parse()?;
-    let listing = store::get(&visit.context.db, *id, &visit.caller()).await?;
+async fn show_listing(request: StaffRequest, id: Path<ListingId>) -> Result<Markup, Problem> {
+    let choice = request.fields.parse()?;
+    let listing = store::get(&request.context.db, *id, &request.caller()).await?;
     let heading = Heading {
         title: &listing.terms.title,
         beside: html! {
-            (show::badge(&listing.status))
+            (format::badge(&listing.status))
             @if let Some(grade) = &listing.grade { span.badge { "Grade " (grade) } }
         },
         below: html! {
-            (Names::of(&visit, [listing.borrower_id]).await?.link(listing.borrower_id))
-            " · " code.id { (listing.id) } (audit_log::link(&visit, listing.id))
+            (PartyNames::of(&request, [listing.borrower_id]).await?.link(listing.borrower_id))
+            " · " code.id { (listing.id) } (audit_log::link(&request, listing.id))
         },
-        actions: listing_actions::buttons(&visit, &listing),
+        actions: listing_actions::buttons(&request, &listing),
     };
     let content = match listing.approved_at {
-        None => before_approval(&visit, &listing).await?,
-        Some(_) => after_approval(&visit, &listing, choice).await?,
+        None => before_approval(&request, &listing).await?,
+        Some(_) => after_approval(&request, &listing, choice).await?,
     };
-    Ok(visit.page(heading, content))
+    Ok(request.page(heading, content))
 }
 
 /// What a reviewer needs: the request, and the borrower's record.
-async fn before_approval(visit: &Visit, listing: &Listing) -> Result<Markup, Problem> {
+async fn before_approval(request: &StaffRequest, listing: &Listing) -> Result<Markup, Problem> {
     let view = ListingView::in_full(listing);
     let browse = Browse { borrower_id: Some(listing.borrower_id), ..Browse::default() };
-    let mut others = listings::browse(&visit.context, &visit.caller(), browse).await?.data;
+    let mut others = listings::browse(&request.context, &request.caller(), browse).await?.data;
     others.retain(|other| other.id != listing.id);
     Ok(html! {
         @if let Some(reason) = &view.decline_reason { p.banner.bad { "Declined: " bdi { (reason) } } }
         div.figures {
-            (show::figure("Amount", show::money(view.amount), html! { "Drafted " (visit.time(view.created_at)) }))
+            (format::figure("Amount", format::money(view.amount), html! { "Drafted " (request.time(view.created_at)) }))
             (rate(&view))
         }
-        section.card.padded { h2 { "Terms" } (borrowers_terms(visit, &view)) }
+        section.card.padded { h2 { "Terms" } (borrowers_terms(request, &view)) }
         h2 { "The borrower's other listings" }
-        (super::listings::table(visit, &others).await?)
+        (super::listings::table(request, &others).await?)
     })
 }
 
 async fn after_approval(
-    visit: &Visit,
+    request: &StaffRequest,
     listing: &Listing,
-    choice: Choice<Tab>,
+    choice: TabQuery<Tab>,
 ) -> Result<Markup, Problem> {
     let (id, view) = (listing.id, ListingView::in_full(listing));
-    let read = bids::read(visit, id).await?;
+    let read = bids::read(request, id).await?;
     let is_loan = matches!(listing.status, Status::Repaying | Status::Repaid | Status::WrittenOff);
     Ok(html! {
         div.figures {
-            (show::figure("Raised", show::money(view.raised), show::progress(view.raised.minor, view.amount.minor)))
-            @if is_loan { (loan_figures(visit, id).await?) } @else {
-                (show::figure("Remaining", show::money(view.remaining), format!("of {}", show::money_text(view.amount))))
+            (format::figure("Raised", format::money(view.raised), format::progress(view.raised.minor, view.amount.minor)))
+            @if is_loan { (loan_figures(request, id).await?) } @else {
+                (format::figure("Remaining", format::money(view.remaining), format!("of {}", format::money_text(view.amount))))
             }
             (rate(&view))
         }
         div.split {
-            section.card.padded { h2 { "Funding" } (bids::funding(visit, listing, &read)) }
-            section.card.padded { h2 { "Terms" } div { (borrowers_terms(visit, &view)) (platforms_terms(&view)) } }
+            section.card.padded { h2 { "Funding" } (bids::funding(request, listing, &read)) }
+            section.card.padded { h2 { "Terms" } div { (borrowers_terms(request, &view)) (platforms_terms(&view)) } }
         }
-        @if is_loan { (visit.tabs("show", "bids", &["bids", "schedule"])) } @else { h2 { "Bids" } }
+        @if is_loan { (request.tabs("show", "bids", &["bids", "schedule"])) } @else { h2 { "Bids" } }
         @match choice.show {
-            Tab::Bids => (bids::list(visit, listing, read, &choice.cursor).await?),
-            Tab::Schedule => (schedule(visit, id).await?),
+            Tab::Bids => (bids::list(request, listing, read, &choice.cursor).await?),
+            Tab::Schedule => (schedule(request, id).await?),
         }
     })
 }
 
 fn rate(view: &ListingView) -> Markup {
-    let term = show::count(view.term_months.into(), "month");
-    let repayment = show::words(&view.repayment).to_lowercase();
-    show::figure("Rate", format!("{}%", view.annual_rate), format!("{term}, {repayment}"))
+    let term = format::count(view.term_months.into(), "month");
+    let repayment = format::words(&view.repayment).to_lowercase();
+    format::figure("Rate", format!("{}%", view.annual_rate), format!("{term}, {repayment}"))
 }
 
-fn borrowers_terms(visit: &Visit, view: &ListingView) -> Markup {
+fn borrowers_terms(request: &StaffRequest, view: &ListingView) -> Markup {
     let each_investor = html! {
         @if view.one_bid_per_investor { "One bid" } @else { "Many bids" }
-        @if let Some(most) = view.max_per_investor { ", up to " (show::money(most)) }
+        @if let Some(most) = view.max_per_investor { ", up to " (format::money(most)) }
     };
-    show::facts([
-        ("Opens", view.opens_at.map_or(html! { "On approval" }, |time| visit.time(time))),
-        ("Closes", show::or_dash(view.closes_at.map(|time| visit.time(time)))),
-        ("Minimum funding", show::money(view.min_funding)),
-        ("Minimum bid", show::money(view.min_bid)),
-        ("Bid step", show::money(view.bid_step)),
+    format::facts([
+        ("Opens", view.opens_at.map_or(html! { "On approval" }, |time| request.time(time))),
+        ("Closes", format::or_dash(view.closes_at.map(|time| request.time(time)))),
+        ("Minimum funding", format::money(view.min_funding)),
+        ("Minimum bid", format::money(view.min_bid)),
+        ("Bid step", format::money(view.bid_step)),
         ("Each investor", each_investor),
     ])
 }
@@ -125,10 +125,10 @@ fn borrowers_terms(visit: &Visit, view: &ListingView) -> Markup {
 fn platforms_terms(view: &ListingView) -> Markup {
     let reflection = match i64::from(view.reflection_seconds) {
         0 => "None".into(),
-        seconds if seconds % 86_400 == 0 => show::count(seconds / 86_400, "day"),
-        seconds => show::count(seconds, "second"),
+        seconds if seconds % 86_400 == 0 => format::count(seconds / 86_400, "day"),
+        seconds => format::count(seconds, "second"),
     };
-    show::facts([
+    format::facts([
         ("Reflection period", html! { (reflection) }),
         ("Origination fee", html! { (view.origination_fee) "%" }),
         ("Servicing fee", html! { (view.servicing_fee) "%" }),
@@ -137,34 +137,34 @@ fn platforms_terms(view: &ListingView) -> Markup {
     ])
 }
 
-async fn loan_figures(visit: &Visit, id: ListingId) -> Result<Markup, Problem> {
-    let loan = loans::view::get(&visit.context, &visit.caller(), id).await?;
+async fn loan_figures(request: &StaffRequest, id: ListingId) -> Result<Markup, Problem> {
+    let loan = loans::view::get(&request.context, &request.caller(), id).await?;
     let standing = html! {
         @match loan.next_due_on {
-            Some(_) if loan.days_past_due > 0 => span.bad { (show::count(loan.days_past_due.into(), "day")) " late" },
-            Some(date) => { "Next due " (show::date(date)) },
+            Some(_) if loan.days_past_due > 0 => span.bad { (format::count(loan.days_past_due.into(), "day")) " late" },
+            Some(date) => { "Next due " (format::date(date)) },
             None => {},
         }
     };
     Ok(html! {
-        (show::figure("Principal outstanding", show::money(loan.principal_outstanding), format!("{} with interest", show::money_text(loan.owed))))
-        (show::figure("Arrears", show::money(loan.arrears), standing))
+        (format::figure("Principal outstanding", format::money(loan.principal_outstanding), format!("{} with interest", format::money_text(loan.owed))))
+        (format::figure("Arrears", format::money(loan.arrears), standing))
     })
 }
 
-async fn schedule(visit: &Visit, id: ListingId) -> Result<Markup, Problem> {
-    let schedule = loans::schedule_view::get(&visit.context, &visit.caller(), id).await?;
+async fn schedule(request: &StaffRequest, id: ListingId) -> Result<Markup, Problem> {
+    let schedule = loans::schedule_view::get(&request.context, &request.caller(), id).await?;
     let columns =
         ["Due", "Status", "#Payment", "#Principal", "#Interest", "#Still owed", "Paid on"];
-    Ok(show::table(columns, &schedule.instalments, "No instalments.", |instalment| {
+    Ok(format::table(columns, &schedule.instalments, "No instalments.", |instalment| {
         [
-            show::date(instalment.due_on),
-            show::badge(&instalment.status),
-            show::money(instalment.payment),
-            show::money(instalment.principal),
-            show::money(instalment.interest),
-            show::money(instalment.owed),
-            show::or_dash(instalment.paid_on.map(show::date)),
+            format::date(instalment.due_on),
+            format::badge(&instalment.status),
+            format::money(instalment.payment),
+            format::money(instalment.principal),
+            format::money(instalment.interest),
+            format::money(instalment.owed),
+            format::or_dash(instalment.paid_on.map(format::date)),
         ]
     }))
 }

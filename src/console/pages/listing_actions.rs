@@ -11,9 +11,9 @@ use crate::{
     bids::Bids,
     closing::{self, Canceller},
     console::{
-        action::{Action, Field, Tone},
-        show,
-        visit::Visit,
+        action::{Action, ButtonStyle, Field},
+        format,
+        request::StaffRequest,
     },
     ids::ListingId,
     listings::{self, Grading, Listing, Status, review},
@@ -25,7 +25,7 @@ pub const APPROVE: Action = Action {
     path: "/listings/{id}/approve",
     role: Some(Role::Operator),
     verb: "Approve",
-    tone: Tone::Primary,
+    style: ButtonStyle::Primary,
     effect: "It opens for bids now, or at the time that its borrower chose. Only the grade can be changed afterwards.",
     fields: &[
         Field::optional("grade", "Grade", "Such as A or B+."),
@@ -49,8 +49,12 @@ pub const APPROVE: Action = Action {
             "Share for manual bids",
             "Percent that auto-invest leaves.",
         ),
-        Field::optional("requires_ticket", "Tickets", "They can be had only once it is open.")
-            .one_of(&[("", "Not needed"), ("true", "Each bid needs one")]),
+        Field::optional(
+            "requires_ticket",
+            "Tickets",
+            "Tickets are issued only once the listing is open.",
+        )
+        .one_of(&[("", "Not needed"), ("true", "Each bid needs one")]),
         Field::NOTE,
     ],
     done: "Approved",
@@ -60,7 +64,7 @@ pub const DECLINE: Action = Action {
     path: "/listings/{id}/decline",
     role: Some(Role::Operator),
     verb: "Decline",
-    tone: Tone::Danger,
+    style: ButtonStyle::Danger,
     effect: "This is final. The borrower can submit a new listing.",
     fields: &[Field::required("reason", "Reason", "The borrower sees it.")],
     done: "Declined",
@@ -70,7 +74,7 @@ const GRADE: Action = Action {
     path: "/listings/{id}/grade",
     role: Some(Role::Operator),
     verb: "Set grade",
-    tone: Tone::Plain,
+    style: ButtonStyle::Plain,
     effect: "Investors see the new grade at once.",
     fields: &[Field::required("grade", "Grade", "Such as A or B+."), Field::NOTE],
     done: "Graded",
@@ -80,7 +84,7 @@ const CANCEL: Action = Action {
     path: "/listings/{id}/cancel",
     role: Some(Role::Operator),
     verb: "Cancel listing",
-    tone: Tone::Danger,
+    style: ButtonStyle::Danger,
     effect: "This is final. Every bid's money returns to its investor.",
     fields: &[Field::NOTE],
     done: "Cancelled",
@@ -90,7 +94,7 @@ const DISBURSE: Action = Action {
     path: "/listings/{id}/disburse",
     role: Some(Role::Operator),
     verb: "Pay out",
-    tone: Tone::Primary,
+    style: ButtonStyle::Primary,
     effect: "This is final. The borrower's wallet gets what was raised, less the origination fee, and repayment begins.",
     fields: &[Field::NOTE],
     done: "Paid out",
@@ -100,14 +104,14 @@ const WRITE_OFF: Action = Action {
     path: "/listings/{id}/write-off",
     role: Some(Role::Operator),
     verb: "Write off",
-    tone: Tone::Danger,
+    style: ButtonStyle::Danger,
     effect: "This is final. No money moves, and interest stops. What is owed can still be recovered.",
     fields: &[Field::REASON],
     done: "Written off",
 };
 
-/// Only a choice of what to offer: each operation checks the status itself.
-pub fn buttons(visit: &Visit, listing: &Listing) -> Markup {
+/// Only chooses which buttons to show. Each operation checks the status itself.
+pub fn buttons(request: &StaffRequest, listing: &Listing) -> Markup {
     let offered: &[&Action] = match listing.status {
         Status::Draft => &[&CANCEL],
         Status::InReview => &[&DECLINE, &APPROVE],
@@ -116,12 +120,12 @@ pub fn buttons(visit: &Visit, listing: &Listing) -> Markup {
         Status::Repaying => &[&GRADE, &WRITE_OFF],
         _ => &[],
     };
-    html! { @for action in offered { (visit.button(action, listing.id, &about(listing))) } }
+    html! { @for action in offered { (request.button(action, listing.id, &about(listing))) } }
 }
 
 pub fn about(listing: &Listing) -> String {
     let terms = &listing.terms;
-    format!("{}, {}", terms.title, show::money_text(terms.currency.money(terms.rules.amount)))
+    format!("{}, {}", terms.title, format::money_text(terms.currency.money(terms.rules.amount)))
 }
 
 pub fn routes(routes: &mut ServiceConfig) {
@@ -129,58 +133,74 @@ pub fn routes(routes: &mut ServiceConfig) {
 }
 
 #[post("/listings/{id}/approve")]
-async fn approve(Operator(staff): Operator, visit: Visit, id: Path<ListingId>) -> HttpResponse {
-    let operation = async |approval| review::approve(&visit.context, &staff, *id, approval).await;
-    visit.perform(&APPROVE, operation).await
+async fn approve(
+    Operator(staff): Operator,
+    request: StaffRequest,
+    id: Path<ListingId>,
+) -> HttpResponse {
+    let operation = async |approval| review::approve(&request.context, &staff, *id, approval).await;
+    request.perform(&APPROVE, operation).await
 }
 
 #[post("/listings/{id}/decline")]
-async fn decline(Operator(staff): Operator, visit: Visit, id: Path<ListingId>) -> HttpResponse {
+async fn decline(
+    Operator(staff): Operator,
+    request: StaffRequest,
+    id: Path<ListingId>,
+) -> HttpResponse {
     let operation = async |RequiredReason { reason }| {
-        review::decline(&visit.context, &staff, *id, &reason).await
+        review::decline(&request.context, &staff, *id, &reason).await
     };
-    visit.perform(&DECLINE, operation).await
+    request.perform(&DECLINE, operation).await
 }
 
 #[post("/listings/{id}/grade")]
-async fn grade(Operator(staff): Operator, visit: Visit, id: Path<ListingId>) -> HttpResponse {
+async fn grade(
+    Operator(staff): Operator,
+    request: StaffRequest,
+    id: Path<ListingId>,
+) -> HttpResponse {
     let operation = async |new: Grading| {
-        listings::set_grade(&visit.context, &staff, *id, &new.grade, new.reason.as_ref()).await
+        listings::set_grade(&request.context, &staff, *id, &new.grade, new.reason.as_ref()).await
     };
-    visit.perform(&GRADE, operation).await
+    request.perform(&GRADE, operation).await
 }
 
 #[post("/listings/{id}/cancel")]
 async fn cancel(
     Operator(staff): Operator,
-    visit: Visit,
+    request: StaffRequest,
     bids: Data<Bids>,
     id: Path<ListingId>,
 ) -> HttpResponse {
     let operation = async |OptionalReason { reason }| {
-        closing::cancel(&visit.context, &bids, Canceller::Operator(&staff), *id, reason.as_ref())
+        closing::cancel(&request.context, &bids, Canceller::Operator(&staff), *id, reason.as_ref())
             .await
     };
-    visit.perform(&CANCEL, operation).await
+    request.perform(&CANCEL, operation).await
 }
 
 #[post("/listings/{id}/disburse")]
 async fn disburse(
     Operator(staff): Operator,
-    visit: Visit,
+    request: StaffRequest,
     bids: Data<Bids>,
     id: Path<ListingId>,
 ) -> HttpResponse {
     let operation = async |OptionalReason { reason }| {
-        closing::disburse(&visit.context, &bids, &staff, *id, reason.as_ref()).await
+        closing::disburse(&request.context, &bids, &staff, *id, reason.as_ref()).await
     };
-    visit.perform(&DISBURSE, operation).await
+    request.perform(&DISBURSE, operation).await
 }
 
 #[post("/listings/{id}/write-off")]
-async fn write_off(Operator(staff): Operator, visit: Visit, id: Path<ListingId>) -> HttpResponse {
+async fn write_off(
+    Operator(staff): Operator,
+    request: StaffRequest,
+    id: Path<ListingId>,
+) -> HttpResponse {
     let operation = async |RequiredReason { reason }| {
-        loans::operations::write_off(&visit.context, &staff, *id, &reason).await
+        loans::operations::write_off(&request.context, &staff, *id, &reason).await
     };
-    visit.perform(&WRITE_OFF, operation).await
+    request.perform(&WRITE_OFF, operation).await
 }

@@ -15,7 +15,7 @@ mod withdrawals;
 use actix_web::{HttpResponse, routes, web::ServiceConfig};
 use serde::Deserialize;
 
-use super::visit::redirect;
+use super::request::redirect;
 use crate::{
     access::{Staff, keys::Role},
     web::Cursor,
@@ -24,7 +24,7 @@ use crate::{
 /// The query of a page with tabs.
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-struct Choice<Tab> {
+struct TabQuery<Tab> {
     #[serde(default)]
     show: Tab,
     cursor: Option<Cursor>,

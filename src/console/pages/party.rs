@@ -9,16 +9,16 @@ use itertools::Itertools;
 use maud::{Markup, html};
 use serde::Deserialize;
 
-use super::{Choice, audit_log, withdrawals};
+use super::{TabQuery, audit_log, withdrawals};
 use crate::{
     access::{Finance, Operator, keys::Role},
     banking::deposits,
     clock::Day,
     console::{
-        action::{Action, Field, Tone},
+        action::{Action, ButtonStyle, Field},
+        format,
         layout::Heading,
-        show,
-        visit::Visit,
+        request::StaffRequest,
     },
     finance::books,
     ids::PartyId,
@@ -37,8 +37,8 @@ const SUSPEND: Action = Action {
     path: "/parties/{id}/suspend",
     role: Some(Role::Operator),
     verb: "Suspend",
-    tone: Tone::Danger,
-    effect: "The party cannot bid, withdraw or be paid out until it is reinstated. Its bids stand.",
+    style: ButtonStyle::Danger,
+    effect: "The party cannot bid, withdraw or have a loan disbursed until it is reinstated. Its existing bids are not affected.",
     fields: &[Field::NOTE],
     done: "Suspended",
 };
@@ -47,8 +47,8 @@ const REINSTATE: Action = Action {
     path: "/parties/{id}/reinstate",
     role: Some(Role::Operator),
     verb: "Reinstate",
-    tone: Tone::Primary,
-    effect: "The party can bid, withdraw and be paid out again.",
+    style: ButtonStyle::Primary,
+    effect: "The party can bid, withdraw and have loans disbursed again.",
     fields: &[Field::NOTE],
     done: "Reinstated",
 };
@@ -57,7 +57,7 @@ const DEPOSIT: Action = Action {
     path: "/parties/{id}/deposits",
     role: Some(Role::Finance),
     verb: "Enter deposit",
-    tone: Tone::Primary,
+    style: ButtonStyle::Primary,
     effect: "For money that is at the bank and on no imported statement yet. The party can spend it at once.",
     fields: &[
         Field::required("amount", "Amount", "Such as 1250.50."),
@@ -89,122 +89,140 @@ enum Tab {
 }
 
 #[get("/parties/{id}")]
-async fn show_party(visit: Visit, id: Path<PartyId>) -> Result<Markup, Problem> {
-    let (context, id) = (&visit.context, *id);
-    let Choice { show: tab, cursor } = visit.fields.parse()?;
+async fn show_party(request: StaffRequest, id: Path<PartyId>) -> Result<Markup, Problem> {
+    let (context, id) = (&request.context, *id);
+    let TabQuery { show: tab, cursor } = request.fields.parse()?;
     let party = parties::get(&context.db, id).await?;
     let wallets = books::wallets_as_of(context, id, Day(context.today())).await?;
     let heading = Heading {
         title: &party.name,
-        beside: html! { @if party.suspended { (show::badge(&"suspended")) } },
+        beside: html! { @if party.suspended { (format::badge(&"suspended")) } },
         below: html! {
             code.id { (id) } " · Pays with " code.id { (party.payment_reference) }
             @if let Some(external_id) = &party.external_id { " · " bdi { (external_id) } }
-            " · Joined " (visit.time(party.created_at)) (audit_log::link(&visit, id))
+            " · Joined " (request.time(party.created_at)) (audit_log::link(&request, id))
         },
         actions: html! {
-            (visit.button(if party.suspended { &REINSTATE } else { &SUSPEND }, id, &party.name))
-            (visit.button(&DEPOSIT, id, &party.name))
+            (request.button(if party.suspended { &REINSTATE } else { &SUSPEND }, id, &party.name))
+            (request.button(&DEPOSIT, id, &party.name))
         },
     };
     let content = html! {
         div.figures {
             @for wallet in &wallets {
-                (show::figure("Available", show::money(wallet.available), "To bid or withdraw"))
-                (show::figure("Held", show::money(wallet.held), "By accepted bids"))
+                (format::figure("Available", format::money(wallet.available), "To bid or withdraw"))
+                (format::figure("Held", format::money(wallet.held), "By accepted bids"))
                 @if wallet.debt.minor > 0 {
-                    (show::figure("Debt", html! { span.bad { (show::money(wallet.debt)) } }, "Owed to the platform"))
+                    (format::figure("Debt", html! { span.bad { (format::money(wallet.debt)) } }, "Owed to the platform"))
                 }
             }
         }
-        (visit.tabs("show", "statement", &["statement", "bids", "listings", "withdrawals"]))
+        (request.tabs("show", "statement", &["statement", "bids", "listings", "withdrawals"]))
         @match tab {
-            Tab::Statement => (statement(&visit, id, cursor).await?),
-            Tab::Bids => (bids(&visit, id, cursor).await?),
-            Tab::Listings => (listings(&visit, id, cursor).await?),
-            Tab::Withdrawals => (withdrawals::list(&visit, Some(id), None, &cursor).await?),
+            Tab::Statement => (statement(&request, id, cursor).await?),
+            Tab::Bids => (bids(&request, id, cursor).await?),
+            Tab::Listings => (listings(&request, id, cursor).await?),
+            Tab::Withdrawals => (withdrawals::list(&request, Some(id), None, &cursor).await?),
         }
     };
-    Ok(visit.page(heading, content))
+    Ok(request.page(heading, content))
 }
 
 async fn statement(
-    visit: &Visit,
+    request: &StaffRequest,
     party: PartyId,
     cursor: Option<Cursor>,
 ) -> Result<Markup, Problem> {
     let query = StatementQuery { sort: Order::Newest, cursor, ..StatementQuery::default() };
-    let page = statement::page(&visit.context, party, query).await?.page;
+    let page = statement::page(&request.context, party, query).await?.page;
     let ids = page.data.iter().filter_map(|line| line.listing_id).collect_vec();
-    let listings = store::find_all(&visit.context.db, &ids).await?;
+    let listings = store::find_all(&request.context.db, &ids).await?;
     let titles: HashMap<_, _> =
         listings.iter().map(|listing| (listing.id, &listing.terms.title)).collect();
     let columns =
         ["Posted", "What", "#Change to available", "#Change to held", "#Available", "#Held"];
-    let table = show::table(columns, &page.data, "No money has moved.", |line| {
+    let table = format::table(columns, &page.data, "No money has moved.", |line| {
         [
-            visit.time(line.posted_at),
+            request.time(line.posted_at),
             html! {
-                (show::words(&line.kind))
+                (format::words(&line.kind))
                 @if let Some((id, title)) = line.listing_id.and_then(|id| titles.get_key_value(&id)) {
-                    span.muted { " · " } (show::listing_link(*id, title))
+                    span.muted { " · " } (format::listing_link(*id, title))
                 }
             },
             change(line.available_change),
             change(line.held_change),
-            show::money(line.available),
-            show::money(line.held),
+            format::money(line.available),
+            format::money(line.held),
         ]
     });
-    Ok(html! { (table) (visit.pager(&page)) })
+    Ok(html! { (table) (request.pager(&page)) })
 }
 
 fn change(money: Money) -> Markup {
     html! {
-        @if money.minor > 0 { span.good { "+" (show::number(money)) } }
-        @else if money.minor < 0 { (show::number(money)) }
+        @if money.minor > 0 { span.good { "+" (format::number(money)) } }
+        @else if money.minor < 0 { (format::number(money)) }
     }
 }
 
-async fn bids(visit: &Visit, party: PartyId, cursor: Option<Cursor>) -> Result<Markup, Problem> {
+async fn bids(
+    request: &StaffRequest,
+    party: PartyId,
+    cursor: Option<Cursor>,
+) -> Result<Markup, Problem> {
     let filter = BidFilter { cursor, ..BidFilter::default() };
-    let page = investors::bids::newest(&visit.context, party, filter).await?;
+    let page = investors::bids::newest(&request.context, party, filter).await?;
     let rows = page
         .data
         .iter()
-        .map(|mine| (show::listing_link(mine.bid.listing_id, &mine.listing_title), &mine.bid));
-    Ok(html! { (super::bids::table(visit, "Listing", &rows.collect_vec())) (visit.pager(&page)) })
+        .map(|mine| (format::listing_link(mine.bid.listing_id, &mine.listing_title), &mine.bid));
+    Ok(
+        html! { (super::bids::table(request, "Listing", &rows.collect_vec())) (request.pager(&page)) },
+    )
 }
 
 async fn listings(
-    visit: &Visit,
+    request: &StaffRequest,
     party: PartyId,
     cursor: Option<Cursor>,
 ) -> Result<Markup, Problem> {
     let browse = Browse { borrower_id: Some(party), cursor, ..Browse::default() };
-    let page = listings::browse(&visit.context, &visit.caller(), browse).await?;
-    Ok(html! { (super::listings::table(visit, &page.data).await?) (visit.pager(&page)) })
+    let page = listings::browse(&request.context, &request.caller(), browse).await?;
+    Ok(html! { (super::listings::table(request, &page.data).await?) (request.pager(&page)) })
 }
 
 #[post("/parties/{id}/suspend")]
-async fn suspend(Operator(staff): Operator, visit: Visit, id: Path<PartyId>) -> HttpResponse {
+async fn suspend(
+    Operator(staff): Operator,
+    request: StaffRequest,
+    id: Path<PartyId>,
+) -> HttpResponse {
     let operation = async |OptionalReason { reason }| {
-        parties::set_suspended(&visit.context, &staff, *id, true, reason.as_ref()).await
+        parties::set_suspended(&request.context, &staff, *id, true, reason.as_ref()).await
     };
-    visit.perform(&SUSPEND, operation).await
+    request.perform(&SUSPEND, operation).await
 }
 
 #[post("/parties/{id}/reinstate")]
-async fn reinstate(Operator(staff): Operator, visit: Visit, id: Path<PartyId>) -> HttpResponse {
+async fn reinstate(
+    Operator(staff): Operator,
+    request: StaffRequest,
+    id: Path<PartyId>,
+) -> HttpResponse {
     let operation = async |OptionalReason { reason }| {
-        parties::set_suspended(&visit.context, &staff, *id, false, reason.as_ref()).await
+        parties::set_suspended(&request.context, &staff, *id, false, reason.as_ref()).await
     };
-    visit.perform(&REINSTATE, operation).await
+    request.perform(&REINSTATE, operation).await
 }
 
 #[post("/parties/{id}/deposits")]
-async fn enter_deposit(Finance(staff): Finance, visit: Visit, id: Path<PartyId>) -> HttpResponse {
+async fn enter_deposit(
+    Finance(staff): Finance,
+    request: StaffRequest,
+    id: Path<PartyId>,
+) -> HttpResponse {
     let operation =
-        async |new| deposits::enter(&visit.context, &staff, *id, visit.form_key()?, new).await;
-    visit.perform(&DEPOSIT, operation).await
+        async |new| deposits::enter(&request.context, &staff, *id, request.form_key()?, new).await;
+    request.perform(&DEPOSIT, operation).await
 }

@@ -9,10 +9,10 @@ use crate::{
     access::{Finance, keys::Role},
     banking::unassign,
     console::{
-        action::{Action, Field, Tone},
+        action::{Action, ButtonStyle, Field},
+        format::{self, PartyNames},
         layout::Heading,
-        show::{self, Names},
-        visit::Visit,
+        request::StaffRequest,
     },
     ids::PartyId,
     pauses::{self, Activity},
@@ -24,7 +24,7 @@ const PAY: Action = Action {
     path: "/withdrawals/{id}/pay",
     role: Some(Role::Finance),
     verb: "Mark paid",
-    tone: Tone::Primary,
+    style: ButtonStyle::Primary,
     effect: "It records that the bank has sent the money; Fullbook sends none itself.",
     fields: &[
         Field::optional(
@@ -41,7 +41,7 @@ const FAIL: Action = Action {
     path: "/withdrawals/{id}/fail",
     role: Some(Role::Finance),
     verb: "Mark failed",
-    tone: Tone::Danger,
+    style: ButtonStyle::Danger,
     effect: "This is final. The money returns to the party's wallet, so be sure that the bank has not sent it.",
     fields: &[Field::required("reason", "Reason", "The party sees it.")],
     done: "Marked as failed",
@@ -51,7 +51,7 @@ const REOPEN: Action = Action {
     path: "/withdrawals/{id}/reopen",
     role: Some(Role::Finance),
     verb: "Reopen",
-    tone: Tone::Plain,
+    style: ButtonStyle::Plain,
     effect: "It was marked as paid by mistake, and waits to be sent again.",
     fields: &[Field::REASON],
     done: "Reopened",
@@ -69,78 +69,91 @@ struct Filter {
 }
 
 #[get("/withdrawals")]
-async fn list_withdrawals(visit: Visit) -> Result<Markup, Problem> {
-    let Filter { status, cursor } = visit.fields.parse()?;
+async fn list_withdrawals(request: StaffRequest) -> Result<Markup, Problem> {
+    let Filter { status, cursor } = request.fields.parse()?;
     let content = html! {
-        @if pauses::get(&visit.context.db, Activity::Payouts).await?.paused {
+        @if pauses::get(&request.context.db, Activity::Payouts).await?.paused {
             p.banner.warn { "Payouts are paused. " a href="/console/pipeline" { "See why" } " before you send any of these." }
         }
-        (visit.tabs("status", "requested", &["requested", "paid", "failed"]))
-        (list(&visit, None, status.or(Some(WithdrawalStatus::Requested)), &cursor).await?)
+        (request.tabs("status", "requested", &["requested", "paid", "failed"]))
+        (list(&request, None, status.or(Some(WithdrawalStatus::Requested)), &cursor).await?)
     };
-    Ok(visit.page(
+    Ok(request.page(
         Heading::new("Withdrawals", "Money on its way to a party's bank, newest first."),
         content,
     ))
 }
 
 pub async fn list(
-    visit: &Visit,
+    request: &StaffRequest,
     party: Option<PartyId>,
     status: Option<WithdrawalStatus>,
     cursor: &Option<Cursor>,
 ) -> Result<Markup, Problem> {
     let before = Cursor::time_and_id(cursor)?;
     let page =
-        withdrawals::newest(&visit.context.db, party, status, before, Limit::default()).await?;
-    let names = Names::of(visit, page.data.iter().map(|withdrawal| withdrawal.party_id)).await?;
+        withdrawals::newest(&request.context.db, party, status, before, Limit::default()).await?;
+    let names =
+        PartyNames::of(request, page.data.iter().map(|withdrawal| withdrawal.party_id)).await?;
     let columns = ["Party", "To", "#Amount", "Status", ""];
-    let table = show::table(columns, &page.data, "No withdrawals.", |withdrawal| {
+    let table = format::table(columns, &page.data, "No withdrawals.", |withdrawal| {
         [
             html! { (names.link(withdrawal.party_id)) small { code.id { (withdrawal.id) } } },
             html! { code.id { (withdrawal.account_number) } small { bdi { (withdrawal.holder) } } },
-            show::money(withdrawal.amount),
+            format::money(withdrawal.amount),
             html! {
-                @if withdrawal.on_hold { (show::badge(&"on_hold")) } @else { (show::badge(&withdrawal.status)) }
-                small { (visit.time(withdrawal.settled_at.unwrap_or(withdrawal.created_at))) }
+                @if withdrawal.on_hold { (format::badge(&"on_hold")) } @else { (format::badge(&withdrawal.status)) }
+                small { (request.time(withdrawal.settled_at.unwrap_or(withdrawal.created_at))) }
             },
-            next_step(visit, withdrawal),
+            next_step(request, withdrawal),
         ]
     });
-    Ok(html! { (table) (visit.pager(&page)) })
+    Ok(html! { (table) (request.pager(&page)) })
 }
 
-fn next_step(visit: &Visit, withdrawal: &Withdrawal) -> Markup {
-    let about = format!("{} to {}", show::money_text(withdrawal.amount), withdrawal.holder);
+fn next_step(request: &StaffRequest, withdrawal: &Withdrawal) -> Markup {
+    let about = format!("{} to {}", format::money_text(withdrawal.amount), withdrawal.holder);
     html! {
         @if withdrawal.status == WithdrawalStatus::Requested {
-            div.actions { @for action in [&FAIL, &PAY] { (visit.button(action, withdrawal.id, &about)) } }
+            div.actions { @for action in [&FAIL, &PAY] { (request.button(action, withdrawal.id, &about)) } }
         }
-        @if withdrawal.status == WithdrawalStatus::Paid { div.actions { (visit.button(&REOPEN, withdrawal.id, &about)) } }
+        @if withdrawal.status == WithdrawalStatus::Paid { div.actions { (request.button(&REOPEN, withdrawal.id, &about)) } }
         @if let Some(hold) = withdrawal.hold_reason { small.bad { "Do not send: " (hold) } }
         @if let Some(text) = withdrawal.reason.as_ref().or(withdrawal.reference.as_ref()) { bdi { (text) } }
     }
 }
 
 #[post("/withdrawals/{id}/pay")]
-async fn pay(Finance(staff): Finance, visit: Visit, id: Path<WithdrawalId>) -> HttpResponse {
+async fn pay(
+    Finance(staff): Finance,
+    request: StaffRequest,
+    id: Path<WithdrawalId>,
+) -> HttpResponse {
     let operation =
-        async |payment| status::pay(&visit.context, (&staff).into(), *id, payment).await;
-    visit.perform(&PAY, operation).await
+        async |payment| status::pay(&request.context, (&staff).into(), *id, payment).await;
+    request.perform(&PAY, operation).await
 }
 
 #[post("/withdrawals/{id}/fail")]
-async fn fail(Finance(staff): Finance, visit: Visit, id: Path<WithdrawalId>) -> HttpResponse {
+async fn fail(
+    Finance(staff): Finance,
+    request: StaffRequest,
+    id: Path<WithdrawalId>,
+) -> HttpResponse {
     let operation = async |RequiredReason { reason }| {
-        status::fail(&visit.context, (&staff).into(), *id, &reason).await
+        status::fail(&request.context, (&staff).into(), *id, &reason).await
     };
-    visit.perform(&FAIL, operation).await
+    request.perform(&FAIL, operation).await
 }
 
 #[post("/withdrawals/{id}/reopen")]
-async fn reopen(Finance(staff): Finance, visit: Visit, id: Path<WithdrawalId>) -> HttpResponse {
+async fn reopen(
+    Finance(staff): Finance,
+    request: StaffRequest,
+    id: Path<WithdrawalId>,
+) -> HttpResponse {
     let operation = async |RequiredReason { reason }| {
-        unassign::reopen_withdrawal(&visit.context, &staff, *id, &reason).await
+        unassign::reopen_withdrawal(&request.context, &staff, *id, &reason).await
     };
-    visit.perform(&REOPEN, operation).await
+    request.perform(&REOPEN, operation).await
 }

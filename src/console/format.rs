@@ -1,4 +1,4 @@
-//! How values, tables and figures look. Maud escapes every text that goes through here.
+//! Formats values, tables and figures as HTML. Maud escapes every text that goes through here.
 
 use std::fmt::Display;
 
@@ -7,7 +7,7 @@ use itertools::Itertools;
 use maud::{Markup, html};
 use serde::Serialize;
 
-use super::visit::Visit;
+use super::request::StaffRequest;
 use crate::{
     clock::DateTime,
     ids::{BidId, ListingId, PartyId},
@@ -43,7 +43,7 @@ pub fn sentence(text: &str) -> String {
     letters.next().into_iter().flat_map(char::to_uppercase).chain(letters).collect()
 }
 
-/// Sets what stands between backticks as code.
+/// Shows text between backticks as code.
 pub fn with_code(text: &str) -> Markup {
     html! {
         @for (index, part) in text.split('`').enumerate() {
@@ -88,8 +88,8 @@ pub fn party_link(id: PartyId, text: impl Display) -> Markup {
     html! { a href={ "/console/parties/" (id) } { bdi { (text) } } }
 }
 
-/// The listing that an id names, or whose bid it names.
-pub fn listing_named(id: &str) -> Option<ListingId> {
+/// The listing id in a listing's id or a bid's id.
+pub fn listing_id_in(id: &str) -> Option<ListingId> {
     id.parse().or_else(|_| id.parse().map(|bid: BidId| bid.listing)).ok()
 }
 
@@ -98,18 +98,22 @@ pub fn subject(id: &str) -> Markup {
     html! {
         code {
             @if let Ok(party) = id.parse() { (party_link(party, id)) }
-            @else if let Some(listing) = listing_named(id) { (listing_link(listing, id)) }
+            @else if let Some(listing) = listing_id_in(id) { (listing_link(listing, id)) }
             @else { bdi { (id) } }
         }
     }
 }
 
 /// The names of the parties on a page.
-pub struct Names(HashMap<PartyId, String>);
+pub struct PartyNames(HashMap<PartyId, String>);
 
-impl Names {
-    pub async fn of(visit: &Visit, ids: impl IntoIterator<Item = PartyId>) -> sqlx::Result<Self> {
-        let parties = parties::find_all(&visit.context.db, &ids.into_iter().collect_vec()).await?;
+impl PartyNames {
+    pub async fn of(
+        request: &StaffRequest,
+        ids: impl IntoIterator<Item = PartyId>,
+    ) -> sqlx::Result<Self> {
+        let parties =
+            parties::find_all(&request.context.db, &ids.into_iter().collect_vec()).await?;
         Ok(Self(parties.into_iter().map(|party| (party.id, party.name)).collect()))
     }
 
@@ -153,7 +157,7 @@ pub fn table<T, const N: usize>(
     }
 }
 
-impl Visit {
+impl StaffRequest {
     /// In the business time zone. Pointing at it shows the exact time.
     pub fn time(&self, time: DateTime) -> Markup {
         let local = time.with_timezone(&self.context.clock.calendar().zone_at(time));

@@ -1,4 +1,4 @@
-//! What a page knows of its request.
+//! A request to the back office: who sent it, and its fields.
 
 use std::future::{Ready, ready};
 
@@ -13,7 +13,7 @@ use base64::{Engine, prelude::BASE64_URL_SAFE_NO_PAD};
 use serde::de::DeserializeOwned;
 use url::form_urlencoded;
 
-use super::session::{self, Secret};
+use super::session::{self, SessionSecret};
 use crate::{
     access::{Caller, Staff},
     infra::Context,
@@ -25,22 +25,22 @@ const NOTICE_COOKIE: &str = "__Host-fullbook_notice";
 
 /// A request of signed-in staff.
 #[derive(Clone)]
-pub struct Visit {
+pub struct StaffRequest {
     pub context: Data<Context>,
     pub staff: Staff,
-    pub secret: Secret,
+    pub secret: SessionSecret,
     pub uri: Uri,
     pub fields: Fields,
-    /// What the form before this page has done.
+    /// The success message of the form that led to this page.
     pub notice: Option<String>,
 }
 
-impl Visit {
+impl StaffRequest {
     pub fn new(
         request: &HttpRequest,
         context: Data<Context>,
         staff: Staff,
-        secret: Secret,
+        secret: SessionSecret,
     ) -> Self {
         let notice = (request.cookie(NOTICE_COOKIE))
             .and_then(|cookie| BASE64_URL_SAFE_NO_PAD.decode(cookie.value()).ok())
@@ -59,7 +59,7 @@ impl Visit {
         Caller::Staff(self.staff.clone())
     }
 
-    /// This page's address with one field changed, from the start of its list.
+    /// This page's address with one field changed, and without its paging cursor.
     pub fn link_with(&self, name: &str, value: &str) -> String {
         let kept = self.fields.pairs().filter(|(kept, _)| ![name, "cursor"].contains(kept));
         let query = encode(kept.chain([(name, value)]).filter(|(_, value)| !value.is_empty()));
@@ -68,7 +68,7 @@ impl Visit {
     }
 }
 
-impl FromRequest for Visit {
+impl FromRequest for StaffRequest {
     type Error = Problem;
     type Future = Ready<Result<Self, Problem>>;
 
@@ -98,7 +98,7 @@ impl Fields {
         self.pairs().find(|(each, _)| *each == name).map_or("", |(_, value)| value)
     }
 
-    /// Reads them into what the API reads from a query or a body.
+    /// Parses the fields into the type that the API uses for the same query or body.
     pub fn parse<T: DeserializeOwned>(&self) -> Result<T, Problem> {
         parse_query(&encode(self.pairs().filter(|(name, _)| !name.starts_with('_'))))
     }
@@ -128,12 +128,12 @@ pub fn redirect(to: &str, cookie: Option<Cookie<'static>>) -> HttpResponse {
     response.insert_header((header::LOCATION, to)).finish()
 }
 
-/// Has the next page show this text, once.
+/// A cookie that makes the next page show this text, once.
 pub fn notice(text: &str) -> Cookie<'static> {
     session::cookie(NOTICE_COOKIE, BASE64_URL_SAFE_NO_PAD.encode(text))
 }
 
-pub fn forget_notice() -> Cookie<'static> {
+pub fn remove_notice() -> Cookie<'static> {
     let mut cookie = notice("");
     cookie.make_removal();
     cookie
