@@ -4,13 +4,13 @@
 //! hold. The settler takes the same lock, so a bid is either among those holds or is rejected.
 
 mod deadline;
+mod disbursement;
 mod http;
-mod payout;
 mod release;
 
 pub use deadline::Closer;
+pub use disbursement::disburse;
 pub use http::routes;
-pub use payout::disburse;
 pub use release::{Canceller, cancel};
 use sqlx::PgConnection;
 

@@ -32,7 +32,7 @@ pub struct StatementQuery {
     pub to: Option<Day>,
     #[serde(default)]
     #[param(inline)]
-    pub sort: Order,
+    pub sort: SortOrder,
     /// The CSV ignores it.
     #[serde(default)]
     #[param(inline)]
@@ -44,7 +44,7 @@ pub struct StatementQuery {
 
 #[derive(Clone, Copy, Default, Deserialize, ToSchema)]
 #[serde(rename_all = "snake_case")]
-pub enum Order {
+pub enum SortOrder {
     #[default]
     Oldest,
     Newest,
@@ -57,7 +57,7 @@ pub struct Statement {
     pub balances: Vec<PeriodBalances>,
     #[serde(flatten)]
     #[schema(inline)]
-    pub page: Page<Line>,
+    pub page: Page<StatementEntry>,
 }
 
 /// A wallet's `available` and `held` together, when the period begins and when it ends.
@@ -71,7 +71,7 @@ pub struct PeriodBalances {
 /// It holds no text that a person typed, so nothing in its CSV can be a formula.
 #[derive(Serialize, ToSchema)]
 #[schema(as = WalletStatementLine)]
-pub struct Line {
+pub struct StatementEntry {
     /// The transfer's, as finance knows it.
     pub id: String,
     pub posted_at: DateTime,
@@ -105,7 +105,7 @@ struct Row {
     bid_suffix: Option<i64>,
 }
 
-impl From<Row> for Line {
+impl From<Row> for StatementEntry {
     fn from(row: Row) -> Self {
         let money = |minor| row.currency.money(minor);
         let bid = row.listing_id.zip(row.bid_suffix);
@@ -133,7 +133,7 @@ struct Scope {
     currency: Option<Currency>,
     start: DateTime,
     end: Option<DateTime>,
-    order: Order,
+    order: SortOrder,
 }
 
 pub async fn page(
@@ -146,7 +146,7 @@ pub async fn page(
     let rows = scope.rows(&context.db, after, query.limit.to_fetch()).await?;
     Ok(Statement {
         balances: scope.balances(&context.db).await?,
-        page: Page::of(rows, query.limit, |row| (row.posted_at, row.id)).map(Line::from),
+        page: Page::of(rows, query.limit, |row| (row.posted_at, row.id)).map(StatementEntry::from),
     })
 }
 
@@ -161,7 +161,7 @@ pub async fn csv(
         let rows = scope.rows(&db, after, CSV_LINES_AT_ONCE).await?;
         let Some(last) = rows.last().map(|row| (row.posted_at, row.id)) else { return Ok(None) };
         let mut piece = csv::WriterBuilder::new().has_headers(false).from_writer(Vec::new());
-        rows.into_iter().try_for_each(|row| piece.serialize(Line::from(row)))?;
+        rows.into_iter().try_for_each(|row| piece.serialize(StatementEntry::from(row)))?;
         Ok(Some((piece.into_inner()?.into(), (db, Some(last)))))
     });
     Ok(stream::iter([Ok(CSV_HEADER.into())]).chain(pieces))
@@ -189,8 +189,8 @@ impl Scope {
         limit: i64,
     ) -> sqlx::Result<Vec<Row>> {
         let (beyond, direction) = match self.order {
-            Order::Oldest => (">", "ASC"),
-            Order::Newest => ("<", "DESC"),
+            SortOrder::Oldest => (">", "ASC"),
+            SortOrder::Newest => ("<", "DESC"),
         };
         // Each wallet's first rows in the order of its index, and then the first of all those.
         // If it may sort, Postgres takes every wallet for small and reads it whole.

@@ -25,7 +25,7 @@ use crate::{
     investors::{
         self,
         bids::BidFilter,
-        statement::{self, Order, StatementQuery},
+        statement::{self, SortOrder, StatementQuery},
     },
     listings::{self, Browse, store},
     money::Money,
@@ -133,7 +133,7 @@ async fn statement(
     party: PartyId,
     cursor: Option<Cursor>,
 ) -> Result<Markup, Problem> {
-    let query = StatementQuery { sort: Order::Newest, cursor, ..StatementQuery::default() };
+    let query = StatementQuery { sort: SortOrder::Newest, cursor, ..StatementQuery::default() };
     let page = statement::page(&request.context, party, query).await?.page;
     let ids = page.data.iter().filter_map(|line| line.listing_id).collect_vec();
     let listings = store::find_all(&request.context.db, &ids).await?;

@@ -134,10 +134,14 @@ impl Scene {
             ),
             (party.clone(), &["/suspend", "/reinstate"], operator),
             (party, &["/deposits"], finance),
-            (format!("/withdrawals/{}", self.withdrawals[0]), &["/pay", "/fail"], finance),
+            (
+                format!("/withdrawals/{}", self.withdrawals[0]),
+                &["/pay", "/fail", "/reopen"],
+                finance,
+            ),
             (
                 format!("/bank-lines/{}", self.lines[0]),
-                &["/assign", "/own-funds", "/void", "/unassign"],
+                &["/assign", "/own-funds", "/void", "/1/unassign"],
                 finance,
             ),
             ("/reconciliations".into(), &[""], finance),

@@ -55,6 +55,12 @@ fn books_are_broken(report: &Report) -> bool {
 async fn still_books() -> World {
     let mut world = World::start().await;
     world.busy_books().await;
+    // A repayment has interest and a servicing fee only once days have passed.
+    world.context.clock.advance(chrono::TimeDelta::days(10));
+    let loan = world.select("SELECT listing_id FROM finance.loans").await;
+    let repayment =
+        world.finance_post(&format!("/v1/listings/{loan}/repayments"), json!({"amount": "20"}));
+    repayment.key("later").await.expect(201);
     portfolios::keep_sums_from(&world.context, 1).await.unwrap();
     world.nodes.remove(0).stop().await.unwrap();
     totals::bring_up_to_date(world.context.clone()).await.unwrap();

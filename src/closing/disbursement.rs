@@ -60,10 +60,10 @@ pub async fn disburse(
     ]);
     ledger::post(&mut tx, &transfers, now).await?;
     audit::record(&mut tx, staff, "listing.disburse", id, reason, now).await?;
-    let news = listing
+    let event = listing
         .event("listing.disbursed")
         .for_parties(lent.into_keys().chain([listing.borrower_id]));
-    events::record(&mut tx, &[news], now).await?;
+    events::record(&mut tx, &[event], now).await?;
     tx.commit().await?;
     bids.listing_closed(id);
     Ok(listing)
