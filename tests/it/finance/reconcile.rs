@@ -73,7 +73,7 @@ async fn one_changed_balance_bid_transfer_or_raised_amount_is_found_and_named() 
     use BreakKind::*;
     let world = still_books().await;
     for (table, row, column, value, kind, named) in [
-        ("wallets", "held > 0", "available", "available + 1", WalletBalance, "pty_"),
+        ("wallets", "held > 0 AND debt = 0", "available", "available + 1", WalletBalance, "pty_"),
         ("wallets", "held > 0", "held", "held + 1", Holds, "pty_"),
         ("listings", "status = 'open'", "raised", "raised + 1", Raised, "lst_"),
         ("bids", "status = 'cancelled'", "amount", "amount - 1", Transfers, "bid_"),
