@@ -16,7 +16,7 @@ use super::{
     lines::{LineId, NewLine},
     read::{Format, Line},
     references::{self, squeezed},
-    statements::{self, StoredStatement},
+    statements::StoredStatement,
 };
 use crate::money::{Currency, Minor};
 
@@ -65,19 +65,19 @@ pub async fn load(
     let (amounts, days): (Vec<_>, Vec<_>) = payments.unique().unzip();
     sqlx::query!(
         r#"SELECT l.id, l.account_id, l.currency, booked_on, amount, reference, details, bank_references,
-               s.id AS statement_id, format, closing, goes_on
+               s.id AS statement_id, format AS "format: Format", closing, goes_on
            FROM statement_lines l JOIN statements s ON s.id = l.statement_id
            WHERE (amount, booked_on) IN (SELECT * FROM unnest($1::bigint[], $2::date[]))"#,
         &amounts,
         &days
     )
-    .try_map(|row| Ok(StoredLine {
+    .map(|row| StoredLine {
         id: row.id,
         statement: StoredStatement {
             id: row.statement_id,
             account: row.account_id,
             currency: row.currency,
-            format: statements::parse_format(&row.format)?,
+            format: row.format,
             has_balances: row.closing.is_some(),
             goes_on: row.goes_on,
         },
@@ -89,7 +89,7 @@ pub async fn load(
             bank_references: row.bank_references,
             ..Line::default()
         }),
-    }))
+    })
     .fetch_all(tx)
     .await
 }

@@ -3,7 +3,6 @@
 use chrono::NaiveDate;
 use itertools::Itertools;
 use sqlx::PgConnection;
-use strum::VariantArray;
 use uuid::Uuid;
 
 use super::{
@@ -70,11 +69,6 @@ pub async fn store(
     })
     .fetch_optional(tx)
     .await
-}
-
-pub fn parse_format(name: &str) -> sqlx::Result<Format> {
-    let format = Format::VARIANTS.iter().copied().find(|format| <&str>::from(*format) == name);
-    format.ok_or_else(|| sqlx::Error::Decode(format!("unknown statement format {name}").into()))
 }
 
 /// A stored format.
