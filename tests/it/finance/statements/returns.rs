@@ -4,7 +4,7 @@ use chrono::{TimeDelta, Utc};
 use serde_json::json;
 
 use super::mt940;
-use crate::harness::{Party, World};
+use crate::harness::{Party, Request, World};
 
 /// A party whose 300.00 a statement has shown, and its withdrawal of 120.00.
 async fn withdrawing(world: &World) -> (Party, String, String) {
@@ -175,5 +175,29 @@ async fn a_word_that_the_bank_puts_on_every_line_is_no_sign_of_a_return() {
     let second = world.withdrawal(&party, "10").await;
     assert_eq!(import(4, 355, &[(-10, &second)]).await, ["matched"]);
     assert_eq!(import(5, 345, &[(10, &reference)]).await, ["credited"]);
+    world.finish().await;
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_return_its_undoing_and_a_reopening_each_happen_once_if_sent_twice_at_once() {
+    let world = World::start().await;
+    let (party, _, withdrawal) = withdrawing(&world).await;
+    mark(&world, &withdrawal, "pay").await;
+    assert_eq!(world.import(today(2, 300, &[(120, "No reference")])).await, ["unmatched"]);
+    let line = format!("statement-lines/{}", world.unmatched().await[0]["id"].as_str().unwrap());
+    let reason = json!({"reason": "Asked the bank"});
+    let assignment = json!({"to": {"return_of": withdrawal}, "reason": "Asked the bank"});
+    for (path, body, available, status) in [
+        (format!("{line}/assign"), &assignment, "300.00", "failed"),
+        (format!("{line}/unassign"), &reason, "180.00", "paid"),
+        (format!("withdrawals/{withdrawal}/reopen"), &reason, "180.00", "requested"),
+    ] {
+        let twice = [0, 1].map(|_| world.finance_post(&format!("/v1/{path}"), body.clone()));
+        for reply in Request::all(twice).await {
+            reply.expect(200);
+        }
+        assert_eq!(world.wallet(&party).await[0], available, "{path}");
+        assert_eq!(world.select("SELECT status FROM finance.withdrawals").await, status);
+    }
     world.finish().await;
 }
