@@ -34,6 +34,7 @@ pub struct Party {
 pub struct Operator(pub Staff);
 pub struct Finance(pub Staff);
 pub struct Signin;
+pub struct PartyOrOperator(pub Caller);
 
 /// A party or staff.
 #[derive(Clone, Debug)]
@@ -155,6 +156,12 @@ permission!(Staff, "an operator or finance key", Bearer::Key(key) => Staff::of(k
 permission!(Operator, "an operator key", Bearer::Key(key) if key.role == Role::Operator => Staff::of(key).map(Self));
 permission!(Finance, "a finance key", Bearer::Key(key) if key.role == Role::Finance => Staff::of(key).map(Self));
 permission!(Signin, "a signin key", Bearer::Key(key) if key.role == Role::Signin => Some(Self));
+permission!(
+    PartyOrOperator,
+    "a party token or an operator key",
+    Bearer::Token(party) => Some(Self(Caller::Party(party))),
+    Bearer::Key(key) if key.role == Role::Operator => Staff::of(key).map(Caller::Staff).map(Self)
+);
 permission!(
     Caller,
     "a party token, or an operator or finance key",

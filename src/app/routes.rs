@@ -11,8 +11,8 @@ use utoipa_actix_web::AppExt;
 
 use super::{Services, current_time::ensure_current_time, openapi, sandbox_clock};
 use crate::{
-    access, autoinvest, banking, bids, closing, console, example, feed, finance, health, investors,
-    listings, loans, parties, pauses, streams, wallets,
+    access, autoinvest, banking, bids, closing, console, erasure, example, feed, finance, health,
+    investors, listings, loans, parties, pauses, streams, wallets,
     web::{self, Problem, Routes},
     webhooks,
 };
@@ -23,6 +23,7 @@ fn api(routes: &mut Routes) {
         .configure(bids::routes)
         .configure(listings::routes)
         .configure(parties::routes)
+        .configure(erasure::routes)
         .configure(pauses::routes)
         .configure(feed::routes)
         .configure(webhooks::routes)

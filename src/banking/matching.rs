@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use itertools::Itertools;
 use sqlx::PgConnection;
 
@@ -15,6 +15,7 @@ use super::{
 use crate::{
     ids::PartyId,
     money::{Currency, Minor},
+    parties,
 };
 
 /// Gives each line its party or its note, and adds what follows from that to `booking`.
@@ -30,7 +31,10 @@ pub async fn decide(
         clues.extend(found);
         open.extend(items.into_iter().map(|item| ((item.kind, item.id), item)));
     }
-    let mut matcher = Matcher { by_amount: HashMap::default(), booking };
+    let named =
+        clues.iter().filter_map(|clues| clues.party).chain(open.values().map(|item| item.party_id));
+    let erased = parties::erased_among(tx, &named.unique().collect_vec()).await?;
+    let mut matcher = Matcher { by_amount: HashMap::default(), erased, booking };
     for item in open.values().sorted_by_key(|item| (item.created_at, item.id)) {
         let key = (item.party_id, item.currency, item.amount);
         matcher.by_amount.entry(key).or_default().push_back(item);
@@ -65,6 +69,8 @@ pub async fn decide(
 struct Matcher<'a> {
     /// Oldest first.
     by_amount: HashMap<(PartyId, Currency, Minor), VecDeque<&'a Item>>,
+    /// No line moves money for these parties.
+    erased: HashSet<PartyId>,
     booking: &'a mut Booking,
 }
 
@@ -151,6 +157,11 @@ impl<'a> Matcher<'a> {
                     "A deposit of this amount was entered by hand weeks earlier. Assign the line to it, or to the party if it is new money.",
                 );
             }
+            None if self.erased.contains(&party) => {
+                return Err(
+                    "It carries the payment reference of a party that has been erased. Send the money back.",
+                );
+            }
             None => self.booking.credit(new.id, line, party, new.money()),
         }
         Ok(party)
@@ -172,7 +183,11 @@ impl<'a> Matcher<'a> {
     }
 
     fn is_open_for(&self, item: &Item, new: &NewLine) -> bool {
-        item.fits(new.money(), new.line) && !self.booking.has_shown(item.kind, item.id)
+        let refunds_erased_party =
+            item.kind == ItemKind::Return && self.erased.contains(&item.party_id);
+        !refunds_erased_party
+            && item.fits(new.money(), new.line)
+            && !self.booking.has_shown(item.kind, item.id)
     }
 
     /// A failed withdrawal's way out is awaited once a line of this file shows its way back.

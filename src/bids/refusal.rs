@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::listings::WrongBidSize;
+use crate::{listings::WrongBidSize, parties::Restriction};
 
 /// Postgres and announcements hold a reason by its name, so never rename one. The name is also the
 /// API's error code.
@@ -38,6 +38,8 @@ pub enum RefusalReason {
     SettlementFailed,
     Paused,
     Unavailable,
+    VerificationExpired,
+    PartyErased,
 }
 
 impl From<WrongBidSize> for RefusalReason {
@@ -45,6 +47,16 @@ impl From<WrongBidSize> for RefusalReason {
         match wrong {
             WrongBidSize::BelowMinimum => Self::BelowMinimum,
             WrongBidSize::OffStep => Self::OffStep,
+        }
+    }
+}
+
+impl From<Restriction> for RefusalReason {
+    fn from(restriction: Restriction) -> Self {
+        match restriction {
+            Restriction::PartySuspended => Self::InvestorSuspended,
+            Restriction::VerificationExpired => Self::VerificationExpired,
+            Restriction::PartyErased => Self::PartyErased,
         }
     }
 }

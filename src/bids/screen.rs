@@ -18,6 +18,7 @@ use quick_cache::sync::Cache;
 
 use super::{Placement, RefusalReason};
 use crate::{
+    clock::DateTime,
     ids::{ListingId, PartyId},
     infra::{Batcher, Context, LookupFailed, NodeSettings, Tasks, postgres},
     ledger::WalletKey,
@@ -59,6 +60,7 @@ impl Screen {
             rate.retain_recent();
             anyhow::Ok(())
         });
+        let clock = context.clock.clone();
         let link = || postgres::Link::new(&context.settings);
         Self {
             switch: BidSwitch::spawn(tasks, context),
@@ -69,8 +71,8 @@ impl Screen {
             listing_reader: Batcher::spawn(tasks, "read listings", link(), |link, ids| {
                 read_listings(link, ids).boxed()
             }),
-            wallet_reader: Batcher::spawn(tasks, "read wallets", link(), |link, keys| {
-                read_wallets(link, keys).boxed()
+            wallet_reader: Batcher::spawn(tasks, "read wallets", link(), move |link, keys| {
+                read_wallets(link, keys, clock.now()).boxed()
             }),
         }
     }
@@ -117,11 +119,11 @@ impl Screen {
             return Ok(Ok(funds.available));
         }
         self.funds.remove(&wallet);
-        let Standing { available, suspended } = self.wallet_reader.get(wallet).await?;
+        let Standing { available, restriction } = self.wallet_reader.get(wallet).await?;
         // A partial bid may yet be trimmed to what the wallet can pay.
         let needed = if placement.allow_partial { 1 } else { requested };
-        if suspended {
-            return Ok(Err(RefusalReason::InvestorSuspended));
+        if let Some(restriction) = restriction {
+            return Ok(Err(restriction.into()));
         } else if available < needed {
             return Ok(Err(RefusalReason::InsufficientFunds));
         }
@@ -150,9 +152,10 @@ impl Screen {
 async fn read_wallets(
     link: &mut postgres::Link,
     keys: Vec<WalletKey>,
+    now: DateTime,
 ) -> anyhow::Result<Vec<Standing>> {
     let mut db = link.take().await?;
-    let standings = wallets::standings(&mut db, &keys).await?;
+    let standings = wallets::standings(&mut db, &keys, now).await?;
     link.put_back(db);
     Ok(standings)
 }

@@ -51,6 +51,8 @@ impl From<RefusalReason> for Code {
         match reason {
             RefusalReason::OwnListing => Self::OwnListing,
             RefusalReason::InvestorSuspended => Self::InvestorSuspended,
+            RefusalReason::VerificationExpired => Self::VerificationExpired,
+            RefusalReason::PartyErased => Self::PartyErased,
             RefusalReason::TicketRequired => Self::TicketRequired,
             RefusalReason::ListingNotOpen => Self::ListingNotOpen,
             RefusalReason::ListingFull => Self::ListingFull,

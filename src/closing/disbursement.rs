@@ -15,7 +15,8 @@ use crate::{
     ledger::{self, Transfer},
     listings::{Listing, Status, store},
     loans::{self, allow_time_for_bids},
-    parties, pauses,
+    parties::{self, Restriction},
+    pauses,
     text::Reason,
     web::{Code, Problem},
 };
@@ -78,8 +79,13 @@ async fn check_payable(
         let detail = "This listing is about to expire: it is below `min_funding`, or the time to pay it out is over.";
         return Err(Problem::new(Code::InvalidState, detail));
     }
-    if parties::get(&mut *tx, listing.borrower_id).await?.suspended {
-        return Err(Code::BorrowerSuspended.into());
+    match parties::restriction(tx, listing.borrower_id, now).await? {
+        None => {}
+        Some(Restriction::PartySuspended) => return Err(Code::BorrowerSuspended.into()),
+        Some(Restriction::VerificationExpired) => {
+            return Err(Code::BorrowerVerificationExpired.into());
+        }
+        Some(Restriction::PartyErased) => return Err(Code::PartyErased.into()),
     }
     // The clock of the node that took a bid may be ahead, but a bid that was never cancellable is final.
     if listing.reflection_seconds > 0 {

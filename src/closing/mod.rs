@@ -11,7 +11,7 @@ mod release;
 pub use deadline::Closer;
 pub use disbursement::disburse;
 pub use http::routes;
-pub use release::{Canceller, cancel};
+pub use release::{cancel, release};
 use sqlx::PgConnection;
 
 use crate::{

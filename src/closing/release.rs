@@ -5,45 +5,36 @@ use sqlx::PgConnection;
 
 use super::close;
 use crate::{
-    access::{Staff, audit},
+    access::audit,
     bids::{self, Bids},
     clock::DateTime,
     events,
-    ids::{ListingId, PartyId},
+    ids::ListingId,
     infra::{Context, postgres::column},
     ledger,
-    listings::{Listing, Status, store},
+    listings::{Listing, ListingActor, Status},
     loans::allow_time_for_bids,
     text::Reason,
     web::Problem,
 };
 
-#[derive(Clone, Copy)]
-pub enum Canceller<'a> {
-    Borrower(PartyId),
-    Operator(&'a Staff),
-}
-
 /// Allowed until the listing is disbursed. Safe to repeat.
 pub async fn cancel(
     context: &Context,
     bids: &Bids,
-    by: Canceller<'_>,
+    by: ListingActor<'_>,
     id: ListingId,
     reason: Option<&Reason>,
 ) -> Result<Listing, Problem> {
     let mut tx = context.db.begin().await?;
-    let listing = match by {
-        Canceller::Borrower(borrower) => store::lock_own(&mut tx, id, borrower).await?,
-        Canceller::Operator(_) => store::lock(&mut tx, id).await?,
-    };
+    let listing = by.lock(&mut tx, id).await?;
     match listing.status {
         Status::Draft | Status::InReview | Status::Scheduled | Status::Open | Status::Funded => {}
         Status::Cancelled => return Ok(listing),
         _ => return Err(listing.cannot_be("cancelled")),
     }
     let now = context.clock.now();
-    if let Canceller::Operator(staff) = by {
+    if let ListingActor::Operator(staff) = by {
         let released = listing.terms.currency.money(listing.raised);
         let entry =
             audit::Entry::new(id).party(listing.borrower_id).amount(released).reason(reason);
@@ -56,7 +47,7 @@ pub async fn cancel(
 }
 
 /// Ends a locked listing as `cancelled` or `expired`, and records the event.
-pub(super) async fn release(
+pub async fn release(
     tx: &mut PgConnection,
     id: ListingId,
     status: Status,

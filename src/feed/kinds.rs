@@ -37,6 +37,8 @@ const KINDS: &[&str] = &[
     "loan.late",
     "loan.rescheduled",
     "party.created",
+    "party.edited",
+    "party.erased",
     "party.reinstated",
     "party.suspended",
     "payout_account.registered",

@@ -46,7 +46,7 @@ struct Me {
 #[get("/v1/me")]
 async fn show_me(party: Party, context: Data<Context>) -> Result<Json<Me>, Problem> {
     Ok(Json(Me {
-        profile: parties::get(&context.db, party.id).await?,
+        profile: parties::get_as(&context.db, party.id, &Caller::Party(party)).await?,
         wallets: wallets::of_party(&context.db, party.id).await?,
         token_expires_at: party.token_expires_at,
         now: context.clock.now(),

@@ -8,12 +8,14 @@
 //! that order, each sorted.
 
 mod account;
+mod closing;
 pub mod days;
 mod posting;
 mod rebuild;
 mod transfer;
 
 pub use account::WalletKey;
+pub use closing::close_wallets;
 pub use posting::{Locking, Posting, TakenBack, post};
 pub use rebuild::{Rebuilt, rebuild_wallet};
 pub use transfer::{Kind, TakeBack, Transfer};

@@ -59,11 +59,20 @@ struct Wallet {
     /// How much of its debt this posting pays.
     collected: Minor,
     moved_at: DateTime,
+    is_closed: bool,
 }
 
 impl Wallet {
     fn new((party_id, currency): WalletKey, balances: Balances, moved_at: DateTime) -> Self {
-        Self { party_id, currency, before: balances, after: balances, collected: 0, moved_at }
+        Self {
+            party_id,
+            currency,
+            before: balances,
+            after: balances,
+            collected: 0,
+            moved_at,
+            is_closed: false,
+        }
     }
 
     fn key(&self) -> WalletKey {
@@ -103,7 +112,7 @@ impl Posting {
             ($wait:literal) => {
                 sqlx::query!(
                     "SELECT w.* FROM unnest($1::bigint[], $2::text[]) AS k (party_id, currency), LATERAL (
-                        SELECT party_id, currency, available, held, debt, moved_at FROM wallets
+                        SELECT party_id, currency, available, held, debt, moved_at, closed_at FROM wallets
                         WHERE party_id = k.party_id AND currency = k.currency FOR NO KEY UPDATE "
                         + $wait
                         + ") w",
@@ -112,7 +121,8 @@ impl Posting {
                 )
                 .map(|row| {
                     let balances = Balances { available: row.available, held: row.held, debt: row.debt };
-                    Wallet::new((row.party_id, row.currency), balances, row.moved_at)
+                    let wallet = Wallet::new((row.party_id, row.currency), balances, row.moved_at);
+                    Wallet { is_closed: row.closed_at.is_some(), ..wallet }
                 })
                 .fetch_all(tx)
             };
@@ -212,6 +222,9 @@ impl Posting {
         let mut moved = None;
         if let Some(key @ (party, _)) = transfer.wallet() {
             let position = self.position(key).ok_or(BalanceError::Overdrawn)?;
+            if self.wallets[position].is_closed {
+                return Err(BalanceError::WalletClosed);
+            }
             let balances = &mut self.wallets[position].after;
             *balances = balances.changed_by(Balances {
                 available: transfer.change_to(Account::Available(party)),

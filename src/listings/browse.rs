@@ -13,14 +13,26 @@ use crate::{
     ids::{ListingId, PartyId},
     infra::Context,
     money::{Amount, Currency, Percent},
-    web::{Cursor, Limit, Page, Problem, any_of, threshold_field},
+    text::Label,
+    web::{Code, Cursor, Limit, Page, Problem, any_of, threshold_field},
 };
+
+/// A search with fewer matches than this starts from them. Postgres misjudges how rare a word is,
+/// and would read every listing in the sort order to find a few.
+const FEW_MATCHES: i64 = 2_000;
 
 /// Every bound is included.
 #[derive(Default, Deserialize, IntoParams)]
 #[into_params(parameter_in = Query)]
 #[serde(deny_unknown_fields)]
 pub struct Browse {
+    /// Words that must all be in the title or the description. Capitals and accents do not matter,
+    /// and three letters or more match the start of a word.
+    #[param(inline)]
+    pub q: Option<Label>,
+    /// Only for staff.
+    #[param(inline)]
+    pub external_id: Option<Label>,
     /// Any of these. Repeat the parameter, or separate the values with commas.
     #[serde(default, deserialize_with = "any_of")]
     pub status: Vec<Status>,
@@ -89,6 +101,13 @@ pub async fn browse(
     browse: Browse,
 ) -> Result<Page<Listing>, Problem> {
     browse.borrower_id.map_or(Ok(()), |borrower| caller.must_see(borrower))?;
+    if browse.external_id.is_some() && matches!(caller, Caller::Party(_)) {
+        return Err(Problem::new(Code::Forbidden, "Only staff can filter by `external_id`."));
+    }
+    let matches = match &browse.q {
+        Some(words) => few_matches(context, words).await?,
+        None => None,
+    };
     // Postgres reads an index in order for one status, but not for several. So each gets a query.
     let statuses = browse.status.iter().map(Some).unique();
     let mut query = QueryBuilder::new("SELECT * FROM (");
@@ -102,6 +121,13 @@ pub async fn browse(
                 .push(")");
         }
         filter(&mut query, "status =", status);
+        filter(&mut query, "id = ANY", matches.as_ref());
+        if let (Some(words), None) = (&browse.q, &matches) {
+            query.push(
+                " AND id IN (SELECT listing_id FROM listing_details WHERE words @@ search_query(",
+            );
+            query.push_bind(words.as_str()).push("))");
+        }
         browse.push_filters(&mut query)?;
         browse.push_cursor(&mut query)?;
         browse.push_order(&mut query).push(")");
@@ -110,6 +136,20 @@ pub async fn browse(
     // Planned anew each time: the best index depends on how many listings have these values.
     let listings = query.build_query_as().persistent(false).fetch_all(&context.db).await?;
     Ok(Page::of(listings, browse.limit, |listing| browse.sort.position_of(listing)))
+}
+
+/// The listings that have these words, unless there are many.
+async fn few_matches(context: &Context, words: &Label) -> sqlx::Result<Option<Vec<ListingId>>> {
+    // Materialized, so that the limit does not tempt Postgres away from the index.
+    let ids = sqlx::query_scalar!(
+        r#"WITH found AS MATERIALIZED (SELECT listing_id FROM listing_details WHERE words @@ (SELECT search_query($1)))
+           SELECT listing_id AS "id!: ListingId" FROM found LIMIT $2"#,
+        words.as_str(),
+        FEW_MATCHES,
+    )
+    .fetch_all(&context.db)
+    .await?;
+    Ok(((ids.len() as i64) < FEW_MATCHES).then_some(ids))
 }
 
 impl Browse {
@@ -124,6 +164,10 @@ impl Browse {
             // An index that is read in order can test for one value, but not for an array of one.
             [grade] => filter(query, "grade =", Some(grade)),
             grades => filter(query, "grade = ANY", Some(grades)),
+        }
+        if let Some(external_id) = &self.external_id {
+            query.push(" AND id = (SELECT listing_id FROM listing_details WHERE external_id = ");
+            query.push_bind(external_id.as_str()).push(")");
         }
         filter(query, "borrower_id =", self.borrower_id);
         filter(query, "currency =", self.currency);

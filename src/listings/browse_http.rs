@@ -3,11 +3,11 @@ use actix_web::{
     web::{Data, Json, Path},
 };
 
-use super::{Browse, ListingView, browse, store};
+use super::{Browse, DetailedListing, Details, browse, store};
 use crate::{
     access::Caller,
     ids::ListingId,
-    infra::Context,
+    infra::{Context, postgres::column},
     web::{Page, Problem, Query, Routes, json_with_etag},
 };
 
@@ -19,15 +19,19 @@ pub fn routes(routes: &mut Routes) {
 ///
 /// A party sees those that were approved, and its own. Staff find their review queue with
 /// `status=in_review&sort=oldest`.
-#[utoipa::path(tag = "Listings", security(("party" = []), ("operator" = []), ("finance" = [])), params(Browse), responses((status = 200, body = Page<ListingView>)))]
+#[utoipa::path(tag = "Listings", security(("party" = []), ("operator" = []), ("finance" = [])), params(Browse), responses((status = 200, body = Page<DetailedListing>)))]
 #[get("/v1/listings")]
 async fn list_listings(
     caller: Caller,
     context: Data<Context>,
     Query(query): Query<Browse>,
-) -> Result<Json<Page<ListingView>>, Problem> {
+) -> Result<Json<Page<DetailedListing>>, Problem> {
     let listings = browse(&context, &caller, query).await?;
-    Ok(Json(listings.map(|listing| ListingView::new(&listing, &caller))))
+    let mut details =
+        Details::of_all(&context.db, &column(&listings.data, |listing| listing.id)).await?;
+    Ok(Json(listings.map(|listing| {
+        DetailedListing::new(&listing, details.remove(&listing.id).unwrap_or_default(), &caller)
+    })))
 }
 
 /// Show a listing
@@ -35,7 +39,7 @@ async fn list_listings(
     tag = "Listings",
     security(("party" = []), ("operator" = []), ("finance" = [])),
     responses(
-        (status = 200, body = ListingView, headers(("ETag" = String))),
+        (status = 200, body = DetailedListing, headers(("ETag" = String))),
         (status = 304, description = "`If-None-Match` names its current `ETag`."),
     )
 )]
@@ -47,5 +51,5 @@ async fn show_listing(
     id: Path<ListingId>,
 ) -> Result<HttpResponse, Problem> {
     let listing = store::get(&context.db, *id, &caller).await?;
-    json_with_etag(&request, &ListingView::new(&listing, &caller))
+    json_with_etag(&request, &DetailedListing::load(&context.db, &listing, &caller).await?)
 }

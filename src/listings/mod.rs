@@ -1,8 +1,10 @@
 //! A borrower's request for a loan, from its draft until it opens for bids.
 
+mod actor;
 mod browse;
 mod browse_http;
-mod edit;
+mod details;
+mod drafts;
 mod funding;
 mod grade;
 mod http;
@@ -13,8 +15,10 @@ pub mod store;
 mod terms;
 mod view;
 
+pub use actor::ListingActor;
 pub use browse::{Browse, Sort, browse};
-pub use edit::{ListingChanges, edit};
+pub use details::{Description, Details, Document};
+pub use drafts::{ListingChanges, create, edit};
 pub use funding::Funding;
 pub use grade::Grade;
 pub use http::{Grading, routes};
@@ -25,4 +29,4 @@ pub use terms::{
     Approval, BidRules, Collection, InvalidTerm, NewListing, Terms, WrongBidSize,
     check_origination_fee, check_term_months,
 };
-pub use view::ListingView;
+pub use view::{DetailedListing, ListingView};

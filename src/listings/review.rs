@@ -1,71 +1,38 @@
-//! Creating, submitting, approving, declining and grading a listing. Each action is safe to repeat.
+//! Submitting, approving, declining and grading a listing. Each action is safe to repeat.
 
 use chrono::TimeDelta;
 
-use super::{Approval, Listing, NewListing, Status, edit, store};
+use super::{Approval, Listing, ListingActor, Status, store};
 use crate::{
-    access::{Quota, Staff, audit},
+    access::{Staff, audit},
     clock::DateTime,
     events,
-    ids::{ListingId, PartyId},
+    ids::ListingId,
     infra::Context,
     money::Minor,
     text::Reason,
-    web::{Code, CreateKey, Problem, threshold_field},
+    web::{Code, Problem, threshold_field},
 };
 
 const DEFAULT_TIME_OPEN: TimeDelta = TimeDelta::days(14);
-/// Counts the last day's cancelled and declined ones too, or cancelling each draft would evade it.
-const NOT_APPROVED: Quota = Quota {
-    most: 1_000,
-    of: "listings that are not approved",
-    advice: "Drafts and listings in review count, and cancelled or declined ones until they are a day old.",
-};
-
-pub async fn create(
-    context: &Context,
-    borrower: PartyId,
-    new: NewListing,
-    key: CreateKey,
-) -> Result<Listing, Problem> {
-    let (id, now) = (ListingId::random(), context.clock.now());
-    // A repeat may come after its `closes_at` has passed.
-    let mut given = new.clone().check(DateTime::MIN_UTC)?;
-    given.annual_rate = given.annual_rate.normalized();
-    let mut tx = context.db.begin().await?;
-    if let Some(earlier) = key.claim(&mut tx, id, edit::as_request(&given)).await? {
-        let found = store::find_all(&mut *tx, &[earlier]).await?.pop();
-        return found.ok_or_else(|| Problem::not_found("listing"));
-    }
-    let terms = new.check(now)?;
-    let count = sqlx::query_scalar!(
-        "SELECT count(*) FROM listings WHERE borrower_id = $1 AND approved_at IS NULL
-             AND (status IN ('draft', 'in_review') OR created_at > $2)",
-        borrower as _,
-        now - TimeDelta::days(1),
-    );
-    NOT_APPROVED.check(&mut tx, borrower, count).await?;
-    let listing = store::save_draft(&mut tx, id, borrower, &terms, now).await?;
-    events::record(&mut tx, &[listing.event("listing.created")], now).await?;
-    tx.commit().await?;
-    Ok(listing)
-}
 
 /// Freezes the terms and asks for review.
 pub async fn submit(
     context: &Context,
-    borrower: PartyId,
+    actor: ListingActor<'_>,
     id: ListingId,
 ) -> Result<Listing, Problem> {
     let mut tx = context.db.begin().await?;
-    let listing = store::lock_own(&mut tx, id, borrower).await?;
+    let listing = actor.lock(&mut tx, id).await?;
     match listing.status {
         Status::Draft => {}
         Status::Declined | Status::Cancelled => return Err(listing.cannot_be("submitted")),
         _ => return Ok(listing),
     }
     let listing = store::set_status(&mut tx, id, Status::InReview).await?;
-    events::record(&mut tx, &[listing.event("listing.submitted")], context.clock.now()).await?;
+    let now = context.clock.now();
+    actor.audit(&mut tx, "listing.submit", &listing, now).await?;
+    events::record(&mut tx, &[listing.event("listing.submitted")], now).await?;
     tx.commit().await?;
     Ok(listing)
 }

@@ -4,9 +4,11 @@ use rust_decimal::Decimal;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use super::Grade;
+use super::{Description, Details, Document, Grade, details::MAX_DOCUMENTS};
 use crate::{
     clock::{DateTime, GivenTime},
+    ids::PartyId,
+    metadata::Metadata,
     money::{Amount, Currency, Minor, Percent},
     schedule::{Repayment, Rounding},
     text::{Label, Reason},
@@ -97,6 +99,8 @@ impl BidRules {
     "annual_rate": "8.5", "term_months": 36, "min_bid": "50.00"
 })))]
 pub struct NewListing {
+    /// Required with an operator key. A party can name only itself.
+    pub borrower_id: Option<PartyId>,
     #[schema(inline)]
     pub title: Label,
     pub currency: Currency,
@@ -119,9 +123,35 @@ pub struct NewListing {
     pub min_funding: Option<Amount>,
     pub repayment: Option<Repayment>,
     pub rounding: Option<Rounding>,
+    /// Plain text, which investors see and search.
+    #[schema(value_type = Option<String>, max_length = 20000)]
+    pub description: Option<Description>,
+    #[schema(max_items = 20)]
+    pub documents: Option<Vec<Document>>,
+    /// Unique among listings. Only an operator sets it, and only staff see it.
+    #[schema(inline)]
+    pub external_id: Option<Label>,
+    /// Only an operator sets it.
+    pub metadata: Option<Metadata>,
 }
 
 impl NewListing {
+    pub fn details(&self) -> Result<Details, InvalidTerm> {
+        let documents = self.documents.clone().unwrap_or_default();
+        let detail = format!("must have at most {MAX_DOCUMENTS} documents");
+        require(documents.len() <= MAX_DOCUMENTS, "documents", &detail)?;
+        Ok(Details {
+            description: self
+                .description
+                .clone()
+                .map(|text| text.0)
+                .filter(|text| !text.is_empty()),
+            documents,
+            external_id: self.external_id.as_ref().map(|id| id.as_str().to_owned()),
+            metadata: self.metadata.clone().unwrap_or_default(),
+        })
+    }
+
     pub fn check(self, now: DateTime) -> Result<Terms, InvalidTerm> {
         let minor = |field, given: Amount| {
             given.in_currency(self.currency).map_err(|error| InvalidTerm::new(field, error))

@@ -1,18 +1,55 @@
 use serde::Serialize;
+use sqlx::PgPool;
 use utoipa::ToSchema;
 
-use super::{Collection, Grade, Listing, Status};
+use super::{Collection, Details, Document, Grade, Listing, Status};
 use crate::{
     access::Caller,
     clock::DateTime,
     events::Event,
     ids::{ListingId, PartyId},
+    metadata::Metadata,
     money::{Currency, Money, Percent},
     schedule::{Repayment, Rounding},
 };
 
+/// A listing as the API answers with it.
 #[derive(Serialize, ToSchema)]
 #[schema(as = Listing)]
+pub struct DetailedListing {
+    #[serde(flatten)]
+    listing: ListingView,
+    #[schema(required)]
+    description: Option<String>,
+    documents: Vec<Document>,
+    /// Only for staff, and only if it is set.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    external_id: Option<String>,
+    /// Only for staff.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    metadata: Option<Metadata>,
+}
+
+impl DetailedListing {
+    pub fn new(listing: &Listing, details: Details, caller: &Caller) -> Self {
+        let is_staff = matches!(caller, Caller::Staff(_));
+        Self {
+            listing: ListingView::new(listing, caller),
+            description: details.description,
+            documents: details.documents,
+            external_id: details.external_id.filter(|_| is_staff),
+            metadata: is_staff.then_some(details.metadata),
+        }
+    }
+
+    pub async fn load(db: &PgPool, listing: &Listing, caller: &Caller) -> sqlx::Result<Self> {
+        Ok(Self::new(listing, Details::of(db, listing.id).await?, caller))
+    }
+}
+
+/// A listing's terms and progress, which is also what its events hold.
+#[derive(Serialize, ToSchema)]
+#[schema(as = ListingSummary)]
 pub struct ListingView {
     pub id: ListingId,
     /// Only for the borrower and for staff.

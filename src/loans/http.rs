@@ -24,7 +24,7 @@ use crate::{
     clock::Day,
     ids::{ListingId, PartyId},
     infra::Context,
-    listings::ListingView,
+    listings::DetailedListing,
     wallets::withdrawals::{self, NewWithdrawal, Withdrawal},
     web::{
         Body, Code, Cursor, IdempotencyKey, Page, Paging, Problem, Query, RequiredReason, Routes,
@@ -240,17 +240,19 @@ async fn set_loan_collection(
 /// Write a loan off
 ///
 /// No money moves, and interest stops. What is owed can still be recovered.
-#[utoipa::path(tag = "Loans", security(("operator" = [])), request_body = RequiredReason, responses((status = 200, body = ListingView)))]
+#[utoipa::path(tag = "Loans", security(("operator" = [])), request_body = RequiredReason, responses((status = 200, body = DetailedListing)))]
 #[post("/v1/listings/{id}/write-off")]
 async fn write_off_loan(
     Operator(staff): Operator,
     context: Data<Context>,
     id: Path<ListingId>,
     Body(body): Body<RequiredReason>,
-) -> Result<Json<ListingView>, Problem> {
-    let listing =
-        off_thread(async move { operations::write_off(&context, &staff, *id, &body.reason).await });
-    Ok(Json(ListingView::in_full(&listing.await?)))
+) -> Result<Json<DetailedListing>, Problem> {
+    off_thread(async move {
+        let listing = operations::write_off(&context, &staff, *id, &body.reason).await?;
+        Ok(Json(DetailedListing::load(&context.db, &listing, &Caller::Staff(staff)).await?))
+    })
+    .await
 }
 
 /// Pass on money collected for a written-off loan

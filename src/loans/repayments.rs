@@ -137,6 +137,12 @@ pub async fn pay(
 }
 
 /// As of a moment ago: the wallet is not locked.
-pub(super) async fn available(db: &mut PgConnection, wallet: WalletKey) -> sqlx::Result<Minor> {
-    Ok(wallets::standings(db, &[wallet]).await?.first().map_or(0, |wallet| wallet.available))
+pub(super) async fn available(
+    db: &mut PgConnection,
+    (party, currency): WalletKey,
+) -> sqlx::Result<Minor> {
+    let mut wallets = wallets::of_party(db, party).await?.into_iter();
+    Ok(wallets
+        .find(|wallet| wallet.currency == currency)
+        .map_or(0, |wallet| wallet.available.minor))
 }

@@ -14,6 +14,8 @@ pub struct Balances {
 pub enum BalanceError {
     Overdrawn,
     Overflow,
+    /// Its party has been erased.
+    WalletClosed,
 }
 
 impl Balances {

@@ -1,29 +1,26 @@
 use actix_web::{
-    HttpResponse, get, post,
+    HttpResponse, get, patch, post,
     web::{Data, Json, Path},
 };
-use chrono::TimeDelta;
-use serde::{Deserialize, Serialize};
-use utoipa::{IntoParams, ToSchema};
+use serde::Deserialize;
+use utoipa::IntoParams;
 
-use super::{NewParty, Profile};
+use super::{NewParty, PartyChanges, Profile, tokens};
 use crate::{
-    access::{Caller, Operator, Signer, Signin, Staff},
-    clock::DateTime,
+    access::{Caller, Operator, Staff},
     ids::PartyId,
     infra::Context,
     text::Label,
     web::{Body, Cursor, Limit, OptionalKey, OptionalReason, Page, Problem, Query, Routes},
 };
 
-const MAX_TOKEN_SECONDS: u32 = 86_400;
-
 pub fn routes(routes: &mut Routes) {
     routes
         .service(create_party)
         .service(list_parties)
         .service(show_party)
-        .service(create_token)
+        .service(edit_party)
+        .configure(tokens::routes)
         .service(suspend_party)
         .service(reinstate_party);
 }
@@ -64,7 +61,7 @@ async fn list_parties(
 ) -> Result<Json<Page<Profile>>, Problem> {
     let before = Cursor::time_and_id(&filter.cursor)?;
     let parties =
-        super::newest(&context, filter.external_id.as_ref(), before, filter.limit.to_fetch())
+        super::newest(&context.db, filter.external_id.as_ref(), before, filter.limit.to_fetch())
             .await?;
     Ok(Json(Page::of(parties, filter.limit, |party| (party.created_at, party.id))))
 }
@@ -80,41 +77,18 @@ async fn show_party(
     Ok(Json(super::get_as(&context.db, *id, &caller).await?))
 }
 
-#[derive(Deserialize, ToSchema)]
-#[serde(deny_unknown_fields)]
-struct NewToken {
-    /// How long the token lasts. An hour by default.
-    #[schema(minimum = 1, maximum = 86400)]
-    ttl_seconds: Option<u32>,
-}
-
-#[derive(Serialize, ToSchema)]
-struct Token {
-    token: String,
-    expires_at: DateTime,
-}
-
-/// Mint a token for a party that has signed in to the platform
-#[utoipa::path(tag = "Parties", security(("signin" = [])), request_body = Option<NewToken>, responses((status = 201, body = Token)))]
-#[post("/v1/parties/{id}/tokens")]
-async fn create_token(
-    _: Signin,
+/// Edit a party
+///
+/// Send only the fields that change. `null` clears an optional field, and `metadata` is replaced whole.
+#[utoipa::path(tag = "Parties", security(("operator" = [])), request_body = PartyChanges, responses((status = 200, body = Profile)))]
+#[patch("/v1/parties/{id}")]
+async fn edit_party(
+    Operator(staff): Operator,
     context: Data<Context>,
-    signer: Data<Signer>,
     id: Path<PartyId>,
-    Body(new): Body<NewToken>,
-) -> Result<HttpResponse, Problem> {
-    let seconds = new.ttl_seconds.unwrap_or(3_600);
-    if !(1..=MAX_TOKEN_SECONDS).contains(&seconds) {
-        return Err(Problem::invalid(
-            "ttl_seconds",
-            format!("must be from 1 to {MAX_TOKEN_SECONDS}"),
-        ));
-    }
-    let party = super::get(&context.db, *id).await?;
-    let expires_at = context.clock.real_now() + TimeDelta::seconds(seconds.into());
-    Ok(HttpResponse::Created()
-        .json(Token { token: signer.party_token(party.id, expires_at), expires_at }))
+    Body(changes): Body<PartyChanges>,
+) -> Result<Json<Profile>, Problem> {
+    super::edit(&context, &staff, *id, changes).await.map(Json)
 }
 
 /// Suspend a party

@@ -11,10 +11,12 @@ use sqlx::PgExecutor;
 use utoipa::ToSchema;
 
 use crate::{
+    clock::DateTime,
     ids::PartyId,
     infra::postgres::column,
     ledger::WalletKey,
     money::{Currency, Minor, Money},
+    parties::Restriction,
     web::Routes,
 };
 
@@ -58,20 +60,25 @@ pub async fn of_parties(
 #[derive(Clone, Copy, Debug)]
 pub struct Standing {
     pub available: Minor,
-    pub suspended: bool,
+    pub restriction: Option<Restriction>,
 }
 
 /// The standing of each wallet, in order, without locking it.
-pub async fn standings(db: impl PgExecutor<'_>, keys: &[WalletKey]) -> sqlx::Result<Vec<Standing>> {
+pub async fn standings(
+    db: impl PgExecutor<'_>,
+    keys: &[WalletKey],
+    now: DateTime,
+) -> sqlx::Result<Vec<Standing>> {
     sqlx::query_as!(
         Standing,
         r#"SELECT coalesce((SELECT available FROM wallets WHERE party_id = k.party_id AND currency = k.currency), 0)
                    AS "available!",
-               (SELECT true FROM parties WHERE id = k.party_id AND suspended) IS NOT NULL AS "suspended!"
+               (SELECT restriction FROM restricted_parties($3) WHERE id = k.party_id) AS "restriction?: Restriction"
            FROM unnest($1::bigint[], $2::text[]) WITH ORDINALITY AS k (party_id, currency, position)
            ORDER BY position"#,
         column(keys, |key| key.0) as _,
         column(keys, |key| key.1) as _,
+        now,
     )
     .fetch_all(db)
     .await

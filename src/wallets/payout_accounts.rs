@@ -104,7 +104,7 @@ pub async fn register(
         );
         return Ok(earlier.fetch_one(&mut *tx).await?);
     }
-    parties::get(&mut *tx, party).await?;
+    parties::keep_from_erasure(&mut tx, party).await?;
     let count = sqlx::query_scalar!(
         "SELECT count(*) FROM payout_accounts WHERE party_id = $1 AND removed_at IS NULL",
         party as _,

@@ -14,6 +14,10 @@ use super::{Problem, input::parse_json};
 pub struct Changes(Map<String, Value>);
 
 impl Changes {
+    pub fn fields(&self) -> impl Iterator<Item = &str> {
+        self.0.keys().map(String::as_str)
+    }
+
     /// Lays them over an object of the fields as they are, and parses the result as a new request.
     pub fn over<T: DeserializeOwned>(self, mut fields: Value) -> Result<T, Problem> {
         for (field, value) in self.0 {

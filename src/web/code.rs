@@ -35,6 +35,7 @@ codes! {
     OwnListing = 403, "A borrower cannot bid on their own listing.";
     InvestorSuspended = 403, "A suspended party cannot bid.";
     PartySuspended = 403, "A suspended party cannot withdraw.";
+    VerificationExpired = 403, "The party's `verified_until` has passed, so it cannot bid or withdraw.";
     TicketRequired = 403, "This listing takes bids only with a valid `Fullbook-Ticket` header.";
     NotFound = 404, "There is no such resource.";
     MethodNotAllowed = 405, "This path does not take that method.";
@@ -48,6 +49,8 @@ codes! {
     TooManyCancellations = 409, "This investor has cancelled too many bids on this listing to bid on it again.";
     ReflectionPending = 409, "A bid on the listing can still be cancelled, so it cannot be paid out yet.";
     BorrowerSuspended = 409, "A suspended borrower cannot be paid out.";
+    BorrowerVerificationExpired = 409, "The borrower's `verified_until` has passed, so it cannot be paid out.";
+    PartyErased = 409, "A party that this concerns has been erased, and can do and receive nothing more.";
     EventsExpired = 410, "Events after that one have been deleted for their age.";
     BodyTooLarge = 413, "The request body is too large.";
     InvalidRequest = 422, "A field, parameter or header is missing or wrong.";

@@ -77,6 +77,13 @@ impl Problem {
         }
     }
 
+    /// `already_exists` if Postgres refused a value that must be unique.
+    pub fn if_duplicate(error: sqlx::Error, detail: &'static str) -> Self {
+        let is_duplicate =
+            error.as_database_error().is_some_and(|error| error.is_unique_violation());
+        if is_duplicate { Self::new(Code::AlreadyExists, detail) } else { error.into() }
+    }
+
     /// `detail` goes on from the field's name: "must be greater than zero".
     pub fn invalid(field: impl Into<String>, detail: impl fmt::Display) -> Self {
         let error = FieldError { field: field.into(), detail: detail.to_string() };

@@ -7,6 +7,7 @@ impl From<BalanceError> for Problem {
     fn from(error: BalanceError) -> Self {
         match error {
             BalanceError::Overdrawn => Code::InsufficientFunds.into(),
+            BalanceError::WalletClosed => Code::PartyErased.into(),
             BalanceError::Overflow => {
                 Self::invalid("amount", "would make the wallet larger than it can be")
             }

@@ -19,7 +19,6 @@ async fn each_route_takes_only_its_own_callers() {
         (format!("/v1/parties/{}/deposits", party.id), finance),
         (format!("/v1/listings/{listing}/approve"), operator),
         (format!("/v1/listings/{listing}/bids"), &party.token),
-        ("/v1/listings".to_owned(), &party.token),
     ] {
         for other in [operator, finance, signin, &party.token]
             .into_iter()
@@ -30,6 +29,9 @@ async fn each_route_takes_only_its_own_callers() {
         for stranger in ["", "fbk_unknown", "fbt_forged", &party.token[..party.token.len() - 2]] {
             world.post(&path, stranger).await.expect_problem(401, "unauthenticated");
         }
+    }
+    for other in [finance, signin] {
+        world.post("/v1/listings", other).await.expect_problem(403, "forbidden");
     }
     world.get(&format!("/v1/listings/{listing}"), signin).await.expect_problem(403, "forbidden");
 

@@ -7,7 +7,8 @@ use serde_json::{Value, json};
 use crate::harness::{Request, World};
 
 /// These answer `201` but store nothing, so a repeat does no harm.
-const STORE_NOTHING: [&str; 2] = ["/v1/parties/{id}/tokens", "/v1/listings/{id}/tickets"];
+const STORE_NOTHING: [&str; 3] =
+    ["/v1/parties/{id}/tokens", "/v1/tokens", "/v1/listings/{id}/tickets"];
 
 /// A route whose key is optional: its path in the description, a body, the same values written
 /// differently, and other values. Each of the last two is laid over the body.

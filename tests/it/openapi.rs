@@ -156,7 +156,7 @@ async fn schemathesis_config(world: &World) -> String {
             _ => &keys.operator,
         };
         let id = match (path.split('/').nth(2).unwrap_or_default(), name) {
-            (_, "suspend_party") => other.id.as_str(),
+            (_, "suspend_party" | "erase_party") => other.id.as_str(),
             ("parties", _) => &party.id,
             (_, "place_bid" | "create_ticket" | "grade_listing") => &open,
             (_, "approve_listing") => &to_approve,

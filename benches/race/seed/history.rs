@@ -73,7 +73,7 @@ impl History {
         )?;
         add_listings(database, BIG_LISTING..BIG_LOAN + 1, Some(BORROWER)).await?;
         add_listings(database, self.loans.start..self.open.end, None).await?;
-        database.execute("ANALYZE wallets, listings").await?;
+        database.execute("ANALYZE wallets, listings, listing_details").await?;
         for bids in self.batches() {
             bids.add(database).await?;
         }

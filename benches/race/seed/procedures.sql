@@ -47,7 +47,9 @@ CREATE PROCEDURE seed.add_listings(first int, count int, cents bigint, borrower 
         4 + n % 13, 12 * (1 + n % 5), chr(ascii('A') + n % 7), 'annuity', 'nearest', false, 'open', true,
         at, at, at, at + interval '90 days'
     FROM generate_series(first, first + count - 1) AS n,
-        LATERAL (SELECT now() - interval '80 days' + n * interval '1 second') AS opening (at)
+        LATERAL (SELECT now() - interval '80 days' + n * interval '1 second') AS opening (at);
+    INSERT INTO listing_details (listing_id, words)
+    SELECT seed.listing(n), search_words('Listing ' || n) FROM generate_series(first, first + count - 1) AS n
 $$;
 
 -- These listings wanted just what they have raised.

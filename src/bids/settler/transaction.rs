@@ -19,7 +19,7 @@ use crate::{
     ledger::{Locking, Posting},
     listings::Funding,
     money::Minor,
-    parties,
+    parties::{self, Restriction},
 };
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -49,7 +49,7 @@ pub type Settled = HashMap<BidId, Bid>;
 struct SettlementState {
     listings: HashMap<ListingId, Funding>,
     posting: Posting,
-    suspended: Vec<PartyId>,
+    restrictions: HashMap<PartyId, Restriction>,
     /// Only on listings with a rule for each investor.
     investor_totals: HashMap<(ListingId, PartyId), Minor>,
 }
@@ -68,7 +68,8 @@ pub async fn settle_on_assumption(
         return Ok(None);
     }
     let (mut writes, listings) = state.into_writes(&new, clock);
-    parties::assume_none_suspended(&mut writes, column(placements, |placement| placement.investor));
+    let investors = column(placements, |placement| placement.investor);
+    parties::assume_none_restricted(&mut writes, investors, clock.now());
     writes.execute(db).await?;
     update_cache(cache, &listings);
     Ok(Some(settled))
@@ -83,7 +84,7 @@ pub async fn settle(
     clock: &Clock,
 ) -> sqlx::Result<Settled> {
     let mut tx = db.begin().await?;
-    let mut state = SettlementState::lock(&mut tx, placements, options).await?;
+    let mut state = SettlementState::lock(&mut tx, placements, options, clock.now()).await?;
     let mut settled = Settled::default();
     if options.expects_repeats {
         let known =
@@ -120,7 +121,7 @@ impl SettlementState {
         Some(Self {
             listings: listings.collect::<Option<_>>()?,
             posting: Posting::assume_funds(column(placements, Placement::wallet)),
-            suspended: Vec::new(),
+            restrictions: HashMap::default(),
             investor_totals: HashMap::default(),
         })
     }
@@ -129,6 +130,7 @@ impl SettlementState {
         tx: &mut PgConnection,
         placements: &[Placement],
         options: SettleOptions,
+        now: DateTime,
     ) -> sqlx::Result<Self> {
         let listings = Funding::lock(
             tx,
@@ -140,9 +142,8 @@ impl SettlementState {
             listings.into_iter().map(|listing| (listing.id, listing)).collect();
         let posting =
             Posting::lock(tx, column(placements, Placement::wallet), options.wallet_locks).await?;
-        let suspended =
-            parties::suspended_among(tx, &column(placements, |placement| placement.investor))
-                .await?;
+        let investors = column(placements, |placement| placement.investor);
+        let restrictions = parties::restrictions(tx, &investors, now).await?;
 
         let limited =
             (placements.iter().map(|placement| (placement.id.listing, placement.investor)))
@@ -158,7 +159,7 @@ impl SettlementState {
         Ok(Self {
             listings,
             posting,
-            suspended,
+            restrictions,
             investor_totals: limited.into_iter().zip(totals).collect(),
         })
     }
@@ -230,8 +231,8 @@ impl SettlementState {
             .get_mut(&id.listing)
             .filter(|listing| listing.takes_bids)
             .ok_or(RefusalReason::ListingNotOpen)?;
-        if self.suspended.contains(&investor) {
-            return Err(RefusalReason::InvestorSuspended);
+        if let Some(&restriction) = self.restrictions.get(&investor) {
+            return Err(restriction.into());
         }
         if amount > listing.remaining() {
             return Err(if listing.remaining() == 0 {

@@ -15,7 +15,7 @@ use crate::{
         request::StaffRequest,
     },
     ids::ListingId,
-    listings::{self, Browse, Listing, ListingView, Status, store},
+    listings::{self, Browse, Details, Listing, ListingView, Status, store},
     loans,
     web::Problem,
 };
@@ -61,6 +61,7 @@ async fn before_approval(request: &StaffRequest, listing: &Listing) -> Result<Ma
     let browse = Browse { borrower_id: Some(listing.borrower_id), ..Browse::default() };
     let mut others = listings::browse(&request.context, &request.caller(), browse).await?.data;
     others.retain(|other| other.id != listing.id);
+    let details = Details::of(&request.context.db, listing.id).await?;
     Ok(html! {
         @if let Some(reason) = &view.decline_reason { p.banner.bad { "Declined: " bdi { (reason) } } }
         div.figures {
@@ -68,6 +69,15 @@ async fn before_approval(request: &StaffRequest, listing: &Listing) -> Result<Ma
             (rate(&view))
         }
         section.card.padded { h2 { "Terms" } (borrowers_terms(request, &view)) }
+        @if details.description.is_some() || !details.documents.is_empty() {
+            section.card.padded {
+                h2 { "What investors will read" }
+                @for line in details.description.iter().flat_map(|text| text.lines()) { p dir="auto" { (line) } }
+                @for document in &details.documents {
+                    p { a href=(document.url.as_str()) rel="noreferrer" { bdi { (document.title.as_str()) } } }
+                }
+            }
+        }
         h2 { "The borrower's other listings" }
         (super::listings::table(request, &others).await?)
     })

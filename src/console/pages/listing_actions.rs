@@ -9,14 +9,14 @@ use maud::{Markup, html};
 use crate::{
     access::{Operator, keys::Role},
     bids::Bids,
-    closing::{self, Canceller},
+    closing,
     console::{
         action::{Action, ButtonStyle, Field},
         format,
         request::StaffRequest,
     },
     ids::ListingId,
-    listings::{self, Grading, Listing, Status, review},
+    listings::{self, Grading, Listing, ListingActor, Status, review},
     loans,
     web::{OptionalReason, RequiredReason},
 };
@@ -174,7 +174,7 @@ async fn cancel(
     id: Path<ListingId>,
 ) -> HttpResponse {
     let operation = async |OptionalReason { reason }| {
-        closing::cancel(&request.context, &bids, Canceller::Operator(&staff), *id, reason.as_ref())
+        closing::cancel(&request.context, &bids, ListingActor::Operator(&staff), *id, reason.as_ref())
             .await
     };
     request.perform(&CANCEL, operation).await

@@ -25,7 +25,7 @@ pub fn routes(routes: &mut ServiceConfig) {
 async fn newest_parties(request: StaffRequest) -> Result<Markup, Problem> {
     let Paging { limit, cursor } = request.fields.parse()?;
     let before = Cursor::time_and_id(&cursor)?;
-    let newest = parties::newest(&request.context, None, before, limit.to_fetch()).await?;
+    let newest = parties::newest(&request.context.db, None, before, limit.to_fetch()).await?;
     let page = Page::of(newest, limit, |party| (party.created_at, party.id));
     let heading = Heading::new("Parties", "Investors and borrowers, newest first.");
     Ok(request.page(

@@ -96,10 +96,14 @@ async fn show_party(request: StaffRequest, id: Path<PartyId>) -> Result<Markup, 
     let wallets = books::wallets_as_of(context, id, Day(context.today())).await?;
     let heading = Heading {
         title: &party.name,
-        beside: html! { @if party.suspended { (format::badge(&"suspended")) } },
+        beside: html! {
+            @if party.erased_at.is_some() { (format::badge(&"erased")) }
+            @else if party.suspended { (format::badge(&"suspended")) }
+        },
         below: html! {
             code.id { (id) } " · Pays with " code.id { (party.payment_reference) }
             @if let Some(external_id) = &party.external_id { " · " bdi { (external_id) } }
+            @if let Some(until) = party.verified_until { " · Verified until " (request.time(until)) }
             " · Joined " (request.time(party.created_at)) (audit_log::link(&request, id))
         },
         actions: html! {

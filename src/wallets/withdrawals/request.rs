@@ -13,7 +13,8 @@ use crate::{
     infra::Context,
     ledger::{Posting, Transfer, WalletKey},
     money::{Amount, Currency, Minor},
-    parties, pauses,
+    parties::{self, Restriction},
+    pauses,
     wallets::payout_accounts::{self, PayoutAccountId},
     web::{Code, Problem, amount_field},
 };
@@ -51,8 +52,11 @@ pub async fn request(
         return if same { Ok(earlier) } else { Err(Code::IdempotencyKeyReused.into()) };
     }
     pauses::refuse_paused_payouts(&mut *tx).await?;
-    if parties::get(&mut *tx, party).await?.suspended {
-        return Err(Code::PartySuspended.into());
+    match parties::restriction(&mut tx, party, now).await? {
+        None => {}
+        Some(Restriction::PartySuspended) => return Err(Code::PartySuspended.into()),
+        Some(Restriction::VerificationExpired) => return Err(Code::VerificationExpired.into()),
+        Some(Restriction::PartyErased) => return Err(Code::PartyErased.into()),
     }
     let accounts = payout_accounts::of_party(&mut *tx, party).await?;
     if !accounts.iter().any(|account| account.id == new.payout_account_id) {

@@ -33,6 +33,10 @@ pub enum WithdrawalStatus {
 pub enum HoldReason {
     #[strum(to_string = "the party is suspended")]
     PartySuspended,
+    #[strum(to_string = "the party's verification has expired")]
+    VerificationExpired,
+    #[strum(to_string = "the party has been erased")]
+    PartyErased,
     #[strum(to_string = "the party is in debt")]
     PartyInDebt,
     #[strum(to_string = "its payout account was removed")]
