@@ -45,6 +45,8 @@ pub enum Target {
     ReturnOf(WithdrawalId),
     /// The platform's own money: swept fees, a bank charge, interest, a top-up.
     OwnFunds,
+    /// Withheld tax that was paid over, or that the tax authority refunded.
+    Tax,
     /// Nothing: the line was counted twice.
     Void,
 }
@@ -89,6 +91,10 @@ pub async fn assign(
         Target::OwnFunds => {
             status = LineStatus::OwnFunds;
             booking.own_funds(id, money);
+        }
+        Target::Tax => {
+            status = LineStatus::Tax;
+            booking.tax(id, money);
         }
         Target::Void => status = LineStatus::Void,
         Target::Party(party_id) | Target::NewMoneyFor(party_id) => {

@@ -80,6 +80,11 @@ impl Booking {
         self.transfers.push(Transfer::own_funds(money, line.0));
     }
 
+    /// Books a line's money as withheld tax. The opposite amount takes it out again.
+    pub fn tax(&mut self, line: LineId, money: Money) {
+        self.transfers.push(Transfer::tax_payment(money, line.0));
+    }
+
     /// Makes a deposit of the line's money.
     pub fn credit(&mut self, id: LineId, line: &Line, party_id: PartyId, amount: Money) {
         let deposit = Deposit {

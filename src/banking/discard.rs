@@ -43,7 +43,7 @@ pub async fn discard(
         match line.status {
             LineStatus::Unmatched => booking.unmatched(line.id, currency.money(-line.amount)),
             LineStatus::Void => {}
-            LineStatus::Matched | LineStatus::OwnFunds => {
+            LineStatus::Matched | LineStatus::OwnFunds | LineStatus::Tax => {
                 let detail = format!("Unassign the statement's lines first, such as {}.", line.id);
                 return Err(Problem::new(Code::InvalidState, detail));
             }

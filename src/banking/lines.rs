@@ -43,6 +43,8 @@ pub enum LineStatus {
     Matched,
     /// The platform's own money: swept fees, bank charges, interest, a top-up.
     OwnFunds,
+    /// Withheld tax that was paid over, or that the tax authority refunded.
+    Tax,
     /// It counts for nothing.
     Void,
 }

@@ -110,7 +110,7 @@ fn worth(line: &StatementLine) -> u8 {
     match line.status {
         LineStatus::Void => 0,
         LineStatus::Unmatched => 1,
-        LineStatus::OwnFunds => 2,
+        LineStatus::OwnFunds | LineStatus::Tax => 2,
         LineStatus::Matched if line.credited => 3,
         LineStatus::Matched => 4,
     }

@@ -85,6 +85,7 @@ pub(super) async fn undo(
     match line.status {
         LineStatus::Unmatched => booking.unmatched(line.id, opposite),
         LineStatus::OwnFunds => booking.own_funds(line.id, opposite),
+        LineStatus::Tax => booking.tax(line.id, opposite),
         LineStatus::Void => {}
         LineStatus::Matched => forget_matches(tx, context, actor, line.id, reason, now).await?,
     }

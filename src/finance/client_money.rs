@@ -25,16 +25,19 @@ pub struct ClientMoney {
     pub unmatched: String,
     /// Not yet swept.
     pub fees: String,
+    /// Withheld and not yet paid over. Below zero, more was paid over. Null in runs of version 0.1.0.
+    #[schema(required)]
+    pub tax: Option<String>,
     /// What parties owe.
     pub debts: String,
-    /// Wallets, payouts in transit, unmatched lines and fees, less debts.
+    /// Wallets, payouts in transit, unmatched lines, fees and tax, less debts.
     pub owed: String,
     /// `held` less `owed`. Anything but zero is a `client_money` break.
     pub difference: String,
     /// Unmatched money in. This figure and the next two are null in runs of version 0.1.0.
     #[schema(required)]
     pub unmatched_receipts: Option<String>,
-    /// Wallets, payouts in transit and unmatched receipts.
+    /// Wallets, payouts in transit, unmatched receipts, and `tax` if it is above zero.
     #[schema(required)]
     pub due_to_clients: Option<String>,
     /// `held` less `due_to_clients`. Below zero, it is a `shortfall` break.
@@ -47,8 +50,8 @@ pub type EquationLine<'a> = (&'static str, &'static str, &'a str);
 
 impl ClientMoney {
     /// Whether the books agree with the bank.
-    pub fn equation(&self) -> [EquationLine<'_>; 10] {
-        [
+    pub fn equation(&self) -> Vec<EquationLine<'_>> {
+        let mut lines: Vec<EquationLine> = vec![
             (" ", "bank balance", &self.bank_balance),
             ("+", "deposits in transit", &self.deposits_in_transit),
             ("=", "held", &self.held),
@@ -56,21 +59,28 @@ impl ClientMoney {
             ("+", "payouts in transit", &self.payouts_in_transit),
             ("+", "unmatched lines", &self.unmatched),
             ("+", "fees not yet swept", &self.fees),
-            ("-", "what parties owe", &self.debts),
+        ];
+        lines.extend(self.tax.as_deref().map(|tax| ("+", "tax withheld", tax)));
+        lines.extend([
+            ("-", "what parties owe", self.debts.as_str()),
             ("=", "owed", &self.owed),
             (" ", "difference", &self.difference),
-        ]
+        ]);
+        lines
     }
 
     /// Whether all client money is there.
-    pub fn surplus_equation(&self) -> Option<[EquationLine<'_>; 5]> {
-        Some([
+    pub fn surplus_equation(&self) -> Option<Vec<EquationLine<'_>>> {
+        let mut lines: Vec<EquationLine> = vec![
             (" ", "held", &self.held),
             ("-", "wallets", &self.wallets),
             ("-", "payouts in transit", &self.payouts_in_transit),
             ("-", "unmatched receipts", self.unmatched_receipts.as_ref()?),
-            ("=", "surplus", self.surplus.as_ref()?),
-        ])
+        ];
+        let to_pay_over = self.tax.as_deref().filter(|tax| !tax.starts_with('-'));
+        lines.extend(to_pay_over.map(|tax| ("-", "tax to pay over", tax)));
+        lines.push(("=", "surplus", self.surplus.as_ref()?));
+        Some(lines)
     }
 
     pub fn has_shortfall(&self) -> bool {
@@ -86,7 +96,7 @@ pub(super) async fn by_currency(db: &mut PgConnection) -> sqlx::Result<Vec<Clien
                payouts_in_transit::text AS "payouts_in_transit!", unmatched::text AS "unmatched!", fees::text AS "fees!",
                debts::text AS "debts!", owed::text AS "owed!", difference::text AS "difference!",
                unmatched_receipts::text AS "unmatched_receipts?", due_to_clients::text AS "due_to_clients?",
-               surplus::text AS "surplus?"
+               surplus::text AS "surplus?", tax::text AS "tax?"
            FROM finance.client_money ORDER BY currency"#
     )
     .fetch_all(db)

@@ -2,7 +2,10 @@
 
 use std::fmt::Write;
 
-use sqlx::{Arguments, AssertSqlSafe, Encode, PgConnection, Postgres, Type, postgres::PgArguments};
+use sqlx::{
+    Arguments, AssertSqlSafe, Encode, PgConnection, Postgres, Type,
+    postgres::{PgArguments, PgRow},
+};
 
 /// Why an operation wrote nothing: its own rules refused, or Postgres failed.
 #[derive(Debug)]
@@ -49,14 +52,24 @@ impl Writes {
     }
 
     pub async fn execute(self, db: &mut PgConnection) -> sqlx::Result<()> {
+        self.select(db, "true").await.map(drop)
+    }
+
+    /// Executes the steps, and returns a row that begins with `value`. Without steps there is no row.
+    pub async fn select(
+        self,
+        db: &mut PgConnection,
+        value: &'static str,
+    ) -> sqlx::Result<Option<PgRow>> {
         if let Some(failure) = self.failure {
             return Err(sqlx::Error::Encode(failure));
         }
-        if !self.steps.is_empty() {
-            let sql = AssertSqlSafe(format!("{} SELECT true{}", self.steps, self.assumptions));
-            sqlx::query_with(sql, self.arguments).execute(db).await?;
+        if self.steps.is_empty() {
+            return Ok(None);
         }
-        Ok(())
+        let sql = AssertSqlSafe(format!("{} SELECT {value}, true{}", self.steps, self.assumptions));
+        // Read to the end: steps that no condition reads run after the row is sent, and can still fail.
+        Ok(sqlx::query_with(sql, self.arguments).fetch_all(db).await?.pop())
     }
 
     fn number(&mut self, sql: &str) -> String {

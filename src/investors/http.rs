@@ -3,13 +3,14 @@ use actix_web::{
     http::header::ContentDisposition,
     web::{Data, Json, Path},
 };
-use serde::Serialize;
-use utoipa::ToSchema;
+use serde::{Deserialize, Serialize};
+use utoipa::{IntoParams, ToSchema};
 
 use super::{
     bids::{self, BidFilter, MyBid},
     portfolio::{self, Investment, Portfolio},
     statement::{self, Statement, StatementQuery},
+    tax_summary::{self, TaxSummary, Year},
 };
 use crate::{
     access::{Caller, Party},
@@ -18,7 +19,7 @@ use crate::{
     infra::Context,
     parties::{self, Profile},
     wallets::{self, Wallet},
-    web::{Page, Paging, Problem, Query, Routes},
+    web::{Cursor, Limit, Page, Paging, Problem, Query, Routes},
 };
 
 pub fn routes(routes: &mut Routes) {
@@ -28,7 +29,9 @@ pub fn routes(routes: &mut Routes) {
         .service(show_portfolio)
         .service(list_investments)
         .service(show_wallet_statement)
-        .service(download_wallet_statement);
+        .service(download_wallet_statement)
+        .service(show_tax_summary)
+        .service(download_tax_summary);
 }
 
 #[derive(Serialize, ToSchema)]
@@ -122,4 +125,51 @@ async fn download_wallet_statement(
         .content_type("text/csv; charset=utf-8")
         .insert_header(ContentDisposition::attachment("statement.csv"))
         .streaming(statement::csv(&context, *id, query).await?))
+}
+
+#[derive(Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+#[serde(deny_unknown_fields)]
+struct TaxSummaryQuery {
+    /// A calendar year in the business time zone.
+    #[param(inline)]
+    year: Year,
+    /// The CSV ignores it.
+    #[serde(default)]
+    #[param(inline)]
+    limit: Limit,
+    /// The CSV ignores it.
+    #[param(inline)]
+    cursor: Option<Cursor>,
+}
+
+/// Sum up an investor's interest, fees, tax and losses of a year, in each currency
+#[utoipa::path(tag = "Investors", security(("party" = []), ("operator" = []), ("finance" = [])), params(TaxSummaryQuery), responses((status = 200, body = Page<TaxSummary>)))]
+#[get("/v1/parties/{id}/tax-summary")]
+async fn show_tax_summary(
+    caller: Caller,
+    context: Data<Context>,
+    id: Path<PartyId>,
+    Query(TaxSummaryQuery { year, limit, cursor }): Query<TaxSummaryQuery>,
+) -> Result<Json<Page<TaxSummary>>, Problem> {
+    parties::get_as(&context.db, *id, &caller).await?;
+    let summaries = tax_summary::of_investor(&context, *id, year).await?;
+    Ok(Json(Paging { limit, cursor }.cut(summaries, |summary| summary.currency)?))
+}
+
+/// Download the same tax summary as CSV
+#[utoipa::path(tag = "Investors", security(("party" = []), ("operator" = []), ("finance" = [])), params(TaxSummaryQuery), responses((status = 200, body = String, content_type = "text/csv")))]
+#[get("/v1/parties/{id}/tax-summary.csv")]
+async fn download_tax_summary(
+    caller: Caller,
+    context: Data<Context>,
+    id: Path<PartyId>,
+    Query(TaxSummaryQuery { year, .. }): Query<TaxSummaryQuery>,
+) -> Result<HttpResponse, Problem> {
+    parties::get_as(&context.db, *id, &caller).await?;
+    let summaries = tax_summary::of_investor(&context, *id, year).await?;
+    Ok(HttpResponse::Ok()
+        .content_type("text/csv; charset=utf-8")
+        .insert_header(ContentDisposition::attachment(format!("tax-summary-{}.csv", year.0)))
+        .body(tax_summary::csv(&summaries).map_err(Problem::internal)?))
 }

@@ -1,8 +1,10 @@
-//! What investors read about their own money: bids, portfolio and statement. Nothing here writes.
+//! What investors read about their own money: bids, portfolio, statement and tax summary. Nothing here writes.
 
 pub mod bids;
 mod http;
 pub mod portfolio;
 pub mod statement;
+mod tax_summary;
+mod xirr;
 
 pub use http::routes;

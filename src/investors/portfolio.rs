@@ -6,6 +6,7 @@ use rust_decimal::Decimal;
 use serde::Serialize;
 use utoipa::ToSchema;
 
+use super::xirr::xirr;
 use crate::{
     clock::DateTime,
     ids::{ListingId, PartyId},
@@ -15,7 +16,7 @@ use crate::{
         portfolios::{self, Owed, Sums, Tally},
         rules::{self, Standing},
     },
-    money::{Currency, Money},
+    money::{Currency, Minor, Money},
     web::{Cursor, Page, Paging, Problem},
 };
 
@@ -25,7 +26,7 @@ pub struct Returns {
     pub invested: Money,
     pub principal_received: Money,
     pub principal_outstanding: Money,
-    /// After the servicing fee.
+    /// After the servicing fee, and before tax.
     pub interest_received: Money,
     /// Principal that was written off and has not been recovered.
     pub losses: Money,
@@ -37,6 +38,10 @@ pub struct Portfolio {
     pub loans: i64,
     #[serde(flatten)]
     pub returns: Returns,
+    /// Percent: the XIRR of what was lent and received, after fees and losses and before tax, as
+    /// if the outstanding principal came back today. Null where no rate fits, as on the first day.
+    #[schema(value_type = Option<String>, required, examples("7.25"))]
+    pub net_annual_return: Option<Decimal>,
     /// Payments that should have come by yesterday, without late interest.
     pub arrears: Money,
     /// The principal outstanding on loans that are past due.
@@ -72,6 +77,8 @@ pub struct Investment {
     /// `interest_received` and `servicing_fees` together.
     pub gross_interest: Money,
     pub servicing_fees: Money,
+    /// Out of `interest_received`.
+    pub tax_withheld: Money,
     pub paid_out_at: DateTime,
     /// Of the oldest instalment that is not paid in full.
     pub next_due_on: Option<NaiveDate>,
@@ -93,13 +100,26 @@ impl Returns {
 
 /// One for each currency that the investor has lent in, by currency code.
 pub async fn of_investor(context: &Context, investor: PartyId) -> sqlx::Result<Vec<Portfolio>> {
-    let tallies = portfolios::of_investor(&mut *context.db.acquire().await?, investor).await?;
+    // One snapshot, or principal that is repaid meanwhile would count twice in the return.
+    let mut tx = context.db.begin_with("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY").await?;
+    let tallies = portfolios::of_investor(&mut tx, investor).await?;
+    let mut cash_flows = portfolios::cash_flows(&mut tx, investor).await?;
+    tx.commit().await?;
     let today = context.today();
-    Ok(tallies.iter().map(|(currency, tally)| Portfolio::on(today, *currency, tally)).collect())
+    let portfolios = tallies.iter().map(|(currency, tally)| {
+        Portfolio::on(today, *currency, tally, cash_flows.remove(currency).unwrap_or_default())
+    });
+    Ok(portfolios.collect())
 }
 
 impl Portfolio {
-    fn on(today: NaiveDate, currency: Currency, tally: &Tally) -> Self {
+    fn on(
+        today: NaiveDate,
+        currency: Currency,
+        tally: &Tally,
+        mut cash_flows: Vec<(NaiveDate, Minor)>,
+    ) -> Self {
+        cash_flows.push((today, tally.sums.outstanding()));
         let total = |owed: Owed| currency.money(owed.principal.saturating_add(owed.interest));
         let overdue = sum(tally.owed.range(..today));
         let months = tally.owed.range(today..).chunk_by(|(day, _)| (day.year(), day.month()));
@@ -117,6 +137,7 @@ impl Portfolio {
             currency,
             loans: tally.loans,
             returns: Returns::of(tally.sums, currency),
+            net_annual_return: xirr(&cash_flows),
             arrears: total(overdue),
             principal_at_risk: currency.money(overdue.at_risk),
             expected_payments: expected.collect(),
@@ -142,7 +163,8 @@ pub async fn investments(
     let rows = sqlx::query!(
         r#"SELECT l.listing_id, title, status, grade, l.annual_rate, l.currency, l.paid_out_at, next_due_on,
                i.principal AS "invested!", principal_received AS "principal_received!",
-               interest_received AS "interest_received!", servicing_fees AS "servicing_fees!"
+               interest_received AS "interest_received!", servicing_fees AS "servicing_fees!",
+               tax_withheld AS "tax_withheld!"
            FROM (
                SELECT * FROM investments
                WHERE investor_id = $1 AND ($2::timestamptz IS NULL OR (paid_out_at, listing_id) < ($2, $3))
@@ -174,6 +196,7 @@ pub async fn investments(
             returns: Returns::of(sums, currency),
             gross_interest: currency.money(row.interest_received + row.servicing_fees),
             servicing_fees: currency.money(row.servicing_fees),
+            tax_withheld: currency.money(row.tax_withheld),
             paid_out_at: row.paid_out_at,
             next_due_on: row.next_due_on,
             days_past_due,

@@ -24,6 +24,8 @@ pub enum Account {
     Bank,
     /// The platform's own money in that account, such as fees that it has not yet taken out.
     Fees,
+    /// Tax that has been withheld from investors and not yet paid over.
+    Tax,
     /// Withdrawals on their way to a party's bank.
     Payouts,
     /// Money on a bank statement that nobody has been credited or charged with.
@@ -34,7 +36,12 @@ impl Account {
     pub fn party(self) -> Option<PartyId> {
         match self {
             Self::Available(party) | Self::Held(party) | Self::Debt(party) => Some(party),
-            Self::Loan(_) | Self::Bank | Self::Fees | Self::Payouts | Self::Unmatched => None,
+            Self::Loan(_)
+            | Self::Bank
+            | Self::Fees
+            | Self::Tax
+            | Self::Payouts
+            | Self::Unmatched => None,
         }
     }
 

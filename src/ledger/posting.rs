@@ -1,6 +1,6 @@
 use itertools::Itertools;
 use serde::Serialize;
-use sqlx::PgConnection;
+use sqlx::{PgConnection, Row};
 
 use super::{
     TakeBack, Transfer,
@@ -190,6 +190,11 @@ impl Posting {
         self.apply(collection).map(drop)
     }
 
+    /// Like `add`, but pays no debt, because the next transfer takes from this money first.
+    pub fn add_before_deduction(&mut self, transfer: Transfer) -> Result<(), BalanceError> {
+        self.apply(transfer).map(drop)
+    }
+
     /// Takes what the wallet has available, and makes the rest a debt. After a refusal, drop the posting.
     pub fn take_back(&mut self, amount: TakeBack) -> Result<TakenBack, BalanceError> {
         let available = self.available((amount.party, amount.whole.money.currency));
@@ -241,6 +246,18 @@ impl Posting {
         let mut writes = Writes::default();
         self.write_in(&mut writes, now);
         writes.execute(tx).await
+    }
+
+    /// Like `write`, and returns the transfers' `posted_at`, which can be later than `now`.
+    pub async fn write_and_get_time(
+        self,
+        tx: &mut PgConnection,
+        now: DateTime,
+    ) -> sqlx::Result<DateTime> {
+        let mut writes = Writes::default();
+        self.write_in(&mut writes, now);
+        let row = writes.select(tx, "(TABLE open_time)").await?;
+        row.map_or(Ok(now), |row| row.try_get(0))
     }
 
     /// Writes changes and not balances, which a posting that assumes its funds does not know.

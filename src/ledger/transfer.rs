@@ -4,7 +4,7 @@
 use uuid::Uuid;
 
 use super::account::{
-    Account::{self, Available, Bank, Debt, Fees, Held, Loan, Payouts, Unmatched},
+    Account::{self, Available, Bank, Debt, Fees, Held, Loan, Payouts, Tax, Unmatched},
     WalletKey,
 };
 use crate::{
@@ -39,7 +39,10 @@ pub enum Kind {
     Interest,
     ServicingFee,
     LateFee,
+    WithholdingTax,
     RepaymentReversal,
+    InterestReversal,
+    WithholdingTaxReversal,
     Withdrawal,
     WithdrawalPaid,
     WithdrawalFailed,
@@ -47,6 +50,7 @@ pub enum Kind {
     WithdrawalRestored,
     Unmatched,
     OwnFunds,
+    TaxPayment,
     DepositReversal,
     DebtCollected,
     Correction,
@@ -69,11 +73,13 @@ enum Cause {
     Bid(BidId),
     /// The id of a deposit, repayment, withdrawal, statement line or correction.
     Source(Uuid),
+    /// A repayment, for a transfer that does not pass through its loan's account.
+    Repayment(ListingId, Uuid),
     /// The accounts say it all.
     None,
 }
 
-use Cause::{Bid, Source};
+use Cause::{Bid, Repayment, Source};
 
 /// Deposits and withdrawals.
 impl Transfer {
@@ -144,6 +150,25 @@ impl Transfer {
         Self::new(Kind::LateFee, Loan(loan), Fees, money, Source(repayment))
     }
 
+    pub fn withholding_tax(
+        loan: ListingId,
+        investor: PartyId,
+        money: Money,
+        repayment: Uuid,
+    ) -> Self {
+        Self::new(Kind::WithholdingTax, Available(investor), Tax, money, Repayment(loan, repayment))
+    }
+
+    pub fn withholding_tax_reversal(
+        loan: ListingId,
+        investor: PartyId,
+        money: Money,
+        repayment: Uuid,
+    ) -> Self {
+        let cause = Repayment(loan, repayment);
+        Self::new(Kind::WithholdingTaxReversal, Tax, Available(investor), money, cause)
+    }
+
     /// The platform gives back the servicing fee and the late fees of a reversed repayment.
     pub fn fee_reversal(loan: ListingId, money: Money, repayment: Uuid) -> Self {
         Self::new(Kind::RepaymentReversal, Fees, Loan(loan), money, Source(repayment))
@@ -173,6 +198,10 @@ impl Transfer {
 
     pub fn own_funds(money: Money, line: Uuid) -> Self {
         Self::new(Kind::OwnFunds, Bank, Fees, money, Source(line)).turned_if_negative()
+    }
+
+    pub fn tax_payment(money: Money, line: Uuid) -> Self {
+        Self::new(Kind::TaxPayment, Bank, Tax, money, Source(line)).turned_if_negative()
     }
 }
 
@@ -220,14 +249,24 @@ impl TakeBack {
         Self::new(Kind::WithdrawalRestored, party, Payouts, money, withdrawal)
     }
 
-    /// An investor gives back their share of a reversed repayment.
-    pub fn share_reversal(
+    /// An investor gives back their principal of a reversed repayment.
+    pub fn principal_reversal(
         loan: ListingId,
         investor: PartyId,
         money: Money,
         repayment: Uuid,
     ) -> Self {
         Self::new(Kind::RepaymentReversal, investor, Loan(loan), money, repayment)
+    }
+
+    /// It has a kind of its own, so that a year's interest can be added up from a statement.
+    pub fn interest_reversal(
+        loan: ListingId,
+        investor: PartyId,
+        money: Money,
+        repayment: Uuid,
+    ) -> Self {
+        Self::new(Kind::InterestReversal, investor, Loan(loan), money, repayment)
     }
 
     pub fn wallet(&self) -> WalletKey {
@@ -273,7 +312,11 @@ impl Transfer {
     }
 
     pub(super) fn listing(&self) -> Option<ListingId> {
-        self.bid().map(|bid| bid.listing).or(self.debit.listing()).or(self.credit.listing())
+        match self.cause {
+            Bid(bid) => Some(bid.listing),
+            Repayment(loan, _) => Some(loan),
+            Source(_) | Cause::None => self.debit.listing().or(self.credit.listing()),
+        }
     }
 
     pub(super) fn bid(&self) -> Option<BidId> {
@@ -281,7 +324,7 @@ impl Transfer {
     }
 
     pub(super) fn source(&self) -> Option<Uuid> {
-        if let Source(source) = self.cause { Some(source) } else { None }
+        if let Source(source) | Repayment(_, source) = self.cause { Some(source) } else { None }
     }
 
     /// What it credits to `account`, less what it debits.

@@ -13,6 +13,7 @@ use super::{
     preview::{self, Preview, PreviewTerms},
     repayment_view::{self, RepaymentView},
     repayments::{self, NewRepayment, PaymentAmount, PaymentRequest},
+    reports::{self, ArrearsByAge, DefaultRate},
     reversals,
     rules::RepaymentId,
     schedule_view::{self, Schedule},
@@ -36,6 +37,8 @@ pub fn routes(routes: &mut Routes) {
     routes
         .service(preview_schedule)
         .service(list_loans)
+        .service(report_default_rates)
+        .service(report_arrears)
         .service(show_loan)
         .service(show_schedule)
         .service(show_loan_statement)
@@ -49,6 +52,30 @@ pub fn routes(routes: &mut Routes) {
         .service(write_off_loan)
         .service(recover_loan)
         .service(request_withdrawal);
+}
+
+/// Report default rates by year of payout and grade at payout
+#[utoipa::path(tag = "Loans", security(("party" = []), ("operator" = []), ("finance" = [])), params(Paging), responses((status = 200, body = Page<DefaultRate>)))]
+#[get("/v1/reports/default-rates")]
+async fn report_default_rates(
+    _: Caller,
+    context: Data<Context>,
+    Query(paging): Query<Paging>,
+) -> Result<Json<Page<DefaultRate>>, Problem> {
+    let rates = reports::default_rates(&context).await?;
+    Ok(Json(paging.cut(rates, |rate| (rate.year, rate.grade.as_ref().map(ToString::to_string)))?))
+}
+
+/// Report the loans that are being repaid, by how long they are past due
+#[utoipa::path(tag = "Loans", security(("operator" = []), ("finance" = [])), params(Paging), responses((status = 200, body = Page<ArrearsByAge>)))]
+#[get("/v1/reports/arrears")]
+async fn report_arrears(
+    _: Staff,
+    context: Data<Context>,
+    Query(paging): Query<Paging>,
+) -> Result<Json<Page<ArrearsByAge>>, Problem> {
+    let rows = reports::arrears_by_age(&context).await?;
+    Ok(Json(paging.cut(rows, |row| (row.currency, row.min_days_past_due))?))
 }
 
 /// Preview a schedule and its cost

@@ -23,6 +23,7 @@ pub mod preview;
 mod refusals;
 pub mod repayment_view;
 pub mod repayments;
+pub mod reports;
 pub mod reversals;
 pub mod rules;
 pub mod schedule_view;

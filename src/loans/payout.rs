@@ -63,6 +63,8 @@ pub async fn start(
         principal_received: 0,
         interest_received: 0,
         servicing_fees: 0,
+        tax_withheld: 0,
+        tax_remainder: 0,
     });
     Position::save(tx, &column(&positions.collect::<Vec<_>>(), |each| each)).await?;
 

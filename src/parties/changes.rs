@@ -24,8 +24,8 @@ pub async fn create(
         return get(&mut *tx, earlier).await;
     }
     sqlx::query!(
-        "INSERT INTO parties (id, created_at, name, external_id, kind, country, verified_until, metadata)
-         VALUES ($1, $2, $3, $4, $5, $6, $7, $8)",
+        "INSERT INTO parties (id, created_at, name, external_id, kind, country, verified_until, withholding_rate, metadata)
+         VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)",
         id as _,
         now,
         new.name.as_str(),
@@ -33,6 +33,7 @@ pub async fn create(
         new.kind as _,
         new.country as _,
         new.verified_until.map(|time| time.0),
+        new.withholding_rate()?.value(),
         new.metadata.unwrap_or_default() as _,
     )
     .execute(&mut *tx)
@@ -55,7 +56,8 @@ pub async fn edit(
     let before = lock(&mut tx, id).await?;
     let new: NewParty = changes.0.over(before.as_request())?;
     sqlx::query!(
-        "UPDATE parties SET (name, external_id, kind, country, verified_until, metadata) = ($2, $3, $4, $5, $6, $7)
+        "UPDATE parties SET (name, external_id, kind, country, verified_until, withholding_rate, metadata) =
+             ($2, $3, $4, $5, $6, $7, $8)
          WHERE id = $1",
         id as _,
         new.name.as_str(),
@@ -63,6 +65,7 @@ pub async fn edit(
         new.kind as _,
         new.country as _,
         new.verified_until.map(|time| time.0),
+        new.withholding_rate()?.value(),
         new.metadata.unwrap_or_default() as _,
     )
     .execute(&mut *tx)

@@ -17,7 +17,7 @@ pub async fn find_all(db: impl PgExecutor<'_>, ids: &[PartyId]) -> sqlx::Result<
     sqlx::query_as!(
         Profile,
         r#"SELECT id, name, external_id, kind, country, verified_until, metadata AS "metadata?: _",
-               reference_number AS payment_reference, suspended, created_at, erased_at
+               reference_number AS payment_reference, withholding_rate, suspended, created_at, erased_at
            FROM parties WHERE id = ANY($1) ORDER BY array_position($1, id)"#,
         ids as _,
     )

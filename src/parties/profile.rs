@@ -14,8 +14,9 @@ use crate::{
     clock::{DateTime, GivenTime},
     ids::PartyId,
     metadata::Metadata,
+    money::Percent,
     text::{self, Label},
-    web::Changes,
+    web::{Changes, Problem},
 };
 
 #[derive(Clone, Debug, PartialEq, Serialize, ToSchema)]
@@ -33,6 +34,8 @@ pub struct Profile {
     /// From this time on, the party cannot bid, withdraw or have a loan disbursed.
     #[schema(required)]
     pub verified_until: Option<DateTime>,
+    /// Percent of its gross interest that is withheld as tax.
+    pub withholding_rate: Percent,
     /// Only for staff.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub metadata: Option<Metadata>,
@@ -91,10 +94,20 @@ pub struct NewParty {
     pub country: Option<Country>,
     /// When your identity check runs out. Without it, the party is never stopped for that.
     pub verified_until: Option<GivenTime>,
+    /// Percent of its gross interest to withhold as tax. At most 100, and 0 by default.
+    pub withholding_rate: Option<Percent>,
     pub metadata: Option<Metadata>,
 }
 
 impl NewParty {
+    pub fn withholding_rate(&self) -> Result<Percent, Problem> {
+        let rate = self.withholding_rate.unwrap_or_default();
+        if rate.value() > rust_decimal::Decimal::ONE_HUNDRED {
+            return Err(Problem::invalid("withholding_rate", "must be at most 100"));
+        }
+        Ok(rate)
+    }
+
     /// What a repeat under the same idempotency key must match.
     pub(super) fn values(&self) -> Value {
         json!({
@@ -103,6 +116,7 @@ impl NewParty {
             "kind": self.kind,
             "country": self.country,
             "verified_until": self.verified_until.map(|time| time.0),
+            "withholding_rate": self.withholding_rate.unwrap_or_default().value().normalize().to_string(),
             "metadata": self.metadata.as_ref().and_then(Metadata::unless_empty),
         })
     }
@@ -113,7 +127,7 @@ impl Profile {
         let Self { name, external_id, kind, country, verified_until, metadata, .. } = self;
         json!({
             "name": name, "external_id": external_id, "kind": kind, "country": country,
-            "verified_until": verified_until, "metadata": metadata,
+            "verified_until": verified_until, "withholding_rate": self.withholding_rate, "metadata": metadata,
         })
     }
 }

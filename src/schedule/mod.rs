@@ -6,6 +6,7 @@ mod interest;
 mod ratio;
 mod shares;
 mod terms;
+mod withholding;
 
 pub use apr::{Apr, apr};
 pub use instalments::{Instalment, due_on, instalments};
@@ -13,3 +14,4 @@ pub use interest::{PeriodLength, daily_interest, period_interest};
 pub use ratio::{less_percent, percent_of, prorate};
 pub use shares::{Stake, share};
 pub use terms::{Repayment, Rounding, Terms};
+pub use withholding::{Withholding, withhold};

@@ -106,6 +106,7 @@ async fn a_search_finds_the_listings_with_all_its_words_that_the_caller_may_see(
     let world = World::start().await;
     let (borrower, investor) = (world.party().await, world.party().await);
     world.listing(json!({"title": "Café", "description": "A wood-fired oven in Zürich."})).await;
+    world.listing(json!({"title": "Łódź", "description": "«Пекарня» ΟΔΌΣ Straße"})).await;
     world.listing(json!({"title": "Bakery ovens", "currency": "USD"})).await;
     let draft = world.draft(&borrower, json!({"title": "A kiln"})).await.id();
     edit(&world, &draft, &borrower.token, json!({"title": "Secret oven"})).await.expect(200);
@@ -116,6 +117,7 @@ async fn a_search_finds_the_listings_with_all_its_words_that_the_caller_may_see(
         ("ZURICH+cafe", "Café"),
         ("fired+wood", "Café"),
         ("b%C3%A1k", "Bakery ovens"),
+        ("lodz+пекарня+οδος+STRASSE", "Łódź"),
         ("ba", ""),
         ("bakery+zurich", ""),
         ("secret", ""),

@@ -102,8 +102,17 @@ fn print_routes(sizes: &[Size], tours: &[Tour], targets: &mut Targets) {
         println!("\nNot timed as requests: {}.", last.not_visited.join(", "));
     }
     for (size, tour) in sizes.iter().zip(tours) {
-        let slowest = tour.requests.values().map(|stats| stats.milliseconds(0.99));
-        targets.at_most(format!("{size}: the worst p99, ms"), slowest.fold(0.0, f64::max), 50.0);
+        let worst = |of_reports: bool| {
+            let requests = tour.requests.iter();
+            let chosen = requests.filter(|(name, _)| name.contains("/v1/reports/") == of_reports);
+            chosen.map(|(_, stats)| stats.milliseconds(0.99)).fold(0.0, f64::max)
+        };
+        targets.at_most(format!("{size}: the worst p99, ms"), worst(false), 50.0);
+        targets.at_most(
+            format!("{size}: the worst p99 of a whole-book report, ms"),
+            worst(true),
+            2_000.0,
+        );
     }
 }
 

@@ -124,6 +124,7 @@ impl TourClient {
         client.set_party("heavy", HEAVY_INVESTOR, stage, running).await?;
         client.set_party("borrower", BORROWER, stage, running).await?;
         client.set("big_listing", seed::listing(database, BIG_LISTING).await?);
+        client.set("year", Utc::now().format("%Y"));
         client.set("big_loan", seed::listing(database, BIG_LOAN).await?);
         for (name, weeks) in [("today", 0), ("weeks_ago", 8), ("months_ago", 13)] {
             client.set(name, (Utc::now() - TimeDelta::weeks(weeks)).date_naive());

@@ -57,6 +57,16 @@ const OWN_FUNDS: Action = Action {
     done: "Booked as own funds",
 };
 
+const TAX: Action = Action {
+    path: "/bank-lines/{id}/tax",
+    role: Some(Role::Finance),
+    verb: "Tax",
+    style: ButtonStyle::Plain,
+    effect: "The line pays withheld tax over to the tax authority, or is a refund of such tax.",
+    fields: &[Field::REASON],
+    done: "Booked as tax",
+};
+
 const VOID: Action = Action {
     path: "/bank-lines/{id}/void",
     role: Some(Role::Finance),
@@ -78,7 +88,14 @@ const UNASSIGN: Action = Action {
 };
 
 pub fn routes(routes: &mut ServiceConfig) {
-    routes.service((list_lines, assign_line, book_as_own_funds, void_line, unassign_line));
+    routes.service((
+        list_lines,
+        assign_line,
+        book_as_own_funds,
+        book_as_tax,
+        void_line,
+        unassign_line,
+    ));
 }
 
 #[derive(Deserialize)]
@@ -115,7 +132,7 @@ async fn list_lines(_: Finance, request: StaffRequest) -> Result<Markup, Problem
         ]
     });
     let content = html! {
-        (request.tabs("status", "unmatched", &["unmatched", "matched", "own_funds", "void"]))
+        (request.tabs("status", "unmatched", &["unmatched", "matched", "own_funds", "tax", "void"]))
         (table)
         (request.pager(&page))
     };
@@ -128,7 +145,7 @@ fn buttons(request: &StaffRequest, line: &StatementLine) -> Markup {
     html! {
         div.actions {
             @if line.status == LineStatus::Unmatched {
-                @for action in [&VOID, &OWN_FUNDS, &ASSIGN] { (request.button(action, line.id, &about)) }
+                @for action in [&VOID, &TAX, &OWN_FUNDS, &ASSIGN] { (request.button(action, line.id, &about)) }
             } @else {
                 (request.button(&UNASSIGN, format!("{}/{}", line.id, line.assignment), &about))
             }
@@ -187,6 +204,18 @@ async fn book_as_own_funds(
             .await
     };
     request.perform(&OWN_FUNDS, operation).await
+}
+
+#[post("/bank-lines/{id}/tax")]
+async fn book_as_tax(
+    Finance(staff): Finance,
+    request: StaffRequest,
+    id: Path<LineId>,
+) -> HttpResponse {
+    let operation = async |RequiredReason { reason }| {
+        assign::assign(&request.context, &staff, *id, Assignment { to: Target::Tax, reason }).await
+    };
+    request.perform(&TAX, operation).await
 }
 
 #[post("/bank-lines/{id}/void")]

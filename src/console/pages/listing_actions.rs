@@ -174,8 +174,14 @@ async fn cancel(
     id: Path<ListingId>,
 ) -> HttpResponse {
     let operation = async |OptionalReason { reason }| {
-        closing::cancel(&request.context, &bids, ListingActor::Operator(&staff), *id, reason.as_ref())
-            .await
+        closing::cancel(
+            &request.context,
+            &bids,
+            ListingActor::Operator(&staff),
+            *id,
+            reason.as_ref(),
+        )
+        .await
     };
     request.perform(&CANCEL, operation).await
 }

@@ -25,7 +25,11 @@ impl BreakKind {
             Self::Raised => include_str!("checks/raised.sql"),
             Self::Loan => include_str!("checks/loan.sql"),
             Self::LoanJournal => return journals::breaks(snapshot).await.map(Found::all),
-            Self::Portfolio => return portfolios::breaks(snapshot).await.map(Found::all),
+            Self::Portfolio => match portfolios::breaks(snapshot).await? {
+                // One remedy mends both, so the second check is needed only if the first finds nothing.
+                breaks if breaks.is_empty() => include_str!("checks/kept_history.sql"),
+                breaks => return Ok(Found::all(breaks)),
+            },
             Self::DayTotals => include_str!("checks/day_totals.sql"),
             Self::BankStatement => include_str!("checks/bank_statement.sql"),
             Self::ClientMoney => return Ok(bank::differences(client_money)),

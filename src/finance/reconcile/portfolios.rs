@@ -13,7 +13,7 @@ pub async fn breaks(snapshot: &mut PgConnection) -> sqlx::Result<Vec<Break>> {
     sqlx::raw_sql("SAVEPOINT by_key; SET LOCAL enable_nestloop = on")
         .execute(&mut *snapshot)
         .await?;
-    for investor in portfolios::large_investors(snapshot).await? {
+    for investor in portfolios::investors_in_many_loans(snapshot).await? {
         let counted = portfolios::counted(snapshot, investor).await?;
         let kept = portfolios::kept(snapshot, investor).await?;
         breaks.extend(counted.keys().merge(kept.keys()).dedup().find_map(|key| {

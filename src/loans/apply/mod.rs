@@ -15,14 +15,14 @@ use self::{
 };
 use super::{
     loan::{Loan, listing_status},
-    portfolios::SumsUpdate,
+    portfolios::{HistoryUpdate, SumsUpdate},
     repayment_view::RepaymentView,
     rules::Action,
 };
 use crate::{
     clock::DateTime,
     events::Event,
-    infra::postgres::allow_long_transaction,
+    infra::{Writes, postgres::allow_long_transaction},
     ledger::Posting,
     listings::{self, Status},
     web::Problem,
@@ -36,6 +36,7 @@ pub(super) const VERY_MANY: i64 = 200_000;
 pub(super) struct Effects {
     movements: Vec<Movement>,
     events: Vec<Event>,
+    history: HistoryUpdate,
 }
 
 /// Stores the loans' changes, moves their money and records their events. Make it the last step of
@@ -49,23 +50,46 @@ pub(super) async fn apply(
     review_to: Option<NaiveDate>,
     now: DateTime,
 ) -> Result<(), Problem> {
-    let Effects { movements, events } = store(tx, loans, review_to, now).await?;
+    let Effects { movements, events, history } =
+        store_rows(tx, loans, review_to, now, true).await?;
     // Late in the transaction, because the investors' bids wait while their wallets are locked.
-    post(tx, movements, now).await?;
-    Ok(crate::events::record(tx, &events, now).await?)
+    let posted_at = post(tx, movements, now).await?;
+    let mut writes = Writes::default();
+    if posted_at != now {
+        rows::note_later_posting(&mut writes, loans, now, posted_at);
+    }
+    history.cash_flows.write_in(&mut writes);
+    history.tax_year.write_in(&mut writes, posted_at);
+    crate::events::record_in(&mut writes, &events, now);
+    Ok(writes.execute(tx).await?)
 }
 
-/// The part of [`apply`] that writes the loans' own rows. It moves no money and records no event.
+/// The part of [`apply`] that writes the loans' own rows. It moves no money, and so withholds
+/// no tax, and it records no event.
 pub(super) async fn store(
     tx: &mut PgConnection,
     loans: &[Loan],
     review_to: Option<NaiveDate>,
     now: DateTime,
 ) -> sqlx::Result<Effects> {
+    let mut effects = store_rows(tx, loans, review_to, now, false).await?;
+    let mut writes = Writes::default();
+    std::mem::take(&mut effects.history.cash_flows).write_in(&mut writes);
+    writes.execute(tx).await?;
+    Ok(effects)
+}
+
+async fn store_rows(
+    tx: &mut PgConnection,
+    loans: &[Loan],
+    review_to: Option<NaiveDate>,
+    now: DateTime,
+    withholds_tax: bool,
+) -> sqlx::Result<Effects> {
     let changed: Vec<&Loan> = loans.iter().filter(|loan| !loan.changes.is_empty()).collect();
     let mut effects = Effects::default();
     if !changed.is_empty() {
-        store_changes(tx, &changed, now, &mut effects).await?;
+        store_changes(tx, &changed, now, withholds_tax, &mut effects).await?;
     }
     let reviewed = loans.iter().map(|loan| {
         let day = loan.reviewed_on.max(review_to).unwrap_or(loan.state.day);
@@ -81,13 +105,14 @@ async fn store_changes(
     tx: &mut PgConnection,
     loans: &[&Loan],
     now: DateTime,
+    withholds_tax: bool,
     effects: &mut Effects,
 ) -> sqlx::Result<()> {
     if loans.iter().any(|loan| i64::from(loan.investors) > VERY_MANY) {
         allow_long_transaction(tx).await?;
     }
-    let mut positions = Positions::load(tx, loans).await?;
-    let mut sums = SumsUpdate::begin(tx, positions.investors()).await?;
+    let mut positions = Positions::load(tx, loans, withholds_tax).await?;
+    let mut sums = SumsUpdate::begin(tx, &positions.investors()).await?;
     let mut repayments = Vec::new();
     for loan in loans {
         if let Some(stored) = &loan.stored {
@@ -98,6 +123,7 @@ async fn store_changes(
                 Action::Repayment { id, .. } => {
                     let repayment = RepaymentView::of(id, loan, change, now);
                     let shares = positions.share(loan, &repayment, &mut effects.movements);
+                    sums.count_shares(loan, &repayment, &shares, 1);
                     repayments.push(repayment);
                     ("repayment.received", repayment, shares)
                 }
@@ -105,11 +131,21 @@ async fn store_changes(
                     let repayment = rows::mark_reversed(tx, id, now).await?;
                     let shares =
                         positions.take_back(tx, loan, &repayment, &mut effects.movements).await?;
+                    sums.count_shares(loan, &repayment, &shares, -1);
                     ("repayment.reversed", repayment, shares)
                 }
-                Action::Payout | Action::Reschedule(_) | Action::WriteOff => continue,
+                Action::Payout => {
+                    sums.count_payout(loan, positions.of(loan.id));
+                    continue;
+                }
+                Action::WriteOff => {
+                    sums.count_write_off(loan, positions.of(loan.id));
+                    continue;
+                }
+                Action::Reschedule(_) => continue,
             };
-            let parties = shares.into_iter().chain([loan.borrower]);
+            let moved = shares.iter().filter(|share| share.principal + share.interest > 0);
+            let parties = moved.map(|share| share.investor).chain([loan.borrower]);
             effects
                 .events
                 .push(Event::new(kind, &repayment).on_listing(loan.id).for_parties(parties));
@@ -131,27 +167,30 @@ async fn store_changes(
     rows::append_entries(tx, loans, now).await?;
     rows::save_instalments(tx, loans).await?;
     positions.save(tx).await?;
-    sums.save(tx).await
+    effects.history = sums.save(tx).await?;
+    Ok(())
 }
 
+/// Returns the time of the transfers.
 async fn post(
     tx: &mut PgConnection,
     movements: Vec<Movement>,
     now: DateTime,
-) -> Result<(), Problem> {
+) -> Result<DateTime, Problem> {
     if movements.is_empty() {
-        return Ok(());
+        return Ok(now);
     }
     let wallets = movements.iter().filter_map(|movement| match movement {
-        Movement::Transfer(transfer) => transfer.wallet(),
+        Movement::Transfer(transfer) | Movement::BeforeDeduction(transfer) => transfer.wallet(),
         Movement::TakeBack(amount) => Some(amount.wallet()),
     });
     let mut posting = Posting::open(tx, wallets.collect()).await?;
     for movement in movements {
         match movement {
             Movement::Transfer(transfer) => posting.add(transfer)?,
+            Movement::BeforeDeduction(transfer) => posting.add_before_deduction(transfer)?,
             Movement::TakeBack(amount) => drop(posting.take_back(amount)?),
         }
     }
-    Ok(posting.write(tx, now).await?)
+    Ok(posting.write_and_get_time(tx, now).await?)
 }

@@ -7,7 +7,7 @@ use sqlx::{PgConnection, types::Json};
 use super::events::{self, Reviewed};
 use crate::{
     clock::DateTime,
-    infra::postgres::column,
+    infra::{Writes, postgres::column},
     loans::{
         loan::{Change, EntryKind, Loan},
         repayment_view::{self, RepaymentView},
@@ -78,6 +78,25 @@ pub async fn append_entries(
     .execute(tx)
     .await?;
     Ok(())
+}
+
+/// Notes when the new entries' transfers were posted, if that is in another year than the entries.
+pub fn note_later_posting(writes: &mut Writes, loans: &[Loan], now: DateTime, posted_at: DateTime) {
+    let entries = loans.iter().flat_map(|loan| {
+        let numbers = (1..=loan.journal.entries.len() as i32).rev();
+        numbers.take(loan.changes.len()).map(|number| (loan.id.number(), number))
+    });
+    let (ids, numbers): (Vec<_>, Vec<_>) = entries.unzip();
+    writes
+        .step(
+            "noted",
+            "INSERT INTO later_postings SELECT unnest(?::bigint[]), unnest(?::int[]), posted_at
+             FROM (SELECT ?::timestamptz) AS v (posted_at) WHERE year_of(posted_at) <> year_of(?)",
+        )
+        .bind(ids)
+        .bind(numbers)
+        .bind(posted_at)
+        .bind(now);
 }
 
 pub async fn insert_repayments(tx: &mut PgConnection, new: &[RepaymentView]) -> sqlx::Result<()> {

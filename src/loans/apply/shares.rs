@@ -2,63 +2,75 @@
 
 use std::collections::BTreeMap;
 
-use itertools::izip;
+use foldhash::HashMap;
+use itertools::{Itertools, izip};
 use sqlx::PgConnection;
 
 use crate::{
     ids::{ListingId, PartyId},
     infra::postgres::column,
     ledger::{TakeBack, Transfer},
-    loans::{loan::Loan, position::Position, repayment_view::RepaymentView, rules::RepaymentId},
-    money::Minor,
-    schedule::{self, Stake},
+    loans::{
+        loan::Loan,
+        position::{Position, Share},
+        repayment_view::RepaymentView,
+        rules::RepaymentId,
+    },
+    money::{Minor, Percent},
+    schedule::{self, Stake, Withholding},
 };
 
 pub(super) enum Movement {
     Transfer(Transfer),
+    /// Into a wallet, from which the next movement takes tax or interest before any debt is paid.
+    BeforeDeduction(Transfer),
     TakeBack(TakeBack),
 }
 
-/// One investor's part of one repayment.
-#[derive(Clone, Copy)]
-struct Share {
-    investor: PartyId,
-    principal: Minor,
-    /// After the servicing fee.
-    interest: Minor,
-    servicing_fee: Minor,
-}
-
-impl Position {
-    fn add(&mut self, share: Share, sign: Minor) {
-        self.principal_received += sign * share.principal;
-        self.interest_received += sign * share.interest;
-        self.servicing_fees += sign * share.servicing_fee;
-    }
-}
-
+#[derive(Default)]
 pub(super) struct Positions {
     /// Each loan's in the order of their investors.
     by_loan: BTreeMap<ListingId, Vec<Position>>,
     /// Those that a share has changed, by loan and index.
     changed: Vec<(ListingId, usize)>,
     new_shares: Vec<(RepaymentId, Vec<Share>)>,
+    /// Only those above zero.
+    withholding_rates: HashMap<PartyId, Percent>,
 }
 
 impl Positions {
-    pub async fn load(tx: &mut PgConnection, loans: &[&Loan]) -> sqlx::Result<Self> {
-        let rows = sqlx::query_as!(
-            Position,
-            "SELECT listing_id, investor_id, paid_out_at, principal, principal_received, interest_received,
-                 servicing_fees
-             FROM investments WHERE listing_id = ANY($1) ORDER BY listing_id, investor_id",
-            column(loans, |loan| loan.id) as _
-        )
-        .fetch_all(tx)
-        .await?;
-        let mut by_loan = BTreeMap::<_, Vec<_>>::new();
-        rows.into_iter().for_each(|row| by_loan.entry(row.listing_id).or_default().push(row));
-        Ok(Self { by_loan, changed: Vec::new(), new_shares: Vec::new() })
+    pub async fn load(
+        tx: &mut PgConnection,
+        loans: &[&Loan],
+        withholds_tax: bool,
+    ) -> sqlx::Result<Self> {
+        let rows = sqlx::query!(
+            r#"SELECT listing_id, investor_id, paid_out_at, principal, principal_received, interest_received,
+                   servicing_fees, tax_withheld, tax_remainder,
+                   (SELECT withholding_rate FROM parties WHERE $2 AND id = investor_id AND withholding_rate > 0)
+                       AS "withholding_rate?: Percent"
+               FROM investments WHERE listing_id = ANY($1) ORDER BY listing_id, investor_id"#,
+            column(loans, |loan| loan.id) as _,
+            withholds_tax,
+        );
+        let mut positions = Self::default();
+        for row in rows.fetch_all(tx).await? {
+            positions
+                .withholding_rates
+                .extend(row.withholding_rate.map(|rate| (row.investor_id, rate)));
+            positions.by_loan.entry(row.listing_id).or_default().push(Position {
+                listing_id: row.listing_id,
+                investor_id: row.investor_id,
+                paid_out_at: row.paid_out_at,
+                principal: row.principal,
+                principal_received: row.principal_received,
+                interest_received: row.interest_received,
+                servicing_fees: row.servicing_fees,
+                tax_withheld: row.tax_withheld,
+                tax_remainder: row.tax_remainder,
+            });
+        }
+        Ok(positions)
     }
 
     pub fn of(&self, loan: ListingId) -> &[Position] {
@@ -66,16 +78,16 @@ impl Positions {
     }
 
     pub fn investors(&self) -> Vec<PartyId> {
-        self.by_loan.values().flatten().map(|position| position.investor_id).collect()
+        let all = self.by_loan.values().flatten().map(|position| position.investor_id);
+        all.sorted_unstable().dedup().collect()
     }
 
-    /// Returns the investors who get some of it.
     pub fn share(
         &mut self,
         loan: &Loan,
         repayment: &RepaymentView,
         movements: &mut Vec<Movement>,
-    ) -> Vec<PartyId> {
+    ) -> Vec<Share> {
         let positions = self.of(loan.id);
         let parts = |amount, received: fn(&Position) -> Minor| {
             let stake = |each: &Position| Stake {
@@ -94,11 +106,21 @@ impl Positions {
         );
         let shares: Vec<Share> = shares
             .filter(|(_, principal, interest, fee)| principal + interest + fee > 0)
-            .map(|(position, principal, interest, servicing_fee)| Share {
-                investor: position.investor_id,
-                principal,
-                interest,
-                servicing_fee,
+            .map(|(position, principal, interest, servicing_fee)| {
+                let investor = position.investor_id;
+                let tax = self.withholding_rates.get(&investor).map(|rate| {
+                    let rates = (rate.value(), loan.state.terms.servicing_fee);
+                    schedule::withhold(interest, servicing_fee, rates, position.tax_remainder)
+                });
+                let Withholding { tax, remainder_change } = tax.unwrap_or_default();
+                Share {
+                    investor,
+                    principal,
+                    interest,
+                    servicing_fee,
+                    tax,
+                    tax_remainder: remainder_change,
+                }
             })
             .collect();
 
@@ -108,50 +130,76 @@ impl Positions {
             Transfer::servicing_fee(loan.id, repayment.servicing_fee, id),
             Transfer::late_fee(loan.id, repayment.late_fees, id),
         ];
-        let to_investors = shares.iter().flat_map(|share| {
-            [
-                Transfer::interest(loan.id, share.investor, money(share.interest), id),
-                Transfer::principal(loan.id, share.investor, money(share.principal), id),
-            ]
-        });
-        movements.extend(to_platform.into_iter().chain(to_investors).map(Movement::Transfer));
-        let credited = self.add(loan.id, &shares, 1);
-        self.new_shares.push((repayment.id, shares));
-        credited
+        movements.extend(to_platform.map(Movement::Transfer));
+        for &Share { investor, principal, interest, tax, .. } in &shares {
+            let interest = Transfer::interest(loan.id, investor, money(interest), id);
+            if tax > 0 {
+                let tax = Transfer::withholding_tax(loan.id, investor, money(tax), id);
+                movements.extend([Movement::BeforeDeduction(interest), Movement::Transfer(tax)]);
+            } else {
+                movements.push(Movement::Transfer(interest));
+            }
+            let principal = Transfer::principal(loan.id, investor, money(principal), id);
+            movements.push(Movement::Transfer(principal));
+        }
+        self.add(loan.id, &shares, 1);
+        self.new_shares.push((repayment.id, shares.clone()));
+        shares
     }
 
-    /// Returns the investors who give some of it back.
+    /// Returns the shares as they were received.
     pub async fn take_back(
         &mut self,
         tx: &mut PgConnection,
         loan: &Loan,
         repayment: &RepaymentView,
         movements: &mut Vec<Movement>,
-    ) -> sqlx::Result<Vec<PartyId>> {
+    ) -> sqlx::Result<Vec<Share>> {
         let shares = sqlx::query_as!(
             Share,
-            r#"SELECT unnest(investor_ids) AS "investor!: PartyId", unnest(principal) AS "principal!",
-                   unnest(interest) AS "interest!", unnest(servicing_fee) AS "servicing_fee!"
-               FROM repayment_shares WHERE repayment_id = $1"#,
+            r#"SELECT investor_id AS "investor!: PartyId", principal AS "principal!", interest AS "interest!",
+                   servicing_fee AS "servicing_fee!", tax AS "tax!", tax_remainder AS "tax_remainder!"
+               FROM shares WHERE repayment_id = $1"#,
             repayment.id as _
         )
         .fetch_all(tx)
         .await?;
         let (id, money) = (repayment.id.0, |minor| loan.currency.money(minor));
-        movements.extend(shares.iter().map(|share| {
-            let received = money(share.principal + share.interest);
-            Movement::TakeBack(TakeBack::share_reversal(loan.id, share.investor, received, id))
-        }));
+        movements.extend(shares.iter().flat_map(
+            |&Share { investor, principal, interest, tax, .. }| {
+                [
+                    Movement::BeforeDeduction(Transfer::withholding_tax_reversal(
+                        loan.id,
+                        investor,
+                        money(tax),
+                        id,
+                    )),
+                    Movement::TakeBack(TakeBack::interest_reversal(
+                        loan.id,
+                        investor,
+                        money(interest),
+                        id,
+                    )),
+                    Movement::TakeBack(TakeBack::principal_reversal(
+                        loan.id,
+                        investor,
+                        money(principal),
+                        id,
+                    )),
+                ]
+            },
+        ));
         let fees = money(repayment.servicing_fee.minor + repayment.late_fees.minor);
         let transfers = [
             Transfer::fee_reversal(loan.id, fees, id),
             Transfer::repayment_reversal(loan.id, loan.borrower, repayment.amount, id),
         ];
         movements.extend(transfers.map(Movement::Transfer));
-        Ok(self.add(loan.id, &shares, -1))
+        self.add(loan.id, &shares, -1);
+        Ok(shares)
     }
 
-    fn add(&mut self, loan: ListingId, shares: &[Share], sign: Minor) -> Vec<PartyId> {
+    fn add(&mut self, loan: ListingId, shares: &[Share], sign: Minor) {
         let positions = self.by_loan.entry(loan).or_default();
         for share in shares {
             if let Ok(index) =
@@ -161,8 +209,6 @@ impl Positions {
                 self.changed.push((loan, index));
             }
         }
-        let moved = shares.iter().filter(|share| share.principal + share.interest > 0);
-        moved.map(|share| share.investor).collect()
     }
 
     pub async fn save(mut self, tx: &mut PgConnection) -> sqlx::Result<()> {
@@ -177,10 +223,12 @@ impl Positions {
         }
         // Postgres has no jagged arrays, so each repayment takes its slice of one array of shares.
         let all: Vec<&Share> = self.new_shares.iter().flat_map(|(_, shares)| shares).collect();
+        let is_taxed = !self.withholding_rates.is_empty();
         sqlx::query!(
-            "INSERT INTO repayment_shares (repayment_id, investor_ids, principal, interest, servicing_fee)
+            "INSERT INTO repayment_shares (repayment_id, investor_ids, principal, interest, servicing_fee, tax,
+                 tax_remainder)
              SELECT id, ($3::bigint[])[first:last], ($4::bigint[])[first:last], ($5::bigint[])[first:last],
-                 ($6::bigint[])[first:last]
+                 ($6::bigint[])[first:last], ($7::bigint[])[first:last], ($8::bigint[])[first:last]
              FROM (
                  SELECT id, shares, (sum(shares) OVER (ORDER BY place))::int AS last
                  FROM unnest($1::uuid[], $2::int[]) WITH ORDINALITY AS r (id, shares, place)
@@ -191,6 +239,8 @@ impl Positions {
             &column(&all, |share| share.principal),
             &column(&all, |share| share.interest),
             &column(&all, |share| share.servicing_fee),
+            is_taxed.then(|| column(&all, |share| share.tax)) as _,
+            is_taxed.then(|| column(&all, |share| share.tax_remainder)) as _,
         )
         .execute(tx)
         .await?;

@@ -55,35 +55,51 @@ pub async fn counted(tx: &mut PgConnection, investor: PartyId) -> sqlx::Result<T
     Ok(tallies)
 }
 
-/// Those of `investors` who are large, sorted.
+/// Those of `investors` who are large, sorted, and whether each is in many loans.
 pub async fn lock_large(
     tx: &mut PgConnection,
     investors: &[PartyId],
-) -> sqlx::Result<Vec<PartyId>> {
+) -> sqlx::Result<Vec<(PartyId, bool)>> {
     // On its own, so that the query begins after any wait for `add_large_investor`.
     sqlx::query!("LOCK large_investors IN ROW SHARE MODE").execute(&mut *tx).await?;
-    sqlx::query_scalar!(
-        "SELECT investor_id FROM large_investors WHERE investor_id = ANY($1) ORDER BY 1 FOR NO KEY UPDATE",
+    sqlx::query!(
+        "SELECT investor_id, is_in_many_loans FROM large_investors WHERE investor_id = ANY($1) ORDER BY 1 FOR NO KEY UPDATE",
         investors as _
     )
+    .map(|row| (row.investor_id, row.is_in_many_loans))
     .fetch_all(tx)
     .await
 }
 
-/// False if they are one already. Fails while a loan is being changed, and no change of a loan
+/// False if their sums are kept already. Fails while a loan is being changed, and no change of a loan
 /// commits until the transaction ends.
-pub async fn add_large_investor(tx: &mut PgConnection, investor: PartyId) -> sqlx::Result<bool> {
+pub async fn add_large_investor(
+    tx: &mut PgConnection,
+    investor: PartyId,
+    is_in_many_loans: bool,
+) -> sqlx::Result<bool> {
     // A waiting lock would hold every other loan up behind one long payout.
     sqlx::query!("LOCK large_investors IN EXCLUSIVE MODE NOWAIT").execute(&mut *tx).await?;
+    // One who is now in many loans too starts afresh.
+    sqlx::query!(
+        "DELETE FROM large_investors WHERE investor_id = $1 AND $2 AND NOT is_in_many_loans",
+        investor as _,
+        is_in_many_loans
+    )
+    .execute(&mut *tx)
+    .await?;
     let added = sqlx::query!(
-        "INSERT INTO large_investors VALUES ($1) ON CONFLICT DO NOTHING",
-        investor as _
+        "INSERT INTO large_investors VALUES ($1, $2) ON CONFLICT DO NOTHING",
+        investor as _,
+        is_in_many_loans
     );
     Ok(added.execute(tx).await?.rows_affected() > 0)
 }
 
-pub async fn large_investors(db: &mut PgConnection) -> sqlx::Result<Vec<PartyId>> {
-    sqlx::query_scalar!("SELECT investor_id FROM large_investors ORDER BY 1").fetch_all(db).await
+pub async fn investors_in_many_loans(db: &mut PgConnection) -> sqlx::Result<Vec<PartyId>> {
+    sqlx::query_scalar!("SELECT investor_id FROM large_investors WHERE is_in_many_loans ORDER BY 1")
+        .fetch_all(db)
+        .await
 }
 
 struct Row {
@@ -121,7 +137,7 @@ impl Row {
     }
 }
 
-/// Nothing, unless the investor is large.
+/// Nothing, unless the investor is in many loans.
 pub async fn kept(db: &mut PgConnection, investor: PartyId) -> sqlx::Result<Tallies> {
     let rows =
         sqlx::query_as!(Row, "SELECT * FROM portfolio_sums WHERE investor_id = $1", investor as _);

@@ -141,7 +141,7 @@ impl Scene {
             ),
             (
                 format!("/bank-lines/{}", self.lines[0]),
-                &["/assign", "/own-funds", "/void", "/1/unassign"],
+                &["/assign", "/own-funds", "/tax", "/void", "/1/unassign"],
                 finance,
             ),
             ("/reconciliations".into(), &[""], finance),

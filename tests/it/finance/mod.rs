@@ -4,6 +4,7 @@ mod exports;
 mod mistaken_imports;
 mod reconcile;
 mod statements;
+mod tax;
 
 use serde_json::{Value, json};
 

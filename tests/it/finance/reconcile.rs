@@ -92,6 +92,10 @@ async fn one_changed_balance_bid_transfer_or_raised_amount_is_found_and_named() 
         ("instalments", "number = 3", "due_on", "due_on + 1", LoanJournal, "lst_"),
         ("loans", "true", "expected[2]", "1", LoanJournal, "lst_"),
         ("loans", "true", "standing", "'late'", LoanJournal, "lst_"),
+        ("investments", "true", "tax_withheld", "1", Transfers, "lst_"),
+        ("investments", "true", "tax_remainder", "1", Loan, "lst_"),
+        ("kept_cash_flows", "true", "amount", "amount + 1", Portfolio, "pty_"),
+        ("kept_tax_years", "true", "losses", "1", Portfolio, "pty_"),
         ("portfolio_sums", "true", "loans", "2", Portfolio, "pty_"),
         ("portfolio_sums", "true", "interest[3]", "1", Portfolio, "pty_"),
         ("statement_lines", "status = 'matched'", "amount", "amount + 1", ClientMoney, "EUR"),
@@ -284,11 +288,11 @@ async fn the_client_money_equation_shows_every_figure() {
     let report = report(&world).await;
     // 2,000 + 7 - 500 at the bank and 2,000 on no statement. Fees: 20 on payout, a tenth of the
     // 10.00 + 9.21 of interest that 100 pays, less 3 of goodwill.
-    let figures = report.client_money[0].equation().map(|(_, _, figure)| figure);
+    let figures: Vec<_> = report.client_money[0].equation().iter().map(|line| line.2).collect();
     assert_eq!(
         figures,
         [
-            "1507.00", "2000.00", "3507.00", "3518.00", "25.00", "7.00", "17.00", "60.00",
+            "1507.00", "2000.00", "3507.00", "3518.00", "25.00", "7.00", "17.00", "0.00", "60.00",
             "3507.00", "0.00"
         ],
         "{report}"

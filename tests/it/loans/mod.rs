@@ -8,6 +8,7 @@ mod lateness;
 mod payout;
 mod released;
 mod repayments;
+mod reports;
 mod reversals;
 mod story;
 mod withdrawals;

@@ -1,3 +1,4 @@
+use itertools::Itertools;
 use serde_json::{Value, json};
 
 use crate::harness::{Party, Receiver, Request, World, eventually};
@@ -10,13 +11,13 @@ impl World {
             .json(json!({"reason": reason}))
     }
 
-    /// The tables in which some row has this text, in any letter case.
-    async fn tables_with(&self, text: &str) -> Vec<String> {
+    /// The tables in which some row matches this regular expression, in any letter case.
+    async fn tables_with(&self, pattern: &str) -> Vec<String> {
         let tables = "SELECT format('%I.%I', schemaname, tablename) FROM pg_tables
                       WHERE schemaname NOT IN ('pg_catalog', 'information_schema') ORDER BY 1";
         let mut found = Vec::new();
         for table in sqlx::query_scalar::<_, String>(tables).fetch_all(self.db()).await.unwrap() {
-            let query = format!("EXISTS (SELECT FROM {table} t WHERE t::text ILIKE '%{text}%')");
+            let query = format!("EXISTS (SELECT FROM {table} t WHERE t::text ~* '{pattern}')");
             if self.select(&query).await == "true" {
                 found.push(table.replace("public.", ""));
             }
@@ -103,7 +104,7 @@ async fn erasure_leaves_personal_data_in_no_table_but_the_banks_lines() {
         let erased = world.erase(&party, reason).await.expect(200);
         assert_eq!(erased.fields("name external_id metadata"), "[erased] null {}");
     }
-    for value in ["zelda", "wyvernby", "cust+4711", "zq@mail", IBAN] {
+    for value in ["zelda", "wyvernby", "cust.4711", "zq@mail", IBAN] {
         assert_eq!(world.tables_with(value).await, [""; 0], "{value}");
     }
     assert_eq!(world.tables_with("quixley").await, ["statement_lines"]);
@@ -227,25 +228,57 @@ async fn erasing_can_change_nothing_of_the_audit_log_but_blank_a_reason() {
 
 #[tokio::test(flavor = "multi_thread")]
 async fn erasure_reaches_what_release_0_1_0_wrote() {
-    // Only Ben has events with personal data, and he has open loans. So Sam takes them over.
-    let (ben, sam) = ("pty_040e2a434e7311ad", format!("pty_{:016x}", 9088682447121802570_i64));
-    let mut world = World::upgraded_after(&format!(
-        "UPDATE payout_accounts SET party_id = 9088682447121802570;
-         UPDATE events SET data = replace(data::text, '{ben}', '{sam}')::json WHERE kind ~ '^(party|payout|withdrawal)'"
-    ))
-    .await;
-    world.add_node(&["--role=api"]).await;
+    let mut world = World::upgraded().await;
+    world.add_node(&[]).await;
+    let listings = world.get("/v1/listings?limit=500", &world.keys.operator).await.expect(200);
+    for row in listings.rows("data", "id status currency borrower_id") {
+        let (id, status, currency, borrower) = row.split(' ').collect_tuple().unwrap();
+        let (figure, route) = match status {
+            "scheduled" | "open" | "funded" => {
+                world.operate(id, "cancel").await.expect(200);
+                continue;
+            }
+            "repaying" => (("payoff", "amount"), "repayments"),
+            "written_off" => (("loan", "owed"), "recoveries"),
+            _ => continue,
+        };
+        let owed = world.get(&format!("/v1/listings/{id}/{}", figure.0), &world.keys.finance).await;
+        let (amount, borrower) = (owed.string(figure.1), world.with_lasting_token(borrower.into()));
+        world.deposit(&borrower, &amount, currency).await.expect(201);
+        world.as_finance(format!("/v1/listings/{id}/{route}"), json!({"amount": amount})).await;
+    }
+    let ben = world.party_named("Ben").await;
+    let waiting = "SELECT id FROM finance.withdrawals WHERE status = 'requested'";
+    world
+        .as_finance(format!("/v1/withdrawals/{}/pay", world.select(waiting).await), json!({}))
+        .await;
+    let account = world.select("SELECT finance.long_id('acc', id) FROM payout_accounts").await;
+    let wallets = world.get(&format!("/v1/parties/{}/wallets", ben.id), &ben.token).await;
+    for row in wallets.rows("data", "available currency") {
+        let (amount, currency) = row.split_once(' ').unwrap();
+        let id = world.withdraw(&ben, &account, amount, currency).await.expect(201).id();
+        world.as_finance(format!("/v1/withdrawals/{id}/pay"), json!({})).await;
+    }
+    world.edit_party(&ben.id, json!({"metadata": {"pet": "Wyvern"}})).await.expect(200);
+
+    // His name and external id, his metadata, his account and its holder, and why a withdrawal failed.
+    let personal =
+        [r"\mben\M", "wyvern", "DE89370400440532013000", r#""A party""#, "The account is closed"];
+    for value in personal {
+        assert!(world.tables_with(value).await.contains(&"events".into()), "{value}");
+    }
+    let last_event = world.select("SELECT max(id) FROM events").await;
     let others = format!(
-        "SELECT md5(string_agg(data::text, '' ORDER BY id)) FROM events WHERE data::text NOT LIKE '%{sam}%'"
+        "SELECT md5(string_agg(data::text, '' ORDER BY id)) FROM events
+         WHERE id <= {last_event} AND data::text NOT LIKE '%{}%'",
+        ben.id
     );
     let before = world.select(&others).await;
-    assert_eq!(world.tables_with("\"ben\"").await, ["events"]);
-    assert!(world.tables_with("DE89370400440532013000").await.contains(&"events".into()));
-
-    world.erase(&world.party_named("Sam").await, "Asked").await.expect(200);
-    assert_eq!(world.tables_with("\"ben\"").await, [""; 0]);
-    let left = world.tables_with("DE89370400440532013000").await;
-    assert!(left.iter().all(|table| table == "statement_lines"), "{left:?}");
+    world.erase(&ben, "Ben asked").await.expect(200);
+    for value in personal {
+        let left = world.tables_with(value).await;
+        assert!(left.iter().all(|table| table == "statement_lines"), "{value}: {left:?}");
+    }
     assert_eq!(world.select(&others).await, before);
     world.finish().await;
 }

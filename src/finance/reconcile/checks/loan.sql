@@ -3,12 +3,13 @@ WITH stakes (listing_id, investor_id, figure, expected, found) AS NOT MATERIALIZ
     SELECT listing_id, investor_id, 1, amount, 0::bigint FROM bids WHERE status = 'invested'
     UNION ALL
     SELECT listing_id, investor_id, figure, amount, 0
-    FROM shares, LATERAL (VALUES (2, principal), (3, interest), (4, servicing_fee)) AS v (figure, amount)
+    FROM shares, LATERAL (VALUES (2, principal), (3, interest), (4, servicing_fee), (5, tax), (6, tax_remainder)) AS v (figure, amount)
     WHERE reversed_at IS NULL AND amount <> 0
     UNION ALL
     SELECT listing_id, investor_id, figure, 0, amount
     FROM investments,
-        LATERAL (VALUES (1, principal), (2, principal_received), (3, interest_received), (4, servicing_fees)) AS v (figure, amount)
+        LATERAL (VALUES (1, principal), (2, principal_received), (3, interest_received), (4, servicing_fees),
+            (5, tax_withheld), (6, tax_remainder)) AS v (figure, amount)
     WHERE amount <> 0
 ),
 -- As in `transfers`: only a loan whose weighted sides differ is gone through investor by investor.
@@ -38,7 +39,8 @@ UNION ALL
 SELECT 'lst_' || finance.hex(listing_id),
     format((ARRAY[
         'investment of %s, against its invested bids', 'principal received by %s, against its shares',
-        'interest received by %s, against its shares', 'servicing fees of %s, against its shares'
+        'interest received by %s, against its shares', 'servicing fees of %s, against its shares',
+        'tax withheld from %s, against its shares', 'a million times the unrounded tax remainder of %s, against its shares'
     ])[figure], 'pty_' || finance.hex(investor_id)),
     (SELECT currency FROM listings WHERE id = listing_id), sum(expected), sum(found)
 FROM stakes WHERE EXISTS (TABLE suspects) AND listing_id IN (TABLE suspects) GROUP BY listing_id, investor_id, figure

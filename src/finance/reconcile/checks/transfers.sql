@@ -34,7 +34,10 @@ WITH causes (kind, debit, credit, currency, party_id, listing_id, bid_suffix, so
     FROM shares s JOIN loans USING (listing_id), LATERAL (VALUES
         ('principal'::transfer_kind, 'loan'::account, 'available'::account, NULL::uuid, s.principal),
         ('interest', 'loan', 'available', NULL, s.interest),
-        ('repayment_reversal', 'available', 'loan', repayment_id, s.principal + s.interest)
+        ('withholding_tax', 'available', 'tax', NULL, tax),
+        ('repayment_reversal', 'available', 'loan', repayment_id, s.principal),
+        ('interest_reversal', 'available', 'loan', repayment_id, s.interest),
+        ('withholding_tax_reversal', 'tax', 'available', repayment_id, tax)
     ) AS v (kind, debit, credit, source_id, part)
     WHERE reversed_at IS NOT NULL
     UNION ALL
@@ -42,6 +45,9 @@ WITH causes (kind, debit, credit, currency, party_id, listing_id, bid_suffix, so
     FROM investments JOIN loans USING (listing_id)
     UNION ALL
     SELECT 'interest', 'loan', 'available', currency, investor_id, listing_id, NULL, NULL, interest_received
+    FROM investments JOIN loans USING (listing_id)
+    UNION ALL
+    SELECT 'withholding_tax', 'available', 'tax', currency, investor_id, listing_id, NULL, NULL, tax_withheld
     FROM investments JOIN loans USING (listing_id)
     UNION ALL
     SELECT 'deposit', 'bank', 'available', currency, party_id, NULL, NULL, id, amount FROM deposits
@@ -67,6 +73,8 @@ WITH causes (kind, debit, credit, currency, party_id, listing_id, bid_suffix, so
     SELECT 'unmatched', 'bank', 'unmatched', currency, NULL, NULL, NULL, id, amount FROM statement_lines WHERE status = 'unmatched'
     UNION ALL
     SELECT 'own_funds', 'bank', 'fees', currency, NULL, NULL, NULL, id, amount FROM statement_lines WHERE status = 'own_funds'
+    UNION ALL
+    SELECT 'tax_payment', 'bank', 'tax', currency, NULL, NULL, NULL, id, amount FROM statement_lines WHERE status = 'tax'
 ),
 sides AS NOT MATERIALIZED (
     SELECT kind, debit, credit, currency, party_id, listing_id, bid_suffix, source_id,
@@ -75,14 +83,14 @@ sides AS NOT MATERIALIZED (
     UNION ALL
     -- An investor's shares of all repayments count together.
     SELECT counts_as, CASE WHEN is_back THEN credit ELSE source END, CASE WHEN is_back THEN source ELSE credit END,
-        currency, party_id, listing_id, bid_suffix, CASE WHEN kind NOT IN ('principal', 'interest') THEN source_id END,
+        currency, party_id, listing_id, bid_suffix, CASE WHEN kind NOT IN ('principal', 'interest', 'withholding_tax') THEN source_id END,
         0, CASE WHEN is_back THEN -amount ELSE amount END, id
     FROM transfers, LATERAL (SELECT
         -- A transfer that undoes another counts against it, for statement lines and withdrawals.
-        kind IN ('unmatched', 'own_funds') AND credit = 'bank' OR kind IN ('withdrawal_unpaid', 'withdrawal_restored'),
+        kind IN ('unmatched', 'own_funds', 'tax_payment') AND credit = 'bank' OR kind IN ('withdrawal_unpaid', 'withdrawal_restored'),
         CASE kind WHEN 'withdrawal_unpaid' THEN 'withdrawal_paid' WHEN 'withdrawal_restored' THEN 'withdrawal_failed' ELSE kind END,
         -- What was taken back counts as one, whether it came from the wallet or became a debt.
-        CASE WHEN debit = 'debt' AND kind IN ('repayment_reversal', 'withdrawal_restored') THEN 'available' ELSE debit END
+        CASE WHEN debit = 'debt' AND kind IN ('repayment_reversal', 'interest_reversal', 'withdrawal_restored') THEN 'available' ELSE debit END
     ) AS v (is_back, counts_as, source)
     -- The debt itself is their only record, and `wallet_balance` checks it.
     WHERE (kind, debit, credit) <> ('debt_collected', 'available', 'debt')
