@@ -73,13 +73,13 @@ pub async fn record_entries(
     entries: &[Entry],
     at: DateTime,
 ) -> sqlx::Result<()> {
-    let (key, name) = match actor.into() {
-        Actor::Staff(staff) => (Some(staff.id), staff.name.as_str()),
-        Actor::CommandLine => (None, "command line"),
+    let (key, name, form_id) = match actor.into() {
+        Actor::Staff(staff) => (Some(staff.id), staff.name.as_str(), staff.form_id),
+        Actor::CommandLine => (None, "command line", None),
     };
     sqlx::query!(
-        "INSERT INTO audit_log (at, key_id, actor, action, subject, party_id, amount, currency, reference, reason)
-         SELECT $1, $2, $3, $4, *
+        "INSERT INTO audit_log (at, key_id, actor, action, subject, party_id, amount, currency, reference, reason, form_id)
+         SELECT $1, $2, $3, $4, *, $11
          FROM unnest($5::text[], $6::bigint[], $7::bigint[], $8::text[], $9::text[], $10::text[])",
         at,
         key as _,
@@ -91,6 +91,7 @@ pub async fn record_entries(
         column(entries, |entry| entry.amount.map(|amount| amount.currency)) as _,
         column(entries, |entry| entry.reference.as_deref()) as _,
         column(entries, |entry| entry.reason.as_deref()) as _,
+        form_id,
     )
     .execute(tx)
     .await?;

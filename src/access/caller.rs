@@ -60,14 +60,16 @@ impl Caller {
 
 impl Staff {
     pub fn of(key: Key) -> Option<Self> {
-        (key.role != Role::Signin).then_some(Self { id: key.id, name: key.name, role: key.role })
+        let Key { id, name, role, .. } = key;
+        (role != Role::Signin).then_some(Self { id, name, role, form_id: None })
     }
 }
 
 #[derive(Clone)]
 enum Bearer {
     Token(Party),
-    Key(Key),
+    Staff(Staff),
+    Signin,
 }
 
 /// Runs before any extractor: looks an API key up, or holds a party to its limits. It leaves the
@@ -99,16 +101,16 @@ async fn identify(
     if secret.starts_with(keys::PREFIX) {
         let context = request.app_data::<Data<Context>>().ok_or_else(missing)?;
         let key = keys::find(context, secret).await?.ok_or(Code::Unauthenticated)?;
-        return Ok((Bearer::Key(key), None));
+        return Ok((Staff::of(key).map_or(Bearer::Signin, Bearer::Staff), None));
     }
     let party = party(request).ok_or(Code::Unauthenticated)?;
     let limits = request.app_data::<Data<RequestLimits>>().ok_or_else(missing)?;
     Ok((Bearer::Token(party), Some(limits.admit(party.id, request).await?)))
 }
 
-/// Has the permission extractors treat a request as if it carried this key.
-pub fn act_as(request: &HttpRequest, key: Key) {
-    request.extensions_mut().insert::<Result<Bearer, Problem>>(Ok(Bearer::Key(key)));
+/// Has the permission extractors treat a request as if it carried their key.
+pub fn act_as(request: &HttpRequest, staff: Staff) {
+    request.extensions_mut().insert::<Result<Bearer, Problem>>(Ok(Bearer::Staff(staff)));
 }
 
 fn credential(request: &HttpRequest) -> Option<&str> {
@@ -152,19 +154,19 @@ macro_rules! permission {
 }
 
 permission!(Party, "a party token", Bearer::Token(party) => Some(party));
-permission!(Staff, "an operator or finance key", Bearer::Key(key) => Staff::of(key));
-permission!(Operator, "an operator key", Bearer::Key(key) if key.role == Role::Operator => Staff::of(key).map(Self));
-permission!(Finance, "a finance key", Bearer::Key(key) if key.role == Role::Finance => Staff::of(key).map(Self));
-permission!(Signin, "a signin key", Bearer::Key(key) if key.role == Role::Signin => Some(Self));
+permission!(Staff, "an operator or finance key", Bearer::Staff(staff) => Some(staff));
+permission!(Operator, "an operator key", Bearer::Staff(staff) if staff.role == Role::Operator => Some(Self(staff)));
+permission!(Finance, "a finance key", Bearer::Staff(staff) if staff.role == Role::Finance => Some(Self(staff)));
+permission!(Signin, "a signin key", Bearer::Signin => Some(Self));
 permission!(
     PartyOrOperator,
     "a party token or an operator key",
     Bearer::Token(party) => Some(Self(Caller::Party(party))),
-    Bearer::Key(key) if key.role == Role::Operator => Staff::of(key).map(Caller::Staff).map(Self)
+    Bearer::Staff(staff) if staff.role == Role::Operator => Some(Self(Caller::Staff(staff)))
 );
 permission!(
     Caller,
     "a party token, or an operator or finance key",
     Bearer::Token(party) => Some(Self::Party(party)),
-    Bearer::Key(key) => Staff::of(key).map(Self::Staff)
+    Bearer::Staff(staff) => Some(Self::Staff(staff))
 );

@@ -22,4 +22,6 @@ pub struct Staff {
     pub id: KeyId,
     pub name: String,
     pub role: Role,
+    /// The back-office form that they are sending. The audit log records it.
+    pub form_id: Option<uuid::Uuid>,
 }

@@ -7,7 +7,7 @@ use itertools::Itertools;
 use maud::{Markup, html};
 use serde::Serialize;
 
-use super::request::StaffRequest;
+use super::{request::StaffRequest, typed};
 use crate::{
     clock::DateTime,
     ids::{BidId, ListingId, PartyId},
@@ -127,7 +127,7 @@ pub fn figure(name: &str, value: impl maud::Render, below: impl maud::Render) ->
     html! { div.card.figure { span.muted { (name) } strong { (value) } div.muted { (below) } } }
 }
 
-pub fn facts<const N: usize>(facts: [(&str, Markup); N]) -> Markup {
+pub fn facts<'a>(facts: impl IntoIterator<Item = (&'a str, Markup)>) -> Markup {
     html! { dl { @for (name, value) in facts { div { dt { (name) } dd { (value) } } } } }
 }
 
@@ -148,7 +148,7 @@ pub fn table<T, const N: usize>(
                     thead { tr { @for column in columns { th class=[class(column)] { (column.trim_start_matches('#')) } } } }
                     tbody {
                         @for each in rows {
-                            tr { @for (column, cell) in columns.iter().zip(row(each)) { td class=[class(column)] { (cell) } } }
+                            tr { @for (column, cell) in columns.iter().zip(row(each)) { td class=[class(column)] data-label=(column.trim_start_matches('#')) { div { (cell) } } } }
                         }
                     }
                 }
@@ -160,8 +160,22 @@ pub fn table<T, const N: usize>(
 impl StaffRequest {
     /// In the business time zone. Pointing at it shows the exact time.
     pub fn time(&self, time: DateTime) -> Markup {
-        let local = time.with_timezone(&self.context.clock.calendar().zone_at(time));
+        let local = self.local(time);
         html! { time datetime=(local.format("%FT%T%:z")) title=(local.format("%F %T%.3f %Z")) { (local.format("%-d %b %Y, %H:%M")) } }
+    }
+
+    /// For a sentence, such as "5 Mar 2030, 14:00 CET".
+    pub fn time_text(&self, time: DateTime) -> String {
+        self.local(time).format("%-d %b %Y, %H:%M %Z").to_string()
+    }
+
+    /// For a field that takes a time.
+    pub fn time_value(&self, time: DateTime) -> String {
+        self.local(time).format(typed::LOCAL_TIME).to_string()
+    }
+
+    fn local(&self, time: DateTime) -> chrono::DateTime<chrono_tz::Tz> {
+        time.with_timezone(&self.context.clock.calendar().zone_at(time))
     }
 
     /// Links that set the query's field `name`. The page takes a missing one as `default`.

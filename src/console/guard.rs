@@ -1,7 +1,7 @@
 //! Middleware for every page: the session check, the CSRF check and the security headers.
 
 use actix_web::{
-    Error, HttpMessage, HttpRequest, HttpResponse,
+    Error, HttpMessage, HttpRequest,
     body::{BoxBody, MessageBody},
     dev::{ServiceRequest, ServiceResponse},
     http::{
@@ -89,7 +89,7 @@ fn check_csrf(request: &HttpRequest, fields: &Fields) -> Result<(), Problem> {
     }
 }
 
-/// Without a session, redirects to the sign-in page. With one, the request continues as if it carried their key.
+/// Without a session, asks to sign in. With one, the request continues as if it carried their key.
 pub async fn require_session(
     request: ServiceRequest,
     next: Next<impl MessageBody + 'static>,
@@ -97,7 +97,7 @@ pub async fn require_session(
     let staff_request = match authenticate(request.request()).await {
         Ok(Some(staff_request)) => staff_request,
         Ok(None) => {
-            let response: HttpResponse = sign_in::redirect_to_sign_in(request.request());
+            let response = sign_in::ask_to_sign_in(request.request());
             return Ok(request.into_response(response));
         }
         Err(problem) => return Ok(request.error_response(problem)),
@@ -117,7 +117,10 @@ async fn authenticate(request: &HttpRequest) -> Result<Option<StaffRequest>, Pro
     else {
         return Ok(None);
     };
-    let Some(key) = session::find(context, &secret).await? else { return Ok(None) };
-    access::act_as(request, key.clone());
-    Ok(Staff::of(key).map(|staff| StaffRequest::new(request, context.clone(), staff, secret)))
+    let Some(staff) = session::find(context, &secret).await?.and_then(Staff::of) else {
+        return Ok(None);
+    };
+    let staff = Staff { form_id: Fields::of(request).form_id(), ..staff };
+    access::act_as(request, staff.clone());
+    Ok(Some(StaffRequest::new(request, context.clone(), staff, secret).await?))
 }

@@ -7,6 +7,7 @@ use actix_web::{
 use maud::{DOCTYPE, Markup, html};
 
 use super::{
+    field::{Field, in_staffs_words},
     format,
     request::{HOME, StaffRequest},
 };
@@ -72,7 +73,10 @@ impl StaffRequest {
             html! {
                 (self.sidebar())
                 main {
-                    @if let Some(notice) = &self.notice { p.banner.good role="status" { (notice) } }
+                    (self.pause_banners())
+                    @if let Some(notice) = &self.notice {
+                        p.banner.good[!notice.is_warning].warn[notice.is_warning] role="status" { (notice.text) }
+                    }
                     header {
                         div {
                             div.title { h1 { bdi { (heading.title) } } (heading.beside) }
@@ -86,6 +90,20 @@ impl StaffRequest {
         )
     }
 
+    fn pause_banners(&self) -> Markup {
+        html! {
+            @for pause in &self.pauses {
+                @if let Some(since) = pause.paused_at {
+                    p.banner.warn {
+                        strong { (format::words(&pause.activity)) " are paused" } " since " (self.time(since))
+                        @if let Some(reason) = &pause.reason { ": “" bdi { (reason) } "”" }
+                        " · " a href="/console/pipeline" { "Pipeline" }
+                    }
+                }
+            }
+        }
+    }
+
     fn sidebar(&self) -> Markup {
         html! {
             aside {
@@ -93,7 +111,8 @@ impl StaffRequest {
                 form action="/console/search" role="search" {
                     input type="search" name="q" placeholder="Name, id or reference" aria-label="Search" maxlength="200" required;
                 }
-                nav {
+                button.menu type="button" popovertarget="menu" { "Menu" }
+                nav #menu popover {
                     @for (group, sections) in MENU {
                         h2 { (group) }
                         @for (name, path, role) in sections {
@@ -120,20 +139,28 @@ pub fn bare_page(title: &str, content: Markup) -> Markup {
 
 pub fn problem_page(request: Option<&StaffRequest>, problem: &Problem) -> Markup {
     let title = problem.code.status().canonical_reason().unwrap_or_default();
-    let content = html! { (explain(problem)) p { a href=(HOME) { "Go to the start page" } } };
+    let content = html! { (explain(problem, &[])) p { a href=(HOME) { "Go to the start page" } } };
     match request {
         Some(request) => request.page(Heading::new(title, ""), content),
         None => bare_page(title, content),
     }
 }
 
-pub fn explain(problem: &Problem) -> Markup {
+/// Calls any of the form's `fields` by its label.
+pub fn explain(problem: &Problem, fields: &[Field]) -> Markup {
+    let cause = match problem.errors.first() {
+        Some(error) => {
+            let field = in_staffs_words(&format!("`{}`", error.field), fields);
+            format::sentence(&format!("{field}: {}", in_staffs_words(&error.detail, fields)))
+        }
+        None => in_staffs_words(&problem.detail, fields),
+    };
     html! {
         p.banner.bad role="alert" {
             @if problem.code == Code::Unavailable && problem.detail == problem.code.meaning() {
                 "A server is not answering. Try again in a moment: nothing is ever done twice."
             } @else {
-                (format::with_code(&problem.detail))
+                (format::with_code(&cause))
             }
         }
     }

@@ -3,8 +3,15 @@
 //! A page calls the same operations as the API and asks for its role with the same extractors. The
 //! `guard` checks the session and every form's token before any page runs.
 
+#[allow(dead_code)]
 mod action;
+mod conflict;
 mod curve;
+#[allow(dead_code)]
+mod field;
+#[allow(dead_code)]
+mod form;
+#[allow(dead_code)]
 mod format;
 mod guard;
 mod layout;
@@ -12,6 +19,8 @@ mod pages;
 mod request;
 mod session;
 mod sign_in;
+mod terms;
+mod typed;
 
 use actix_web::{
     HttpResponse, get,

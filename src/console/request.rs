@@ -10,13 +10,17 @@ use actix_web::{
     web::Data,
 };
 use base64::{Engine, prelude::BASE64_URL_SAFE_NO_PAD};
-use serde::de::DeserializeOwned;
+use itertools::Itertools;
+use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use url::form_urlencoded;
+use uuid::Uuid;
 
 use super::session::{self, SessionSecret};
 use crate::{
     access::{Caller, Staff},
+    ids,
     infra::Context,
+    pauses::{self, Pause},
     web::{Code, Problem, parse_query},
 };
 
@@ -31,28 +35,30 @@ pub struct StaffRequest {
     pub secret: SessionSecret,
     pub uri: Uri,
     pub fields: Fields,
-    /// The success message of the form that led to this page.
-    pub notice: Option<String>,
+    pub notice: Option<Notice>,
+    pub pauses: Vec<Pause>,
+    /// Read before the page reads anything else. See `conflict`.
+    pub last_audit_entry: i64,
 }
 
 impl StaffRequest {
-    pub fn new(
+    pub async fn new(
         request: &HttpRequest,
         context: Data<Context>,
         staff: Staff,
         secret: SessionSecret,
-    ) -> Self {
-        let notice = (request.cookie(NOTICE_COOKIE))
-            .and_then(|cookie| BASE64_URL_SAFE_NO_PAD.decode(cookie.value()).ok())
-            .and_then(|text| String::from_utf8(text).ok());
-        Self {
+    ) -> sqlx::Result<Self> {
+        let last_entry = sqlx::query_scalar!("SELECT max(id) FROM audit_log");
+        Ok(Self {
+            last_audit_entry: last_entry.fetch_one(&context.db).await?.unwrap_or(0),
+            pauses: pauses::list(&context).await?,
             context,
             staff,
             secret,
             uri: request.uri().clone(),
             fields: Fields::of(request),
-            notice,
-        }
+            notice: Notice::of(request),
+        })
     }
 
     pub fn caller(&self) -> Caller {
@@ -103,17 +109,38 @@ impl Fields {
         parse_query(&encode(self.pairs().filter(|(name, _)| !name.starts_with('_'))))
     }
 
-    /// The page to go back to. Never one outside the back office.
+    /// The page to go back to.
     pub fn back(&self) -> &str {
-        let back = self.get("_back");
-        let is_ours =
-            back.starts_with("/console/") && !back.contains("..") && back.parse::<Uri>().is_ok();
-        if is_ours { back } else { HOME }
+        within_console(self.get("_back"))
     }
 
-    fn pairs(&self) -> impl Iterator<Item = (&str, &str)> {
+    /// Rewrites each value, given its name.
+    pub fn try_map(
+        &self,
+        rewrite: impl Fn(&str, &str) -> Result<String, Problem>,
+    ) -> Result<Self, Problem> {
+        let pairs = self.pairs().map(|(name, value)| Ok((name.to_owned(), rewrite(name, value)?)));
+        pairs.collect::<Result<_, _>>().map(Self)
+    }
+
+    /// The same whenever one form is sent with the same values. The form's random key is part of
+    /// it and is stored nowhere, so the id gives no value away.
+    pub fn form_id(&self) -> Option<Uuid> {
+        let typed = self.pairs().filter(|(name, _)| !name.starts_with('_'));
+        let (key, typed) = (self.get("_key"), encode(typed.sorted()));
+        (!key.is_empty()).then(|| Uuid::from_u128(ids::derive(&[key.as_bytes(), typed.as_bytes()])))
+    }
+
+    pub fn pairs(&self) -> impl Iterator<Item = (&str, &str)> {
         self.0.iter().map(|(name, value)| (name.as_str(), value.as_str()))
     }
+}
+
+/// The start page in place of any address outside the back office.
+pub fn within_console(path: &str) -> &str {
+    let is_ours =
+        path.starts_with("/console/") && !path.contains("..") && path.parse::<Uri>().is_ok();
+    if is_ours { path } else { HOME }
 }
 
 pub fn encode<'a>(pairs: impl IntoIterator<Item = (&'a str, &'a str)>) -> String {
@@ -128,13 +155,31 @@ pub fn redirect(to: &str, cookie: Option<Cookie<'static>>) -> HttpResponse {
     response.insert_header((header::LOCATION, to)).finish()
 }
 
-/// A cookie that makes the next page show this text, once.
-pub fn notice(text: &str) -> Cookie<'static> {
-    session::cookie(NOTICE_COOKIE, BASE64_URL_SAFE_NO_PAD.encode(text))
+/// What the page after a form says of it, once.
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub struct Notice {
+    pub text: String,
+    pub is_warning: bool,
+}
+
+impl Notice {
+    pub fn good(text: impl Into<String>) -> Self {
+        Self { text: text.into(), is_warning: false }
+    }
+
+    fn of(request: &HttpRequest) -> Option<Self> {
+        let json = BASE64_URL_SAFE_NO_PAD.decode(request.cookie(NOTICE_COOKIE)?.value()).ok()?;
+        serde_json::from_slice(&json).ok()
+    }
+
+    pub fn cookie(&self) -> Cookie<'static> {
+        let json = serde_json::to_vec(self).unwrap_or_default();
+        session::cookie(NOTICE_COOKIE, BASE64_URL_SAFE_NO_PAD.encode(json))
+    }
 }
 
 pub fn remove_notice() -> Cookie<'static> {
-    let mut cookie = notice("");
+    let mut cookie = Notice::default().cookie();
     cookie.make_removal();
     cookie
 }

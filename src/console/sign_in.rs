@@ -8,7 +8,7 @@ use maud::{Markup, html};
 
 use super::{
     layout,
-    request::{Fields, StaffRequest, encode, redirect},
+    request::{Fields, StaffRequest, encode, redirect, within_console},
     session::{self, SessionSecret},
 };
 use crate::{
@@ -19,13 +19,25 @@ use crate::{
 
 const PATH: &str = "/console/sign-in";
 
-/// Signing in then leads to the page that was asked for, or that the form was on.
-pub fn redirect_to_sign_in(request: &HttpRequest) -> HttpResponse {
-    let back = match *request.method() {
-        Method::GET => request.uri().to_string(),
-        _ => Fields::of(request).back().to_owned(),
+/// Signing in then leads to the page that was asked for, or offers to send the form again.
+pub fn ask_to_sign_in(request: &HttpRequest) -> HttpResponse {
+    let secret = SessionSecret::of(request).filter(|_| request.method() == Method::POST);
+    let Some(secret) = secret else {
+        return redirect(
+            &format!("{PATH}?{}", encode([("_back", &*request.uri().to_string())])),
+            None,
+        );
     };
-    redirect(&format!("{PATH}?{}", encode([("_back", back.as_str())])), None)
+    if request.path() == "/console/sign-out" {
+        return redirect(PATH, None);
+    }
+    let form = Fields::of(request);
+    let unsent = encode(form.pairs().filter(|(name, _)| *name != "_token"));
+    let kept =
+        encode([("_back", form.back()), ("_unsent", &unsent), ("_unsent_to", request.path())]);
+    let refusal = "Your sign-in has expired, so the form was not sent. Sign in, and you can send it as you typed it.";
+    let page = page(&secret, &Fields::read(kept.as_bytes()), Some(refusal));
+    layout::refusal(Code::Unauthenticated.into(), page)
 }
 
 #[get("/sign-in")]
@@ -52,7 +64,13 @@ pub async fn sign_in(
         ));
     };
     let secret = session::begin(&context, &staff, &previous).await?;
-    Ok(redirect(fields.back(), Some(secret.cookie())))
+    if fields.get("_unsent_to").is_empty() {
+        return Ok(redirect(fields.back(), Some(secret.cookie())));
+    }
+    Ok(HttpResponse::Ok()
+        .cookie(secret.cookie())
+        .insert_header(ContentType::html())
+        .body(unsent_form(&secret, &fields).0))
 }
 
 #[post("/sign-out")]
@@ -68,6 +86,7 @@ fn page(secret: &SessionSecret, fields: &Fields, refusal: Option<&str>) -> Marku
             form method="post" action=(PATH) {
                 input type="hidden" name="_token" value=(secret.form_token());
                 input type="hidden" name="_back" value=(fields.back());
+                @for name in ["_unsent", "_unsent_to"] { input type="hidden" name=(name) value=(fields.get(name)); }
                 @if let Some(refusal) = refusal { p.banner.bad role="alert" { (refusal) } }
                 label.field {
                     span { "Your API key" }
@@ -75,6 +94,22 @@ fn page(secret: &SessionSecret, fields: &Fields, refusal: Option<&str>) -> Marku
                     small { "Make one with " code { "fullbook keys create" } "." }
                 }
                 button.primary { "Sign in" }
+            }
+        },
+    )
+}
+
+fn unsent_form(secret: &SessionSecret, fields: &Fields) -> Markup {
+    let unsent = Fields::read(fields.get("_unsent").as_bytes());
+    layout::bare_page(
+        "Your form is not sent yet",
+        html! {
+            form method="post" action=(within_console(fields.get("_unsent_to"))) {
+                input type="hidden" name="_token" value=(secret.form_token());
+                @for (name, value) in unsent.pairs() { input type="hidden" name=(name) value=(value); }
+                p { strong { bdi { (unsent.get("_about")) } } }
+                p.muted { "You are signed in again, and what you typed is kept." }
+                footer { a.button href=(fields.back()) { "Discard it" } button.primary { "Send it now" } }
             }
         },
     )

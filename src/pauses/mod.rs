@@ -55,7 +55,7 @@ pub enum Activity {
     Payouts,
 }
 
-#[derive(Debug, Serialize, ToSchema)]
+#[derive(Clone, Debug, Serialize, ToSchema)]
 pub struct Pause {
     pub activity: Activity,
     pub paused: bool,

@@ -75,7 +75,7 @@ pub struct OptionalKey(Option<(String, IdempotencyKey)>);
 impl OptionalKey {
     /// Keys are scoped to the caller and the path.
     pub fn of(self, caller: impl Display) -> CreateKey {
-        CreateKey(self.0.map(|(path, key)| digest(&[&caller.to_string(), &path, key.as_str()])))
+        self.0.map(|(path, key)| CreateKey::new(caller, &path, key.as_str())).unwrap_or_default()
     }
 }
 
@@ -107,6 +107,10 @@ impl utoipa::IntoParams for OptionalKey {
 pub struct CreateKey(Option<Uuid>);
 
 impl CreateKey {
+    pub fn new(caller: impl Display, path: &str, key: &str) -> Self {
+        Self(Some(digest(&[&caller.to_string(), path, key])))
+    }
+
     /// Call it first in the transaction that creates `id` from the request's parsed `values`. If an
     /// earlier request had this key, it returns what that one created: answer with that instead.
     /// It waits for a request with the same key that is under way, and a rollback frees the key.

@@ -42,13 +42,16 @@ pub const APPROVE: Action = Action {
             ("604800", "7 days"),
             ("1209600", "14 days"),
         ]),
-        Field::optional("origination_fee", "Origination fee", "Percent of what it raises."),
-        Field::optional("servicing_fee", "Servicing fee", "Percent of each interest payment."),
+        Field::optional("origination_fee", "Origination fee", "Percent of what it raises.")
+            .percent(),
+        Field::optional("servicing_fee", "Servicing fee", "Percent of each interest payment.")
+            .percent(),
         Field::optional(
             "manual_share",
             "Share for manual bids",
             "Percent that auto-invest leaves.",
-        ),
+        )
+        .percent(),
         Field::optional(
             "requires_ticket",
             "Tickets",

@@ -60,8 +60,8 @@ const DEPOSIT: Action = Action {
     style: ButtonStyle::Primary,
     effect: "For money that is at the bank and on no imported statement yet. The party can spend it at once.",
     fields: &[
-        Field::required("amount", "Amount", "Such as 1250.50."),
-        Field::required("currency", "Currency", "Such as EUR."),
+        Field::required("amount", "Amount", "Such as 1,250.50.").amount(),
+        Field::required("currency", "Currency", "Such as EUR.").currency(),
         Field::required("reference", "The bank's reference", "No two deposits have the same."),
         Field::optional(
             "is_further_payment",

@@ -56,8 +56,10 @@ async fn staff_do_a_days_work_in_a_browser_and_every_page_fits_its_window() {
     staff.sign_in(&keys::create(&world.context, Role::Operator, &name).await.unwrap()).await;
     staff.picture("review").await;
     let [approved, declined] = [&scene.in_review[1], &scene.in_review[2]];
-    staff.send(&format!("{approved}/approve"), &[("grade", "B"), ("origination_fee", "2,5")]).await;
-    browser.expect_text("[role=alert]", "Must be plain digits").await;
+    staff
+        .send(&format!("{approved}/approve"), &[("grade", "B"), ("origination_fee", "2..5")])
+        .await;
+    browser.expect_text("[role=alert]", "Must be a percentage").await;
     staff.picture("refused").await;
     browser.fill("[name=origination_fee]", "2.5").await;
     browser.click("main [type=submit]").await;

@@ -120,22 +120,19 @@ async fn a_refused_form_comes_back_as_it_was_typed_and_names_the_cause() {
     let path = format!("/listings/{draft}/approve");
 
     let typed = [
-        ("origination_fee", "2,5"),
+        ("origination_fee", "2..5"),
         ("reflection_seconds", "0"),
         ("grade", ""),
         ("reason", "A long note"),
     ];
     let page = operator.post(&path, &typed).await.expect(422);
-    assert_shows(&page, "Must be plain digits");
+    assert_shows(&page, "Must be a percentage");
     assert_shows(&page, r#"<option value="0" selected>"#);
     assert_eq!(
         [value_of(&page, "origination_fee"), value_of(&page, "reason")],
-        ["2,5", "A long note"]
+        ["2..5", "A long note"]
     );
-    assert_shows(
-        &operator.post(&path, &[]).await.expect(409),
-        "<code>draft</code> cannot be approved",
-    );
+    assert_shows(&operator.post(&path, &[]).await.expect(409), "draft cannot be approved");
 
     let too_long = operator.post(&path, &[("reason", &"a".repeat(70_000))]).await.expect(413);
     assert_shows(&too_long, "too large");

@@ -68,7 +68,7 @@ async fn signing_out_revoking_the_key_and_twelve_hours_each_end_a_session_on_eve
     let (_, there) = on_both(&world.keys.operator).await;
     let key = keys::find(&world.context, &world.keys.operator).await.unwrap().unwrap();
     keys::revoke(&world.context, key.id).await.unwrap();
-    assert_sent_to_sign_in(there.post("/pipeline/bids/pause", &[]).await);
+    there.post("/pipeline/bids/pause", &[]).await.expect(401);
 
     world.context.clock.advance(TimeDelta::minutes(719));
     lasting.get("/parties").await.expect(200);
@@ -99,7 +99,7 @@ async fn every_page_and_form_needs_a_session_and_its_role_and_every_form_its_tok
         }
     }
     for (path, needed) in scene.forms() {
-        assert_sent_to_sign_in(stranger.post(&path, &[]).await);
+        assert_shows(&stranger.post(&path, &[]).await.expect(401), "the form was not sent");
         for (role, desk) in desks {
             // A form that gets past the guards is refused for its unknown field.
             let allowed = needed.is_none_or(|needed| needed == role);

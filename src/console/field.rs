@@ -1,0 +1,186 @@
+//! A field of a form: how it is shown, and how what was typed in it is read.
+//!
+//! A field has the name of the API's, and is read into the same type.
+
+use maud::{Markup, html};
+use serde::de::DeserializeOwned;
+
+use super::{format, request::StaffRequest, typed};
+use crate::{money::Currency, web::Problem};
+
+#[derive(Clone, Copy)]
+pub struct Field {
+    pub name: &'static str,
+    pub label: &'static str,
+    hint: &'static str,
+    required: bool,
+    kind: Kind,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Kind {
+    Text,
+    Paragraphs,
+    /// Values and their labels.
+    Choice(&'static [(&'static str, &'static str)]),
+    Amount,
+    Currency,
+    Percent,
+    WholeNumber,
+    Date,
+    Time,
+}
+
+/// What a field holds in one form.
+#[derive(Default)]
+pub struct Filled<'a> {
+    pub value: &'a str,
+    pub error: Option<String>,
+    /// Offered after the field's own choices.
+    pub choices: &'a [(String, String)],
+    pub currency: Option<Currency>,
+    pub has_focus: bool,
+}
+
+impl Field {
+    pub const REASON: Self = Self::required("reason", "Reason", "Goes into the audit log.");
+    pub const NOTE: Self = Self::optional("reason", "Note", "Goes into the audit log.");
+
+    pub const fn required(name: &'static str, label: &'static str, hint: &'static str) -> Self {
+        Self { name, label, hint, required: true, kind: Kind::Text }
+    }
+
+    pub const fn optional(name: &'static str, label: &'static str, hint: &'static str) -> Self {
+        Self { required: false, ..Self::required(name, label, hint) }
+    }
+
+    /// Values and their labels. `Form::choices` adds those that are known only at run time.
+    pub const fn one_of(self, choices: &'static [(&'static str, &'static str)]) -> Self {
+        Self { kind: Kind::Choice(choices), ..self }
+    }
+
+    pub const fn paragraphs(self) -> Self {
+        Self { kind: Kind::Paragraphs, ..self }
+    }
+
+    /// In the currency of the field `currency`, or else in that of `Form::currency`.
+    pub const fn amount(self) -> Self {
+        Self { kind: Kind::Amount, ..self }
+    }
+
+    pub const fn currency(self) -> Self {
+        Self { kind: Kind::Currency, ..self }
+    }
+
+    pub const fn percent(self) -> Self {
+        Self { kind: Kind::Percent, ..self }
+    }
+
+    pub const fn whole_number(self) -> Self {
+        Self { kind: Kind::WholeNumber, ..self }
+    }
+
+    pub const fn date(self) -> Self {
+        Self { kind: Kind::Date, ..self }
+    }
+
+    /// In the business time zone. Fill it with `StaffRequest::time_value`.
+    pub const fn time(self) -> Self {
+        Self { kind: Kind::Time, ..self }
+    }
+
+    pub fn input(&self, filled: Filled) -> Markup {
+        let Filled { value, error, choices, currency, has_focus } = filled;
+        let invalid = error.as_ref().map(|_| "true");
+        let (input_type, keyboard, unit) = match self.kind {
+            Kind::Amount => (None, Some("decimal"), currency.map(Currency::code)),
+            Kind::Percent => (None, Some("decimal"), Some("%")),
+            Kind::WholeNumber => (None, Some("numeric"), None),
+            Kind::Date => (Some("date"), None, None),
+            Kind::Time => (Some("datetime-local"), None, None),
+            _ => (None, None, None),
+        };
+        let is_wide = self.kind == Kind::Paragraphs || self.name == "reason";
+        html! {
+            label.field.wide[is_wide] {
+                span {
+                    (self.label)
+                    @if !self.required && !matches!(self.kind, Kind::Choice(_)) { small { " optional" } }
+                }
+                @match self.kind {
+                    Kind::Choice(own) => select name=(self.name) required[self.required] aria-invalid=[invalid] {
+                        @let added = choices.iter().map(|(choice, label)| (&**choice, &**label));
+                        @for (choice, label) in own.iter().copied().chain(added) {
+                            option value=(choice) selected[choice == value] { (label) }
+                        }
+                    },
+                    Kind::Paragraphs => textarea name=(self.name) rows="5" required[self.required] aria-invalid=[invalid] { (value) },
+                    _ => div.input data-unit=[unit] {
+                        input name=(self.name) value=(value) type=[input_type] inputmode=[keyboard]
+                            required[self.required] autofocus[has_focus] autocomplete="off" aria-invalid=[invalid];
+                    },
+                }
+                @match &error {
+                    Some(error) => small.bad role="alert" { (format::with_code(&format::sentence(error))) },
+                    None => small { (self.hint) },
+                }
+            }
+        }
+    }
+}
+
+impl StaffRequest {
+    /// Parses what was typed in these fields into the type that the API uses for the same request.
+    pub fn read<T: DeserializeOwned>(&self, fields: &[Field]) -> Result<T, Problem> {
+        let currency = (["currency", "_currency"].iter())
+            .find_map(|name| self.fields.get(name).to_uppercase().parse().ok());
+        let calendar = self.context.clock.calendar();
+        let as_the_api_takes_it = |name: &str, text: &str| {
+            match fields.iter().find(|field| field.name == name).map(|field| field.kind) {
+                Some(Kind::Amount) => typed::amount(text, currency),
+                Some(Kind::Currency) => Ok(text.to_uppercase()),
+                Some(Kind::Percent) => typed::percent(text),
+                Some(Kind::WholeNumber) => typed::whole_number(text),
+                Some(Kind::Time) => typed::time(text, &calendar),
+                Some(Kind::Paragraphs) => Ok(text.replace("\r\n", "\n")),
+                _ => Ok(text.to_owned()),
+            }
+            .map_err(|cause| Problem::invalid(name, cause))
+        };
+        self.fields.try_map(as_the_api_takes_it)?.parse()
+    }
+
+    /// A bar that sets these fields of the page's query and keeps its others. `read` parses them.
+    pub fn filters(&self, fields: &[Field]) -> Markup {
+        let is_kept =
+            |name: &str| name != "cursor" && fields.iter().all(|field| field.name != name);
+        html! {
+            form.filters action=(self.uri.path()) {
+                @for (name, value) in self.fields.pairs().filter(|(name, _)| is_kept(name)) {
+                    input type="hidden" name=(name) value=(value);
+                }
+                @for field in fields {
+                    (field.input(Filled { value: self.fields.get(field.name), ..Filled::default() }))
+                }
+                button { "Show" }
+            }
+        }
+    }
+}
+
+/// Rewrites one of the API's messages for staff: a field by its label, and `in_review` as words.
+pub fn in_staffs_words(message: &str, fields: &[Field]) -> String {
+    if message.starts_with("missing field") {
+        return "must be filled in".into();
+    }
+    let is_name = |text: &str| text.bytes().all(|byte| byte.is_ascii_lowercase() || byte == b'_');
+    let parts = message.split('`').enumerate().map(|(index, part)| {
+        match fields.iter().find(|field| field.name == part) {
+            _ if index % 2 == 0 => part.to_owned(),
+            Some(field) => format!("“{}”", field.label),
+            None if is_name(part) => part.replace('_', " "),
+            None => format!("`{part}`"),
+        }
+    });
+    parts.collect()
+}
