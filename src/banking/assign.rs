@@ -10,7 +10,7 @@ use super::{
     booking::Booking,
     items::{self, Clues, Item, ItemKind},
     lines::{self, LineId, LineStatus, StatementLine},
-    lock,
+    lock, payout_batches,
     read::Line,
     references, reversals,
 };
@@ -21,7 +21,7 @@ use crate::{
     money::{Minor, Money},
     parties,
     text::Reason,
-    wallets::{deposits::DepositId, withdrawals::WithdrawalId},
+    wallets::{deposits::DepositId, withdrawals::{PayoutBatchId, WithdrawalId}},
     web::{Code, Problem},
 };
 
@@ -37,8 +37,10 @@ pub enum Target {
     NewMoneyFor(PartyId),
     /// These deposits, which were entered by hand and add up to the line.
     Deposits(Vec<DepositId>),
-    /// These withdrawals, which add up to the line. Those that are requested are marked as paid.
+    /// These withdrawals, which add up to the line. Those that are requested or sent are marked as paid.
     Withdrawals(Vec<WithdrawalId>),
+    /// The withdrawals of this released batch that no line shows yet, with or without those that have failed.
+    PayoutBatch(PayoutBatchId),
     /// The bank took this deposit back. It is reversed, unless it has been already.
     ReversalOf(DepositId),
     /// This withdrawal came back. It fails and its wallet is refunded, unless it has failed already.
@@ -111,6 +113,9 @@ pub async fn assign(
         Target::Withdrawals(ids) => {
             shown =
                 items_for(&mut tx, money, ItemKind::Withdrawal, ids.iter().map(|id| id.0)).await?;
+        }
+        Target::PayoutBatch(batch) => {
+            shown = payout_batches::sums::assigned(&mut tx, money, batch).await?;
         }
         Target::ReturnOf(withdrawal) => {
             shown = items_for(&mut tx, money, ItemKind::Return, [withdrawal.0]).await?;

@@ -70,6 +70,11 @@ impl Booking {
         self.shown.contains_key(&(kind, item))
     }
 
+    /// A failed withdrawal's way out is awaited once a line of this file shows its way back.
+    pub fn awaits(&self, item: &Item) -> bool {
+        item.is_awaited || self.has_shown(ItemKind::Return, item.id)
+    }
+
     /// Books a line's money as unmatched. The opposite amount takes it out again.
     pub fn unmatched(&mut self, line: LineId, money: Money) {
         self.transfers.push(Transfer::unmatched(money, line.0));
@@ -168,13 +173,13 @@ impl Booking {
         for found in matches {
             let Some(withdrawal) = locked.get_mut(&found.item) else { continue };
             match (found.kind, withdrawal.status) {
-                (ItemKind::Withdrawal, WithdrawalStatus::Requested) => {
+                (ItemKind::Withdrawal, status) if status.is_open() => {
                     let reference = self.shown.remove(&(found.kind, found.item));
                     let change = Change::paid(withdrawal, reference, self.now);
                     *withdrawal = change.to.clone();
                     paid.push(change);
                 }
-                (ItemKind::Return, WithdrawalStatus::Requested | WithdrawalStatus::Paid) => {
+                (ItemKind::Return, status) if status != WithdrawalStatus::Failed => {
                     found.paid_at = withdrawal.settled_at;
                     returned.push(Change::failed(withdrawal, "The bank returned it.", self.now));
                 }

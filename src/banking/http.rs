@@ -10,6 +10,7 @@ use super::{
     assign::{self, Assignment},
     deposits_http, discard,
     lines::{self, LineId, LineStatus, StatementLine},
+    payout_batches,
     unassign::{self, Unassignment},
     upload,
 };
@@ -17,7 +18,7 @@ use crate::{
     access::Finance,
     infra::Context,
     wallets::withdrawals::{Withdrawal, WithdrawalId},
-    web::{Body, Cursor, Limit, Page, Problem, Query, RequiredReason, Routes},
+    web::{Body, Cursor, Limit, Page, Problem, Query, RequiredReason, Routes, off_thread},
 };
 
 pub fn routes(routes: &mut Routes) {
@@ -25,6 +26,7 @@ pub fn routes(routes: &mut Routes) {
         .configure(upload::routes)
         .configure(accounts_http::routes)
         .configure(deposits_http::routes)
+        .configure(payout_batches::routes)
         .service(discard_statement)
         .service(list_lines)
         .service(show_line)
@@ -92,13 +94,13 @@ async fn assign_line(
     id: Path<LineId>,
     Body(assignment): Body<Assignment>,
 ) -> Result<Json<StatementLine>, Problem> {
-    assign::assign(&context, &staff, *id, assignment).await.map(Json)
+    off_thread(async move { assign::assign(&context, &staff, *id, assignment).await }).await.map(Json)
 }
 
 /// Make a line unmatched again
 ///
 /// All that the line did is undone: a deposit that it made is reversed, and a withdrawal that it paid
-/// is `requested` again. Whatever it only showed is in transit again.
+/// is `requested` again, or `sent` if a batch sent it. Whatever it only showed is in transit again.
 #[utoipa::path(tag = "Finance", security(("finance" = [])), request_body = Unassignment, responses((status = 200, body = StatementLine)))]
 #[post("/v1/statement-lines/{id}/unassign")]
 async fn unassign_line(
@@ -107,12 +109,12 @@ async fn unassign_line(
     id: Path<LineId>,
     Body(unassignment): Body<Unassignment>,
 ) -> Result<Json<StatementLine>, Problem> {
-    unassign::unassign(&context, &staff, *id, unassignment).await.map(Json)
+    off_thread(async move { unassign::unassign(&context, &staff, *id, unassignment).await }).await.map(Json)
 }
 
 /// Take back a wrong `paid` mark
 ///
-/// The withdrawal is `requested` again. This is refused while a statement line shows it.
+/// The withdrawal is `requested` again, or `sent` if a batch sent it. This is refused while a statement line shows it.
 #[utoipa::path(tag = "Withdrawals", security(("finance" = [])), request_body = RequiredReason, responses((status = 200, body = Withdrawal)))]
 #[post("/v1/withdrawals/{id}/reopen")]
 async fn reopen_withdrawal(

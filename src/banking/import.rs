@@ -176,10 +176,10 @@ async fn new_lines<'a>(
 /// By each line's position in its file.
 fn outcomes(lines: Vec<NewLine>, booking: &Booking) -> HashMap<usize, (Outcome, Option<PartyId>)> {
     let credited = booking.credited_lines();
-    let outcome = |new: &NewLine| match new.party {
-        None => Outcome::Unmatched,
-        Some(_) if credited.contains(&new.id) => Outcome::Credited,
-        Some(_) => Outcome::Matched,
+    let outcome = |new: &NewLine| match new.is_matched() {
+        false => Outcome::Unmatched,
+        true if credited.contains(&new.id) => Outcome::Credited,
+        true => Outcome::Matched,
     };
     lines.iter().map(|new| (new.line.position, (outcome(new), new.party))).collect()
 }

@@ -231,8 +231,10 @@ pub(super) struct NewLine<'a> {
     statement: Option<i64>,
     currency: Currency,
     pub line: &'a Line,
-    /// Set once it is matched.
+    /// Set once it is matched, unless it shows several parties' withdrawals.
     pub party: Option<PartyId>,
+    /// It is matched to a payout batch.
+    pub is_batch_sum: bool,
     /// Why it stays unmatched.
     pub note: Option<Cow<'static, str>>,
 }
@@ -244,7 +246,11 @@ impl<'a> NewLine<'a> {
         currency: Currency,
         line: &'a Line,
     ) -> Self {
-        Self { id: LineId::random(), account, statement, currency, line, party: None, note: None }
+        Self { id: LineId::random(), account, statement, currency, line, party: None, is_batch_sum: false, note: None }
+    }
+
+    pub fn is_matched(&self) -> bool {
+        self.party.is_some() || self.is_batch_sum
     }
 
     pub fn money(&self) -> Money {
@@ -262,12 +268,12 @@ impl<'a> NewLine<'a> {
 pub(super) async fn insert(tx: &mut PgConnection, lines: &[NewLine<'_>]) -> sqlx::Result<()> {
     sqlx::query!(
         "INSERT INTO statement_lines (id, account_id, statement_id, currency, booked_on, amount, reference, details,
-             bank_references, note, party_id, is_reversal, is_return, counterparty_name, counterparty_account, status, assignments)
-         SELECT *, CASE WHEN party IS NULL THEN 'unmatched' ELSE 'matched' END, (party IS NOT NULL)::int FROM (
+             bank_references, note, party_id, is_reversal, is_return, counterparty_name, counterparty_account, assignments, status)
+         SELECT *, CASE assignments WHEN 0 THEN 'unmatched' ELSE 'matched' END FROM (
              SELECT unnest($1::uuid[]), unnest($2::bigint[]), unnest($3::bigint[]), unnest($4::text[]), unnest($5::date[]),
                  unnest($6::bigint[]), unnest($7::text[]), unnest($8::text[]), string_to_array(unnest($9::text[]), chr(10)),
-                 unnest($10::text[]), unnest($11::bigint[]) AS party, unnest($12::boolean[]), unnest($13::boolean[]),
-                 unnest($14::text[]), unnest($15::text[])
+                 unnest($10::text[]), unnest($11::bigint[]), unnest($12::boolean[]), unnest($13::boolean[]),
+                 unnest($14::text[]), unnest($15::text[]), unnest($16::boolean[])::int AS assignments
          ) new",
         column(lines, |new| new.id) as _,
         column(lines, |new| new.account) as _,
@@ -284,6 +290,7 @@ pub(super) async fn insert(tx: &mut PgConnection, lines: &[NewLine<'_>]) -> sqlx
         &column(lines, |new| new.line.is_return),
         column(lines, |new| new.line.counterparty_name.as_str()) as _,
         column(lines, |new| new.line.counterparty_account.as_str()) as _,
+        &column(lines, NewLine::is_matched),
     )
     .execute(tx)
     .await?;

@@ -10,7 +10,7 @@ use super::{
     booking::{Booking, ROWS_AT_ONCE},
     items::{self, Clues, Item, ItemKind},
     lines::NewLine,
-    references,
+    payout_batches, references,
 };
 use crate::{
     ids::PartyId,
@@ -52,7 +52,8 @@ pub async fn decide(
             }
         }
     }
-    for (new, clues) in lines.into_iter().filter(|(new, _)| new.party.is_none()) {
+    payout_batches::sums::decide(tx, &mut lines, matcher.booking).await?;
+    for (new, clues) in lines.into_iter().filter(|(new, _)| !new.is_matched()) {
         if new.note.is_none() {
             match matcher.by_party(new, clues) {
                 Ok(party) => new.party = Some(party),
@@ -91,7 +92,7 @@ impl<'a> Matcher<'a> {
 
     /// The line carries the item's id or bank reference.
     fn named_item(&self, new: &NewLine, clues: &'a Clues) -> Option<&'a Item> {
-        self.named(new, clues).find(|item| item.kind != ItemKind::Return && self.is_awaited(item))
+        self.named(new, clues).find(|item| item.kind != ItemKind::Return && self.booking.awaits(item))
     }
 
     /// Matches a line by its party and amount, or says why not.
@@ -123,7 +124,7 @@ impl<'a> Matcher<'a> {
         }
         let open = || self.of_amount(new, party);
         let recent = || open().filter(|item| item.could_be_booked_on(line.booked_on));
-        let awaited = recent().find(|item| item.kind != ItemKind::Return && self.is_awaited(item));
+        let awaited = recent().find(|item| item.kind != ItemKind::Return && self.booking.awaits(item));
         let is_recent = |kind| recent().any(|item| item.kind == kind);
 
         if is_money_in {
@@ -131,7 +132,7 @@ impl<'a> Matcher<'a> {
             if returns.any(|item| item.is_booked || references::speaks_of_a_return(line)) {
                 return Err(may_be_return);
             }
-        } else if recent().any(|item| !self.is_awaited(item)) {
+        } else if recent().any(|item| !self.booking.awaits(item)) {
             return Err(
                 "A withdrawal of this amount has failed, and the wallet has it back. If this line is that withdrawal, assign it to it.",
             );
@@ -188,10 +189,5 @@ impl<'a> Matcher<'a> {
         !refunds_erased_party
             && item.fits(new.money(), new.line)
             && !self.booking.has_shown(item.kind, item.id)
-    }
-
-    /// A failed withdrawal's way out is awaited once a line of this file shows its way back.
-    fn is_awaited(&self, item: &Item) -> bool {
-        item.is_awaited || self.booking.has_shown(ItemKind::Return, item.id)
     }
 }

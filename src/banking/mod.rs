@@ -22,6 +22,7 @@ mod matching;
 pub mod merge;
 mod opening_balance;
 mod overlaps;
+mod payout_batches;
 pub mod read;
 mod references;
 pub mod reversals;

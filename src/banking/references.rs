@@ -4,7 +4,7 @@ use itertools::Itertools;
 use uuid::Uuid;
 
 use super::read::Line;
-use crate::parties::reference::PaymentReference;
+use crate::{parties::reference::PaymentReference, wallets::withdrawals::PayoutBatchId};
 
 /// A party's number has this many digits until there are 90 million parties.
 const PARTY_DIGITS: usize = 8;
@@ -26,8 +26,17 @@ pub fn parties(texts: [&str; 2]) -> Vec<PaymentReference> {
 
 /// The ids of withdrawals in a line. Banks drop or replace the underscore.
 pub fn withdrawals(line: &Line) -> Vec<Uuid> {
-    let texts = line.bank_references.iter().map(String::as_str).chain(line.texts());
-    after("WDR", 32, texts).iter().filter_map(|digits| Uuid::try_parse(digits).ok()).collect()
+    after("WDR", 32, ids_and_texts(line)).iter().filter_map(|digits| Uuid::try_parse(digits).ok()).collect()
+}
+
+/// The ids of payout batches in a line.
+pub fn payout_batches(line: &Line) -> Vec<PayoutBatchId> {
+    let found = after("POB", 16, ids_and_texts(line));
+    found.iter().filter_map(|digits| format!("pob_{digits}").parse().ok()).collect()
+}
+
+fn ids_and_texts(line: &Line) -> impl Iterator<Item = &str> {
+    line.bank_references.iter().map(String::as_str).chain(line.texts())
 }
 
 /// Whatever finance may have typed as the bank's reference for this line, in capitals.

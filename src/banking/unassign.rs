@@ -106,6 +106,7 @@ async fn forget_matches(
                (SELECT line_id FROM statement_matches WHERE item_id = m.item_id AND kind <> m.kind) AS "other_way: LineId""#,
         line as _
     );
+    let mut paid = Vec::new();
     for found in matches.fetch_all(&mut *tx).await? {
         if let (ItemKind::Deposit | ItemKind::Withdrawal, Some(back)) =
             (found.kind, found.other_way)
@@ -121,7 +122,8 @@ async fn forget_matches(
                 drop(reversals::reverse_within(tx, context, actor, deposit, reason, now).await?)
             }
             ItemKind::Reversal => reversals::undo(tx, actor, deposit, reason, now).await?,
-            ItemKind::Withdrawal | ItemKind::Return => {
+            ItemKind::Withdrawal => paid.push(withdrawal),
+            ItemKind::Return => {
                 for withdrawal in withdrawals::lock(tx, &[withdrawal]).await? {
                     let change = match (found.paid_at, found.other_way) {
                         (None, None) => Change::reopened(&withdrawal),
@@ -141,10 +143,10 @@ async fn forget_matches(
             }
         }
     }
-    Ok(())
+    status::reopen_paid(tx, actor, &paid, reason, now).await
 }
 
-/// Makes a withdrawal `requested` again that is marked as paid, though no line shows it. Safe to repeat.
+/// Takes the `paid` mark off a withdrawal that no line shows. Safe to repeat.
 pub async fn reopen_withdrawal(
     context: &Context,
     staff: &Staff,
@@ -153,7 +155,7 @@ pub async fn reopen_withdrawal(
 ) -> Result<Withdrawal, Problem> {
     let mut tx = lock::exclusive(context).await?;
     let withdrawal = status::lock_one(&mut tx, id, WithdrawalStatus::Paid).await?;
-    if withdrawal.status == WithdrawalStatus::Requested {
+    if withdrawal.status.is_open() {
         return Ok(withdrawal);
     }
     let shown_by =

@@ -43,6 +43,9 @@ const KINDS: &[&str] = &[
     "party.suspended",
     "payout_account.registered",
     "payout_account.removed",
+    "payout_batch.cancelled",
+    "payout_batch.created",
+    "payout_batch.released",
     "reconciliation.breaks_found",
     "repayment.received",
     "repayment.reversed",
@@ -50,6 +53,7 @@ const KINDS: &[&str] = &[
     "withdrawal.paid",
     "withdrawal.reopened",
     "withdrawal.requested",
+    "withdrawal.sent",
 ];
 
 /// An event type from a request. It is checked, because a misspelt one would silently match nothing.

@@ -4,7 +4,7 @@ use itertools::Itertools;
 use reqwest::Method;
 use serde_json::{Value, json};
 
-use crate::harness::{Request, World};
+use crate::harness::{Party, Request, World};
 
 /// These answer `201` but store nothing, so a repeat does no harm.
 const STORE_NOTHING: [&str; 3] =
@@ -62,6 +62,10 @@ fn creates() -> Vec<(&'static str, [Value; 3])> {
                 json!({"holder": "The platform"}),
             ],
         ),
+        (
+            "/v1/payout-batches",
+            [json!({"currency": "CHF"}), json!({"format": "xml"}), json!({"format": "csv"})],
+        ),
         ("/v1/reconciliations", [json!({}), json!({}), Value::Null]),
     ]
 }
@@ -76,10 +80,24 @@ async fn start() -> World {
     World::start_with(&["--role=api", "--webhooks-allow-private"]).await
 }
 
+/// A payout batch needs something to take, and an account to pay from.
+async fn request_withdrawal_in_chf(world: &World, party: &Party) {
+    let post = |path: &str, body| world.post(path, &world.keys.finance).json(body);
+    let own = json!({"currency": "CHF", "number": "CH9300762011623852957", "holder": "The platform"});
+    post("/v1/bank-accounts", own).await.expect(201);
+    world.deposit(party, "5", "CHF").await.expect(201);
+    let path = format!("/v1/parties/{}", party.id);
+    let account = json!({"holder": "Ada", "account_number": "12345678"});
+    let account = post(&format!("{path}/payout-accounts"), account).await.expect(201).id();
+    let body = json!({"amount": "5", "currency": "CHF", "payout_account_id": account});
+    world.post(&format!("{path}/withdrawals"), &party.token).key("1").json(body).await.expect(201);
+}
+
 #[tokio::test(flavor = "multi_thread")]
 async fn every_create_in_the_description_takes_a_key_and_creates_once() {
     let world = start().await;
     let (api, party) = (world.get("/openapi.json", "").await, world.party().await);
+    request_withdrawal_in_chf(&world, &party).await;
     let mut untried = creates();
     for (described, item) in api["paths"].as_object().unwrap() {
         let post = &item["post"];
@@ -122,9 +140,10 @@ async fn every_create_in_the_description_takes_a_key_and_creates_once() {
         ("parties", "2"),
         ("autoinvest_rules", "1"),
         ("listings", "1"),
-        ("payout_accounts", "1"),
+        ("payout_accounts", "2"),
         ("webhook_endpoints", "1"),
-        ("bank_accounts", "1"),
+        ("bank_accounts", "2"),
+        ("payout_batches", "1"),
         ("reconciliations", "1"),
     ] {
         assert_eq!(world.select(&format!("SELECT count(*) FROM {table}")).await, rows, "{table}");

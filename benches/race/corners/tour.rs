@@ -120,6 +120,7 @@ impl TourClient {
         for role in ["operator", "finance", "signin"] {
             client.set(&format!("{role}.bearer"), stage.key(database, role).await?);
         }
+        client.set("releaser.bearer", stage.key(database, "finance").await?);
         client.sign_in().await?;
         client.set_party("heavy", HEAVY_INVESTOR, stage, running).await?;
         client.set_party("borrower", BORROWER, stage, running).await?;

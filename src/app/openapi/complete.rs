@@ -21,7 +21,7 @@ amount needs an `Idempotency-Key`, and is safe to send again with the same one. 
 problem document: branch on its `code`.";
 
 /// The schema of what follows each collection in a path. utoipa works out only primitive types.
-const MEMBERS: [(&str, &str); 12] = [
+const MEMBERS: [(&str, &str); 13] = [
     ("activities", "Activity"),
     ("autoinvest", "RuleId"),
     ("bids", "BidId"),
@@ -30,6 +30,7 @@ const MEMBERS: [(&str, &str); 12] = [
     ("listings", "ListingId"),
     ("parties", "PartyId"),
     ("payout-accounts", "PayoutAccountId"),
+    ("payout-batches", "PayoutBatchId"),
     ("reconciliations", "RunId"),
     ("statement-lines", "LineId"),
     ("webhooks", "EndpointId"),

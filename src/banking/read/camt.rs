@@ -152,6 +152,8 @@ struct Entry {
     value_date: Option<String>,
     bank_id: String,
     note: String,
+    /// The id of the payout batch that it books.
+    payout_batch: String,
     /// How many payments the bank says that it holds.
     stated_payments: usize,
     payment: Payment,
@@ -304,6 +306,12 @@ impl Page {
 
 impl Entry {
     fn set(&mut self, path: &str, text: &str, currency: &str) -> Result<(), String> {
+        // Other batches' ids stay out of the text, so that lines which are stored without them stay known.
+        if (path.ends_with("/PmtInfId") || path.ends_with("/MsgId"))
+            && text.get(..3).is_some_and(|prefix| prefix.eq_ignore_ascii_case("pob"))
+        {
+            self.payout_batch = text.into();
+        }
         if let Some(path) = path.strip_prefix("NtryDtls/TxDtls/") {
             return self.payment.set(path, text, currency);
         }
@@ -357,7 +365,7 @@ impl Entry {
         Line {
             amount,
             reference,
-            details: words(names.chain([notes.as_str()])),
+            details: words(names.chain([notes.as_str(), &self.payout_batch])),
             bank_references: bank_references(ids),
             is_reversal: self.is_reversal,
             is_return,

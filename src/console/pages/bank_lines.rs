@@ -34,7 +34,7 @@ const ASSIGN: Action = Action {
         Field::required(
             "to",
             "Stands for",
-            "A party's id, or the ids of the deposits or withdrawals that add up to the line. For money out, one deposit's id reverses that deposit. For money in, one withdrawal's id is its return.",
+            "A party's or a payout batch's id, or the ids of the deposits or withdrawals that add up to the line. For money out, one deposit's id reverses that deposit. For money in, one withdrawal's id is its return.",
         ),
         Field::optional(
             "is_new_money",
@@ -82,7 +82,7 @@ const UNASSIGN: Action = Action {
     role: Some(Role::Finance),
     verb: "Unassign",
     style: ButtonStyle::Danger,
-    effect: "The line is unmatched again. A deposit that it made is reversed, and a withdrawal that it paid is requested again.",
+    effect: "The line is unmatched again. A deposit that it made is reversed, and a withdrawal that it paid is requested or sent again.",
     fields: &[Field::REASON],
     done: "Unassigned",
 };
@@ -188,8 +188,9 @@ fn target(typed: &str, line: &StatementLine) -> Result<Target, Problem> {
         .or_else(|| typed.parse().ok().filter(|_| line.amount.minor > 0).map(Target::ReturnOf))
         .or_else(|| all(typed).map(Target::Deposits))
         .or_else(|| all(typed).map(Target::Withdrawals))
+        .or_else(|| typed.parse().ok().map(Target::PayoutBatch))
         .ok_or_else(|| {
-            Problem::invalid("to", "must be one `pty_` id, or `dep_` ids, or `wdr_` ids")
+            Problem::invalid("to", "must be one `pty_` or `pob_` id, or `dep_` ids, or `wdr_` ids")
         })
 }
 

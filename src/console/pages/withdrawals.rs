@@ -52,7 +52,7 @@ const REOPEN: Action = Action {
     role: Some(Role::Finance),
     verb: "Reopen",
     style: ButtonStyle::Plain,
-    effect: "It was marked as paid by mistake, and waits to be sent again.",
+    effect: "It was marked as paid by mistake, and is requested again. If a batch sent it, it stays sent.",
     fields: &[Field::REASON],
     done: "Reopened",
 };
@@ -75,7 +75,7 @@ async fn list_withdrawals(request: StaffRequest) -> Result<Markup, Problem> {
         @if pauses::get(&request.context.db, Activity::Payouts).await?.paused {
             p.banner.warn { "Payouts are paused. " a href="/console/pipeline" { "See why" } " before you send any of these." }
         }
-        (request.tabs("status", "requested", &["requested", "paid", "failed"]))
+        (request.tabs("status", "requested", &["requested", "sent", "paid", "failed"]))
         (list(&request, None, status.or(Some(WithdrawalStatus::Requested)), &cursor).await?)
     };
     Ok(request.page(
@@ -103,7 +103,7 @@ pub async fn list(
             format::money(withdrawal.amount),
             html! {
                 @if withdrawal.on_hold { (format::badge(&"on_hold")) } @else { (format::badge(&withdrawal.status)) }
-                small { (request.time(withdrawal.settled_at.unwrap_or(withdrawal.created_at))) }
+                small { (request.time(withdrawal.settled_at.or(withdrawal.sent_at).unwrap_or(withdrawal.created_at))) }
             },
             next_step(request, withdrawal),
         ]
@@ -114,10 +114,13 @@ pub async fn list(
 fn next_step(request: &StaffRequest, withdrawal: &Withdrawal) -> Markup {
     let about = format!("{} to {}", format::money_text(withdrawal.amount), withdrawal.holder);
     html! {
-        @if withdrawal.status == WithdrawalStatus::Requested {
+        @if withdrawal.status.is_open() {
             div.actions { @for action in [&FAIL, &PAY] { (request.button(action, withdrawal.id, &about)) } }
         }
         @if withdrawal.status == WithdrawalStatus::Paid { div.actions { (request.button(&REOPEN, withdrawal.id, &about)) } }
+        @if let Some(batch) = withdrawal.payout_batch_id {
+            small { (if withdrawal.status.is_open() { "Do not send by hand: it is in the batch " } else { "Batch " }) code.id { (batch) } }
+        }
         @if let Some(hold) = withdrawal.hold_reason { small.bad { "Do not send: " (hold) } }
         @if let Some(text) = withdrawal.reason.as_ref().or(withdrawal.reference.as_ref()) { bdi { (text) } }
     }

@@ -154,12 +154,7 @@ impl Column {
     fn for_csv(&self) -> String {
         let name = &self.name;
         match self.kind.as_str() {
-            // A spreadsheet runs a cell that begins with one of these as a formula, and in many
-            // countries it begins a new cell at a semicolon. The first test only saves time.
-            "text" => format!(
-                r#"CASE WHEN ascii({name}) >= ascii('A') AND strpos({name}, ';') = 0 THEN {name}
-                   ELSE regexp_replace({name}, '(^|;)(?=[\s"]*[=+@-]|[\t\r])', '\1''', 'g') END AS {name}"#
-            ),
+            "text" => format!("spreadsheet_text({name}) AS {name}"),
             "timestamptz" => format!(
                 r#"to_char({name} AT TIME ZONE 'UTC', 'YYYY-MM-DD"T"HH24:MI:SS.US"Z"') AS {name}"#
             ),

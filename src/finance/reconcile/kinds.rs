@@ -74,7 +74,7 @@ impl BreakKind {
                 "The bank holds less than is due to clients. Mend the breaks above, assign the unmatched lines, and mark as failed the unsent withdrawals of parties in debt. Pay what is still missing into the account from the platform's own money today, import that statement, and assign the line to `own_funds`."
             }
             Self::InTransit => {
-                "This was booked by hand, and no statement shows it. Import any missing statement, and assign the unmatched line that holds it. If there is none: reverse a deposit that never arrived, reopen a withdrawal that never left (POST /v1/withdrawals/{id}/reopen), and ask the bank about a reversal or a return. For a reversal that the bank will not make, unassign the deposit's line and assign it as `new_money_for` the party. For a return that will not come, unassign the withdrawal's line, assign it to `own_funds`, and charge the party."
+                "This was booked by hand or sent in a payout batch, and no statement shows it. Import any missing statement, and assign the unmatched line that holds it. If there is none: reverse a deposit that never arrived, reopen a withdrawal that never left (POST /v1/withdrawals/{id}/reopen), and ask the bank about a batch, a reversal or a return. For a reversal that the bank will not make, unassign the deposit's line and assign it as `new_money_for` the party. For a return that will not come, unassign the withdrawal's line, assign it to `own_funds`, and charge the party."
             }
             Self::Gate => {
                 "A worker rebuilds the gate from Postgres within seconds, and no money is at risk. If the break stays, check that a worker is running."

@@ -1,23 +1,24 @@
 //! Every change of a withdrawal's status, and the money that moves with it.
 //!
-//! The money is in the `payouts` account while a withdrawal is `requested`, has left the bank when
-//! it is `paid`, and is back in the wallet when it has `failed`. A change first returns the money
-//! to `payouts`, and then moves it on.
+//! The money is in the `payouts` account while a withdrawal is `requested` or `sent`, has left the
+//! bank when it is `paid`, and is back in the wallet when it has `failed`. A change first returns
+//! the money to `payouts`, and then moves it on.
 
+use itertools::Itertools;
 use serde::Deserialize;
 use sqlx::PgConnection;
 use utoipa::ToSchema;
 
 use super::withdrawal::{
     self, Withdrawal, WithdrawalId,
-    WithdrawalStatus::{self, Failed, Paid, Requested},
+    WithdrawalStatus::{self, Failed, Paid, Requested, Sent},
 };
 use crate::{
     access::audit::{self, Actor},
     clock::DateTime,
     events::{self, Event},
     infra::{Context, postgres::column},
-    ledger::{Posting, TakeBack, Transfer},
+    ledger::{self, Posting, TakeBack, Transfer},
     text::{Label, Reason},
     web::{Code, Problem},
 };
@@ -39,10 +40,14 @@ impl Change {
         Self::new(to, Failed)
     }
 
-    /// It waits to be sent again.
+    pub fn sent(from: &Withdrawal, at: DateTime) -> Self {
+        Self::new(Withdrawal { sent_at: Some(at), ..from.clone() }, Sent)
+    }
+
+    /// It waits to be paid again. One that a batch has sent stays `sent`, so that no batch sends it twice.
     pub fn reopened(from: &Withdrawal) -> Self {
         let to = Withdrawal { reference: None, reason: None, settled_at: None, ..from.clone() };
-        Self::new(to, Requested)
+        Self::new(to, if from.sent_at.is_some() { Sent } else { Requested })
     }
 
     fn new(to: Withdrawal, status: WithdrawalStatus) -> Self {
@@ -54,7 +59,7 @@ impl Change {
         let Withdrawal { id, party_id, amount, status, .. } = self.to;
         let back = (self.from == Paid).then(|| Transfer::withdrawal_unpaid(amount, id.0));
         let onward = match status {
-            Requested => None,
+            Requested | Sent => None,
             Paid => Some(Transfer::withdrawal_paid(amount, id.0)),
             Failed => Some(Transfer::withdrawal_failed(party_id, amount, id.0)),
         };
@@ -63,7 +68,8 @@ impl Change {
 
     pub fn event(&self) -> Event {
         let kind = match self.to.status {
-            Requested => "withdrawal.reopened",
+            Sent if self.from == Requested => "withdrawal.sent",
+            Requested | Sent => "withdrawal.reopened",
             Paid => "withdrawal.paid",
             Failed => "withdrawal.failed",
         };
@@ -94,7 +100,7 @@ impl Change {
     }
 }
 
-/// Writes the rows and the audit log, for changes to one status of withdrawals that are locked. The
+/// Writes the rows and the audit log, for like changes of withdrawals that are locked. The
 /// caller posts their transfers and records their events.
 pub async fn save(
     tx: &mut PgConnection,
@@ -103,21 +109,26 @@ pub async fn save(
     reason: Option<&Reason>,
     now: DateTime,
 ) -> sqlx::Result<()> {
-    let Some(status) = changes.first().map(|change| change.to.status) else { return Ok(()) };
+    let Some(first) = changes.first() else { return Ok(()) };
+    let status = first.to.status;
     sqlx::query!(
-        "UPDATE withdrawals w SET status = $1, reference = new.reference, reason = new.reason, settled_at = new.settled_at
-         FROM unnest($2::uuid[], $3::text[], $4::text[], $5::timestamptz[]) AS new (id, reference, reason, settled_at)
+        "UPDATE withdrawals w SET status = $1, reference = new.reference, reason = new.reason, settled_at = new.settled_at,
+             sent_at = new.sent_at
+         FROM unnest($2::uuid[], $3::text[], $4::text[], $5::timestamptz[], $6::timestamptz[])
+             AS new (id, reference, reason, settled_at, sent_at)
          WHERE w.id = new.id",
         status as _,
         column(changes, |change| change.to.id) as _,
         column(changes, |change| change.to.reference.as_deref()) as _,
         column(changes, |change| change.to.reason.as_deref()) as _,
         column(changes, |change| change.to.settled_at) as _,
+        column(changes, |change| change.to.sent_at) as _,
     )
     .execute(&mut *tx)
     .await?;
     let action = match status {
-        Requested => "withdrawal.reopen",
+        Sent if first.from == Requested => "withdrawal.send",
+        Requested | Sent => "withdrawal.reopen",
         Paid => "withdrawal.pay",
         Failed => "withdrawal.fail",
     };
@@ -126,6 +137,24 @@ pub async fn save(
         entry.reference(to.reference.as_deref()).reason(reason)
     });
     audit::record_entries(tx, actor, action, &entries, now).await
+}
+
+/// Takes the `paid` mark off these withdrawals, however many, in a few statements.
+pub async fn reopen_paid(
+    tx: &mut PgConnection,
+    actor: Actor<'_>,
+    ids: &[WithdrawalId],
+    reason: &Reason,
+    now: DateTime,
+) -> Result<(), Problem> {
+    let paid = withdrawal::lock(tx, ids).await?.into_iter().filter(|each| each.status == Paid);
+    let changes = paid.map(|each| Change::reopened(&each));
+    for changes in changes.into_group_map_by(|change| change.to.status == Sent).values() {
+        save(tx, actor, changes, Some(reason), now).await?;
+        ledger::post(tx, &changes.iter().flat_map(Change::transfers).collect_vec(), now).await?;
+        events::record(tx, &column(changes, Change::event), now).await?;
+    }
+    Ok(())
 }
 
 #[derive(Deserialize, ToSchema)]
@@ -157,7 +186,7 @@ pub async fn pay(
     let reference = reference.map(|reference| reference.as_str().to_owned());
     let change = Change::paid(&found, reference, found.settled_at.unwrap_or(now));
     let paid = match (&found.reference, &change.to.reference) {
-        _ if found.status == Requested => {
+        _ if found.status.is_open() => {
             change.apply(&mut tx, actor, reason.as_ref(), now).await?
         }
         (Some(stored), Some(given)) if !stored.eq_ignore_ascii_case(given) => {
@@ -202,7 +231,7 @@ pub async fn lock_one(
 ) -> Result<Withdrawal, Problem> {
     let found = withdrawal::lock(tx, &[id]).await?.pop();
     let found = found.ok_or_else(|| Problem::not_found("withdrawal"))?;
-    if found.status != Requested && found.status != wanted {
+    if !found.status.is_open() && found.status != wanted {
         let detail = format!("The withdrawal {id} is already `{}`.", found.status);
         return Err(Problem::new(Code::InvalidState, detail));
     }

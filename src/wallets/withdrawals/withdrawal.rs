@@ -6,13 +6,14 @@ use utoipa::ToSchema;
 
 use crate::{
     clock::DateTime,
-    ids::{PartyId, long_id},
+    ids::{PartyId, long_id, short_id},
     money::{Currency, Money},
     wallets::payout_accounts::PayoutAccountId,
     web::{Limit, Page, Problem},
 };
 
 long_id!(WithdrawalId, "wdr");
+short_id!(PayoutBatchId, "pob");
 
 #[derive(
     Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema, sqlx::Type, strum::Display,
@@ -22,8 +23,16 @@ long_id!(WithdrawalId, "wdr");
 #[strum(serialize_all = "snake_case")]
 pub enum WithdrawalStatus {
     Requested,
+    Sent,
     Paid,
     Failed,
+}
+
+impl WithdrawalStatus {
+    /// Neither paid nor failed yet, so its money is in the `payouts` account.
+    pub fn is_open(self) -> bool {
+        matches!(self, Self::Requested | Self::Sent)
+    }
 }
 
 /// Why a requested withdrawal must not be sent.
@@ -59,6 +68,12 @@ pub struct Withdrawal {
     pub on_hold: bool,
     #[schema(required)]
     pub hold_reason: Option<HoldReason>,
+    /// Do not send it by hand: this batch sends it.
+    #[schema(required)]
+    pub payout_batch_id: Option<PayoutBatchId>,
+    /// When its batch was released.
+    #[schema(required)]
+    pub sent_at: Option<DateTime>,
     /// The bank's, once paid.
     #[schema(required)]
     pub reference: Option<String>,
@@ -89,7 +104,7 @@ pub async fn lock(tx: &mut PgConnection, ids: &[WithdrawalId]) -> sqlx::Result<V
 }
 
 /// Newest first.
-pub(super) async fn find_all(
+pub async fn find_all(
     db: impl PgExecutor<'_>,
     ids: &[WithdrawalId],
 ) -> sqlx::Result<Vec<Withdrawal>> {
@@ -111,6 +126,8 @@ pub(super) async fn find_all(
         account_number: row.account_number,
         on_hold: row.hold_reason.is_some(),
         hold_reason: row.hold_reason,
+        payout_batch_id: row.batch_id,
+        sent_at: row.sent_at,
         reference: row.reference,
         reason: row.reason,
         created_at: row.created_at,

@@ -2,6 +2,7 @@ mod books;
 mod client_money;
 mod exports;
 mod mistaken_imports;
+mod payout_batches;
 mod reconcile;
 mod statements;
 mod tax;

@@ -1,0 +1,15 @@
+//! Pays many withdrawals with one file for the bank.
+//!
+//! One finance key makes a `draft` of the withdrawals that wait. Another must `release` it, which
+//! makes them `sent`; only then is there a `file`. The bank's statement pays them, each by its own
+//! line or all by one of the `sums`. Every change of a batch holds the statements' exclusive lock.
+
+mod batch;
+mod draft;
+mod file;
+mod http;
+mod pain001;
+mod release;
+pub(super) mod sums;
+
+pub use http::routes;
