@@ -21,7 +21,10 @@ use crate::{
     money::{Minor, Money},
     parties,
     text::Reason,
-    wallets::{deposits::DepositId, withdrawals::{PayoutBatchId, WithdrawalId}},
+    wallets::{
+        deposits::DepositId,
+        withdrawals::{PayoutBatchId, WithdrawalId},
+    },
     web::{Code, Problem},
 };
 

@@ -8,9 +8,9 @@ use utoipa::IntoParams;
 use super::{
     accounts_http,
     assign::{self, Assignment},
-    deposits_http, discard,
+    deposit_list, deposits_http, discard,
     lines::{self, LineId, LineStatus, StatementLine},
-    payout_batches,
+    payout_batches, statements_http,
     unassign::{self, Unassignment},
     upload,
 };
@@ -26,6 +26,8 @@ pub fn routes(routes: &mut Routes) {
         .configure(upload::routes)
         .configure(accounts_http::routes)
         .configure(deposits_http::routes)
+        .configure(deposit_list::routes)
+        .configure(statements_http::routes)
         .configure(payout_batches::routes)
         .service(discard_statement)
         .service(list_lines)
@@ -94,7 +96,9 @@ async fn assign_line(
     id: Path<LineId>,
     Body(assignment): Body<Assignment>,
 ) -> Result<Json<StatementLine>, Problem> {
-    off_thread(async move { assign::assign(&context, &staff, *id, assignment).await }).await.map(Json)
+    off_thread(async move { assign::assign(&context, &staff, *id, assignment).await })
+        .await
+        .map(Json)
 }
 
 /// Make a line unmatched again
@@ -109,7 +113,9 @@ async fn unassign_line(
     id: Path<LineId>,
     Body(unassignment): Body<Unassignment>,
 ) -> Result<Json<StatementLine>, Problem> {
-    off_thread(async move { unassign::unassign(&context, &staff, *id, unassignment).await }).await.map(Json)
+    off_thread(async move { unassign::unassign(&context, &staff, *id, unassignment).await })
+        .await
+        .map(Json)
 }
 
 /// Take back a wrong `paid` mark

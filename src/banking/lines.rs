@@ -246,7 +246,16 @@ impl<'a> NewLine<'a> {
         currency: Currency,
         line: &'a Line,
     ) -> Self {
-        Self { id: LineId::random(), account, statement, currency, line, party: None, is_batch_sum: false, note: None }
+        Self {
+            id: LineId::random(),
+            account,
+            statement,
+            currency,
+            line,
+            party: None,
+            is_batch_sum: false,
+            note: None,
+        }
     }
 
     pub fn is_matched(&self) -> bool {

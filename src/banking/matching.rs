@@ -92,7 +92,8 @@ impl<'a> Matcher<'a> {
 
     /// The line carries the item's id or bank reference.
     fn named_item(&self, new: &NewLine, clues: &'a Clues) -> Option<&'a Item> {
-        self.named(new, clues).find(|item| item.kind != ItemKind::Return && self.booking.awaits(item))
+        self.named(new, clues)
+            .find(|item| item.kind != ItemKind::Return && self.booking.awaits(item))
     }
 
     /// Matches a line by its party and amount, or says why not.
@@ -124,7 +125,8 @@ impl<'a> Matcher<'a> {
         }
         let open = || self.of_amount(new, party);
         let recent = || open().filter(|item| item.could_be_booked_on(line.booked_on));
-        let awaited = recent().find(|item| item.kind != ItemKind::Return && self.booking.awaits(item));
+        let awaited =
+            recent().find(|item| item.kind != ItemKind::Return && self.booking.awaits(item));
         let is_recent = |kind| recent().any(|item| item.kind == kind);
 
         if is_money_in {

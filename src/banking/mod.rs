@@ -8,6 +8,7 @@ pub mod accounts;
 mod accounts_http;
 pub mod assign;
 mod booking;
+mod deposit_list;
 pub mod deposits;
 mod deposits_http;
 mod discard;
@@ -27,6 +28,7 @@ pub mod read;
 mod references;
 pub mod reversals;
 mod statements;
+mod statements_http;
 pub mod unassign;
 mod upload;
 

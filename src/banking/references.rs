@@ -26,7 +26,10 @@ pub fn parties(texts: [&str; 2]) -> Vec<PaymentReference> {
 
 /// The ids of withdrawals in a line. Banks drop or replace the underscore.
 pub fn withdrawals(line: &Line) -> Vec<Uuid> {
-    after("WDR", 32, ids_and_texts(line)).iter().filter_map(|digits| Uuid::try_parse(digits).ok()).collect()
+    after("WDR", 32, ids_and_texts(line))
+        .iter()
+        .filter_map(|digits| Uuid::try_parse(digits).ok())
+        .collect()
 }
 
 /// The ids of payout batches in a line.

@@ -5,7 +5,7 @@ pub mod retention;
 
 use actix_web::{
     get,
-    web::{Data, Json},
+    web::{Data, Json, Path},
 };
 pub use kinds::EventType;
 use serde::{Deserialize, Serialize};
@@ -59,7 +59,7 @@ impl From<Recorded> for EventView {
 }
 
 pub fn routes(routes: &mut Routes) {
-    routes.service(list_events);
+    routes.service(list_events).service(show_event);
 }
 
 #[derive(Deserialize, IntoParams)]
@@ -94,4 +94,17 @@ async fn list_events(
         return Err(Code::EventsExpired.into());
     }
     Ok(Json(Page::of(events, query.limit, |event| EventId(event.id)).map(EventView::from)))
+}
+
+/// Show an event that is still kept
+#[utoipa::path(tag = "Events", security(("operator" = []), ("finance" = [])), responses((status = 200, body = EventView)))]
+#[get("/v1/events/{id}")]
+async fn show_event(
+    _: Staff,
+    context: Data<Context>,
+    id: Path<EventId>,
+) -> Result<Json<EventView>, Problem> {
+    let found = sqlx::query!(r#"SELECT kind, at, data AS "data: sqlx::types::Json<Box<RawValue>>" FROM events WHERE id = $1"#, id.0)
+        .map(|row| EventView { id: *id, kind: row.kind, timestamp: row.at, data: row.data.0 });
+    found.fetch_optional(&context.db).await?.map(Json).ok_or_else(|| Problem::not_found("event"))
 }

@@ -2,14 +2,17 @@
 
 use actix_web::{
     get,
-    web::{Data, Json},
+    web::{Data, Json, Path},
 };
 use serde::{Deserialize, Serialize};
 use sqlx::{FromRow, Row, postgres::PgRow};
 use utoipa::{IntoParams, ToSchema};
 
 use crate::{
-    access::{Finance, keys::KeyId},
+    access::{
+        Finance,
+        keys::{self, KeyId},
+    },
     clock::DateTime,
     ids::PartyId,
     infra::Context,
@@ -92,7 +95,7 @@ pub async fn list(context: &Context, filter: &Filter) -> Result<Page<Entry>, Pro
 }
 
 pub fn routes(routes: &mut Routes) {
-    routes.service(list_audit_log);
+    routes.service(list_audit_log).service(show_audit_entry).service(show_key);
 }
 
 /// List what staff did, newest first
@@ -104,4 +107,43 @@ async fn list_audit_log(
     Query(filter): Query<Filter>,
 ) -> Result<Json<Page<Entry>>, Problem> {
     list(&context, &filter).await.map(Json)
+}
+
+/// Show an entry of the audit log
+#[utoipa::path(tag = "Finance", security(("finance" = [])), responses((status = 200, body = Entry)))]
+#[get("/v1/audit-log/{id}")]
+async fn show_audit_entry(
+    _: Finance,
+    context: Data<Context>,
+    id: Path<i64>,
+) -> Result<Json<Entry>, Problem> {
+    let before = Filter { cursor: Some(Cursor::at(&id.saturating_add(1))), ..Filter::default() };
+    let found = list(&context, &before).await?.data.into_iter().find(|entry| entry.id == *id);
+    found.map(Json).ok_or_else(|| Problem::not_found("audit entry"))
+}
+
+/// Never holds the key itself, of which Fullbook keeps only a hash.
+#[derive(Serialize, ToSchema)]
+struct ApiKey {
+    id: KeyId,
+    name: String,
+    #[schema(examples("finance"))]
+    role: String,
+    created_at: DateTime,
+    #[schema(required)]
+    revoked_at: Option<DateTime>,
+}
+
+/// Show whose an API key is
+#[utoipa::path(tag = "Finance", security(("finance" = [])), responses((status = 200, body = ApiKey)))]
+#[get("/v1/keys/{id}")]
+async fn show_key(
+    _: Finance,
+    context: Data<Context>,
+    id: Path<KeyId>,
+) -> Result<Json<ApiKey>, Problem> {
+    let found = keys::list(&context).await?.into_iter().find(|key| key.id == *id);
+    let keys::Key { id, name, role, created_at, revoked_at } =
+        found.ok_or_else(|| Problem::not_found("key"))?;
+    Ok(Json(ApiKey { id, name, role: role.to_string(), created_at, revoked_at }))
 }

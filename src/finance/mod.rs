@@ -6,6 +6,7 @@ pub mod client_money;
 pub mod corrections;
 pub mod export;
 pub mod reconcile;
+mod transfers;
 pub mod wallet_rebuild;
 
 use std::time::Duration;
@@ -21,6 +22,7 @@ pub fn routes(routes: &mut Routes) {
         .configure(reconcile::routes)
         .configure(books::routes)
         .configure(corrections::routes)
+        .configure(transfers::routes)
         .configure(export::routes)
         .configure(audit_log::routes);
 }

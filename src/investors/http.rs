@@ -26,6 +26,7 @@ pub fn routes(routes: &mut Routes) {
     routes
         .service(show_me)
         .service(list_my_bids)
+        .configure(super::listing_bids::routes)
         .service(show_portfolio)
         .service(list_investments)
         .service(show_wallet_statement)

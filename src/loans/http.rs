@@ -43,6 +43,7 @@ pub fn routes(routes: &mut Routes) {
         .service(show_schedule)
         .service(show_loan_statement)
         .service(list_repayments)
+        .configure(super::repayment_list::routes)
         .service(repay_loan)
         .service(reverse_repayment)
         .service(quote_payoff)

@@ -2,7 +2,7 @@
 
 use chrono::NaiveDate;
 use serde::Serialize;
-use sqlx::PgConnection;
+use sqlx::{PgConnection, PgExecutor};
 use utoipa::ToSchema;
 
 use super::{
@@ -140,10 +140,19 @@ pub(super) async fn find(
     db: &mut PgConnection,
     id: RepaymentId,
 ) -> sqlx::Result<Option<RepaymentView>> {
-    let row = sqlx::query_as!(
+    Ok(find_all(db, &[id]).await?.pop())
+}
+
+/// Newest first.
+pub(super) async fn find_all(
+    db: impl PgExecutor<'_>,
+    ids: &[RepaymentId],
+) -> sqlx::Result<Vec<RepaymentView>> {
+    let rows = sqlx::query_as!(
         Row,
-        "SELECT r.*, currency FROM repayments r JOIN loans USING (listing_id) WHERE id = $1",
-        id as _
+        "SELECT r.*, currency FROM repayments r JOIN loans USING (listing_id) WHERE id = ANY($1)
+         ORDER BY created_at DESC, id DESC",
+        ids as _
     );
-    Ok(row.fetch_optional(db).await?.map(RepaymentView::from))
+    rows.map(RepaymentView::from).fetch_all(db).await
 }

@@ -161,6 +161,19 @@ pub async fn remove(
     Ok(account)
 }
 
+pub async fn find(
+    db: impl PgExecutor<'_>,
+    id: PayoutAccountId,
+) -> sqlx::Result<Option<PayoutAccount>> {
+    sqlx::query_as!(
+        PayoutAccount,
+        "SELECT id, party_id, holder, account_number, created_at, removed_at FROM payout_accounts WHERE id = $1",
+        id as _,
+    )
+    .fetch_optional(db)
+    .await
+}
+
 /// A party's accounts that have not been removed, by id.
 pub async fn of_party(db: impl PgExecutor<'_>, party: PartyId) -> sqlx::Result<Vec<PayoutAccount>> {
     sqlx::query_as!(

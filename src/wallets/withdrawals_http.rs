@@ -27,6 +27,7 @@ pub fn routes(routes: &mut Routes) {
     routes
         .service(register_payout_account)
         .service(list_payout_accounts)
+        .service(show_payout_account)
         .service(remove_payout_account)
         .service(list_party_withdrawals)
         .service(list_withdrawals)
@@ -61,6 +62,21 @@ async fn list_payout_accounts(
     parties::get_as(&context.db, *id, &caller).await?;
     let accounts = payout_accounts::of_party(&context.db, *id).await?;
     Ok(Json(paging.cut(accounts, |account| account.id)?))
+}
+
+/// Show a payout account, also one that was removed
+#[utoipa::path(tag = "Withdrawals", security(("party" = []), ("operator" = []), ("finance" = [])), responses((status = 200, body = PayoutAccount)))]
+#[get("/v1/payout-accounts/{id}")]
+async fn show_payout_account(
+    caller: Caller,
+    context: Data<Context>,
+    id: Path<PayoutAccountId>,
+) -> Result<Json<PayoutAccount>, Problem> {
+    let found = payout_accounts::find(&context.db, *id).await?;
+    found
+        .filter(|it| caller.sees(it.party_id))
+        .map(Json)
+        .ok_or_else(|| Problem::not_found("payout account"))
 }
 
 /// Remove a payout account

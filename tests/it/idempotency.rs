@@ -83,7 +83,8 @@ async fn start() -> World {
 /// A payout batch needs something to take, and an account to pay from.
 async fn request_withdrawal_in_chf(world: &World, party: &Party) {
     let post = |path: &str, body| world.post(path, &world.keys.finance).json(body);
-    let own = json!({"currency": "CHF", "number": "CH9300762011623852957", "holder": "The platform"});
+    let own =
+        json!({"currency": "CHF", "number": "CH9300762011623852957", "holder": "The platform"});
     post("/v1/bank-accounts", own).await.expect(201);
     world.deposit(party, "5", "CHF").await.expect(201);
     let path = format!("/v1/parties/{}", party.id);

@@ -21,18 +21,23 @@ amount needs an `Idempotency-Key`, and is safe to send again with the same one. 
 problem document: branch on its `code`.";
 
 /// The schema of what follows each collection in a path. utoipa works out only primitive types.
-const MEMBERS: [(&str, &str); 13] = [
+const MEMBERS: [(&str, &str); 18] = [
     ("activities", "Activity"),
     ("autoinvest", "RuleId"),
     ("bids", "BidId"),
+    ("corrections", "CorrectionId"),
     ("days", "Day"),
     ("deposits", "DepositId"),
+    ("events", "EventId"),
+    ("keys", "KeyId"),
     ("listings", "ListingId"),
     ("parties", "PartyId"),
     ("payout-accounts", "PayoutAccountId"),
     ("payout-batches", "PayoutBatchId"),
     ("reconciliations", "RunId"),
+    ("repayments", "RepaymentId"),
     ("statement-lines", "LineId"),
+    ("transfers", "TransferId"),
     ("webhooks", "EndpointId"),
     ("withdrawals", "WithdrawalId"),
 ];

@@ -83,7 +83,10 @@ pub async fn get(db: impl PgExecutor<'_>, id: PayoutBatchId) -> Result<PayoutBat
 }
 
 /// Newest first.
-async fn find_all(db: impl PgExecutor<'_>, ids: &[PayoutBatchId]) -> sqlx::Result<Vec<PayoutBatch>> {
+async fn find_all(
+    db: impl PgExecutor<'_>,
+    ids: &[PayoutBatchId],
+) -> sqlx::Result<Vec<PayoutBatch>> {
     sqlx::query!(
         r#"SELECT id, status AS "status: BatchStatus", currency, format AS "format: FileFormat", bank_account_id,
                debtor_number, count, total, left_out, dropped, created_by, created_at, released_by, released_at, cancelled_at

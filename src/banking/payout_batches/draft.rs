@@ -88,13 +88,17 @@ pub async fn create(
         };
         return Err(Problem::new(Code::InvalidState, detail));
     }
-    audit::record_entries(&mut tx, staff, "payout_batch.create", &[batch.audit_entry()], now).await?;
+    audit::record_entries(&mut tx, staff, "payout_batch.create", &[batch.audit_entry()], now)
+        .await?;
     events::record(&mut tx, &[batch.event()], now).await?;
     tx.commit().await?;
     Ok(batch)
 }
 
-async fn paying_account(tx: &mut PgConnection, new: &NewPayoutBatch) -> Result<BankAccount, Problem> {
+async fn paying_account(
+    tx: &mut PgConnection,
+    new: &NewPayoutBatch,
+) -> Result<BankAccount, Problem> {
     let mut accounts = accounts::all(tx).await?;
     accounts.retain(|account| {
         account.currency == new.currency && new.bank_account_id.is_none_or(|id| id == account.id)
@@ -108,7 +112,10 @@ async fn paying_account(tx: &mut PgConnection, new: &NewPayoutBatch) -> Result<B
             );
             Err(Problem::new(Code::InvalidState, detail))
         }
-        [] => Err(Problem::invalid("bank_account_id", format!("must be an account in {}", new.currency))),
+        [] => Err(Problem::invalid(
+            "bank_account_id",
+            format!("must be an account in {}", new.currency),
+        )),
         several => {
             let detail = format!("must say which account pays: {}", several.iter().join(", "));
             Err(Problem::invalid("bank_account_id", detail))

@@ -27,9 +27,13 @@ pub async fn download(
     let format = wanted.unwrap_or(batch.format);
     let refuse = |detail| Err(Problem::new(Code::InvalidState, detail));
     let file = match (batch.status, format) {
-        (BatchStatus::Draft, _) => return refuse("The batch has no file until a second key releases it."),
+        (BatchStatus::Draft, _) => {
+            return refuse("The batch has no file until a second key releases it.");
+        }
         (BatchStatus::Cancelled, _) => return refuse("The batch is cancelled."),
-        _ if batch.count == 0 => return refuse("The release dropped all of the batch's withdrawals."),
+        _ if batch.count == 0 => {
+            return refuse("The release dropped all of the batch's withdrawals.");
+        }
         (_, FileFormat::Xml) if batch.format == FileFormat::Csv => {
             return refuse("The batch was made with `\"format\": \"csv\"`, so it has no XML file.");
         }
@@ -42,7 +46,9 @@ pub async fn download(
         id as _
     );
     if !is_unchanged.fetch_one(&mut *tx).await? {
-        return refuse("A payee's details have been erased since the release, so the file cannot be written again.");
+        return refuse(
+            "A payee's details have been erased since the release, so the file cannot be written again.",
+        );
     }
     let (entry, now) = (batch.audit_entry(), context.clock.now());
     audit::record_entries(&mut tx, staff, "payout_batch.download", &[entry], now).await?;
@@ -96,8 +102,14 @@ async fn csv(tx: &mut PgConnection, batch: &PayoutBatch) -> Result<Vec<u8>, Prob
     let mut file = csv::Writer::from_writer(header.to_vec());
     for row in rows.fetch_all(tx).await? {
         let amount = batch.currency.money(row.amount).to_string();
-        file.serialize((pain001::bank_id(row.id), row.holder, row.number, amount, batch.currency.code()))
-            .map_err(Problem::internal)?;
+        file.serialize((
+            pain001::bank_id(row.id),
+            row.holder,
+            row.number,
+            amount,
+            batch.currency.code(),
+        ))
+        .map_err(Problem::internal)?;
     }
     file.into_inner().map_err(Problem::internal)
 }

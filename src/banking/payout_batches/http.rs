@@ -108,7 +108,8 @@ async fn release_payout_batch(
     id: Path<PayoutBatchId>,
     Body(body): Body<OptionalReason>,
 ) -> Result<Json<PayoutBatch>, Problem> {
-    let release = async move { release::release(&context, &staff, *id, body.reason.as_ref()).await };
+    let release =
+        async move { release::release(&context, &staff, *id, body.reason.as_ref()).await };
     off_thread(release).await.map(Json)
 }
 

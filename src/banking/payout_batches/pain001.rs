@@ -88,7 +88,8 @@ impl Display for Document<'_> {
 "#
         )?;
         for Payment { id, amount, creditor } in *payments {
-            let (id, name, account) = (bank_id(id), sepa_name(&creditor.holder), creditor.id_element());
+            let (id, name, account) =
+                (bank_id(id), sepa_name(&creditor.holder), creditor.id_element());
             // The text repeats the id, because some statements leave `EndToEndId` out.
             writeln!(
                 f,

@@ -39,11 +39,13 @@ pub async fn release(
     }
     pauses::refuse_paused_payouts(&mut *tx).await?;
 
-    let ids = sqlx::query_scalar!("SELECT id FROM withdrawals WHERE batch_id = $1 ORDER BY id", id as _);
+    let ids =
+        sqlx::query_scalar!("SELECT id FROM withdrawals WHERE batch_id = $1 ORDER BY id", id as _);
     let (mut events, mut dropped) = (Vec::new(), Vec::new());
     for ids in ids.fetch_all(&mut *tx).await?.chunks(ROWS_AT_ONCE) {
-        let (ready, others): (Vec<_>, Vec<_>) = (withdrawals::lock(&mut tx, ids).await?.into_iter())
-            .partition(|each| each.status == WithdrawalStatus::Requested && !each.on_hold);
+        let (ready, others): (Vec<_>, Vec<_>) =
+            (withdrawals::lock(&mut tx, ids).await?.into_iter())
+                .partition(|each| each.status == WithdrawalStatus::Requested && !each.on_hold);
         let changes = ready.iter().map(|each| Change::sent(each, now)).collect_vec();
         status::save(&mut tx, staff.into(), &changes, None, now).await?;
         events.extend(changes.iter().map(Change::event));

@@ -51,7 +51,9 @@ pub async fn decide(
             [] => batch.holds_all(&references::withdrawals(new.line)),
             named => named == [batch.id],
         };
-        if let Some(at) = batches.iter().position(|batch| batch.sum == new.money() && is_named(batch)) {
+        if let Some(at) =
+            batches.iter().position(|batch| batch.sum == new.money() && is_named(batch))
+        {
             batches.swap_remove(at).show(new, booking);
         } else if !named.is_empty() {
             new.note.get_or_insert("It names a payout batch, but is not the sum of that batch's withdrawals that are still to be booked.".into());

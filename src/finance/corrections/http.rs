@@ -12,7 +12,7 @@ use crate::{
 };
 
 pub fn routes(routes: &mut Routes) {
-    routes.service(post_correction);
+    routes.service(post_correction).configure(super::list::routes);
 }
 
 /// Correct a wallet, or write off a debt

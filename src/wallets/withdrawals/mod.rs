@@ -5,4 +5,7 @@ pub mod status;
 mod withdrawal;
 
 pub use request::{NewWithdrawal, request};
-pub use withdrawal::{HoldReason, PayoutBatchId, Withdrawal, WithdrawalId, WithdrawalStatus, find_all, get, lock, newest};
+pub use withdrawal::{
+    HoldReason, PayoutBatchId, Withdrawal, WithdrawalId, WithdrawalStatus, find_all, get, lock,
+    newest,
+};

@@ -186,9 +186,7 @@ pub async fn pay(
     let reference = reference.map(|reference| reference.as_str().to_owned());
     let change = Change::paid(&found, reference, found.settled_at.unwrap_or(now));
     let paid = match (&found.reference, &change.to.reference) {
-        _ if found.status.is_open() => {
-            change.apply(&mut tx, actor, reason.as_ref(), now).await?
-        }
+        _ if found.status.is_open() => change.apply(&mut tx, actor, reason.as_ref(), now).await?,
         (Some(stored), Some(given)) if !stored.eq_ignore_ascii_case(given) => {
             let detail = format!(
                 "The withdrawal was already paid under the reference `{stored}`. Ask the bank whether it was sent twice."

@@ -1,6 +1,7 @@
 mod books;
 mod client_money;
 mod exports;
+mod lists;
 mod mistaken_imports;
 mod payout_batches;
 mod reconcile;

@@ -27,21 +27,32 @@ impl Platform {
     async fn start() -> Self {
         let world = World::start_with(&["--role=api"]).await;
         world.move_to("2026-03-13T09:00:00Z");
-        let account = json!({"currency": "EUR", "number": "NL91 ABNA 0417 1643 00", "holder": "Lend & Co"});
+        let account =
+            json!({"currency": "EUR", "number": "NL91 ABNA 0417 1643 00", "holder": "Lend & Co"});
         let account = world.finance_post("/v1/bank-accounts", account).await.expect(201).id();
-        let releaser = keys::create(&world.context, Role::Finance, &"Bea".parse().unwrap()).await.unwrap();
+        let releaser =
+            keys::create(&world.context, Role::Finance, &"Bea".parse().unwrap()).await.unwrap();
         Self { world, account, releaser }
     }
 
     /// A new party's withdrawal of all its money.
-    async fn withdrawal(&self, holder: &str, number: &str, amount: &str, currency: &str) -> (Party, String) {
+    async fn withdrawal(
+        &self,
+        holder: &str,
+        number: &str,
+        amount: &str,
+        currency: &str,
+    ) -> (Party, String) {
         let party = self.world.party().await;
         self.world.deposit(&party, amount, currency).await.expect(201);
         let path = format!("/v1/parties/{}", party.id);
         let account = json!({"holder": holder, "account_number": number});
-        let account = self.world.finance_post(&format!("{path}/payout-accounts"), account).await.expect(201);
-        let body = json!({"amount": amount, "currency": currency, "payout_account_id": account.id()});
-        let request = self.world.post(&format!("{path}/withdrawals"), &party.token).key("1").json(body);
+        let account =
+            self.world.finance_post(&format!("{path}/payout-accounts"), account).await.expect(201);
+        let body =
+            json!({"amount": amount, "currency": currency, "payout_account_id": account.id()});
+        let request =
+            self.world.post(&format!("{path}/withdrawals"), &party.token).key("1").json(body);
         (party, request.await.expect(201).id())
     }
 
@@ -85,11 +96,14 @@ impl Platform {
 
     /// In the order of their amounts.
     async fn statuses(&self) -> String {
-        self.world.select("SELECT string_agg(status, ' ' ORDER BY amount) FROM finance.withdrawals").await
+        self.world
+            .select("SELECT string_agg(status, ' ' ORDER BY amount) FROM finance.withdrawals")
+            .await
     }
 
     async fn line_of(&self, withdrawal: &str) -> Value {
-        let query = format!("SELECT statement_line_id FROM finance.withdrawals WHERE id = '{withdrawal}'");
+        let query =
+            format!("SELECT statement_line_id FROM finance.withdrawals WHERE id = '{withdrawal}'");
         json!({"id": self.world.select(&query).await})
     }
 }
@@ -112,7 +126,10 @@ async fn a_second_key_releases_a_batch_without_those_that_must_no_longer_be_sent
     let platform = Platform::start().await;
     let world = &platform.world;
     let hold = async |party: &Party, action: &str| {
-        world.post(&format!("/v1/parties/{}/{action}", party.id), &world.keys.operator).await.expect(200)
+        world
+            .post(&format!("/v1/parties/{}/{action}", party.id), &world.keys.operator)
+            .await
+            .expect(200)
     };
     let (_, sent) = platform.euros("10").await;
     let (held_later, _) = platform.euros("20").await;
@@ -130,7 +147,10 @@ async fn a_second_key_releases_a_batch_without_those_that_must_no_longer_be_sent
     let id = draft.id();
     platform.file(&id, "").await.expect_problem(409, "invalid_state");
     let path = format!("/v1/payout-batches/{id}");
-    world.post(&format!("{path}/release"), &world.keys.finance).await.expect_problem(403, "forbidden");
+    world
+        .post(&format!("{path}/release"), &world.keys.finance)
+        .await
+        .expect_problem(403, "forbidden");
     world.post("/v1/activities/payouts/pause", &world.keys.operator).await.expect(200);
     platform.act(&id, "release").await.expect_problem(503, "paused");
     world.post("/v1/activities/payouts/resume", &world.keys.operator).await.expect(200);
@@ -138,13 +158,22 @@ async fn a_second_key_releases_a_batch_without_those_that_must_no_longer_be_sent
     hold(&held_later, "suspend").await;
     platform.mark(&paid_by_hand, "pay").await;
     let released = platform.act(&id, "release").await.expect(200);
-    assert_eq!(json!([released["count"], released["total"], released["dropped"]]), json!([1, "10.00", 2]));
+    assert_eq!(
+        json!([released["count"], released["total"], released["dropped"]]),
+        json!([1, "10.00", 2])
+    );
     assert_eq!(platform.act(&id, "release").await.expect(200).body, released.body);
     platform.act(&id, "cancel").await.expect_problem(409, "invalid_state");
     assert_eq!(platform.statuses().await, "sent requested paid requested");
     assert_eq!(world.finance_get(&format!("{path}/withdrawals")).await["data"][0]["id"], sent);
-    assert_eq!(world.finance_get("/v1/payout-batches?status=released").await["data"], json!([released.body]));
-    assert_eq!(world.select("SELECT count(*) FROM events WHERE kind = 'withdrawal.sent'").await, "1");
+    assert_eq!(
+        world.finance_get("/v1/payout-batches?status=released").await["data"],
+        json!([released.body])
+    );
+    assert_eq!(
+        world.select("SELECT count(*) FROM events WHERE kind = 'withdrawal.sent'").await,
+        "1"
+    );
 
     // A wrong mark is taken back, and the next batch still leaves the sent one alone.
     platform.mark(&sent, "pay").await;
@@ -161,7 +190,8 @@ async fn racing_nodes_put_a_withdrawal_into_one_batch_and_send_it_once() {
     for amount in ["1", "2", "3"] {
         platform.euros(amount).await;
     }
-    let draft_there = || other.post("/v1/payout-batches", &other.keys.finance).json(json!({"currency": "EUR"}));
+    let draft_there =
+        || other.post("/v1/payout-batches", &other.keys.finance).json(json!({"currency": "EUR"}));
     let replies = Request::all((0..4).flat_map(|_| [platform.draft(), draft_there()])).await;
     assert_eq!(tally(&replies), [("draft", 1), ("invalid_state", 7)]);
     let id = replies.iter().find(|reply| reply.status == 201).unwrap().id();
@@ -182,9 +212,14 @@ async fn the_file_keeps_its_bytes_and_holds_only_safe_text() {
     let platform = Platform::start().await;
     let (_, id) = platform.withdrawal("=Jürgen <Weiß> & Łucja", PAYEE_IBAN, "12.50", "EUR").await;
     let batch = platform.send_euros().await;
-    let (xml, table) = (platform.file(&batch, "").await.expect(200), platform.file(&batch, "?format=csv").await);
+    let (xml, table) =
+        (platform.file(&batch, "").await.expect(200), platform.file(&batch, "?format=csv").await);
     let (message, payment) = (bank_id(&batch), bank_id(&id));
-    let created_at = &platform.world.finance_get(&format!("/v1/payout-batches/{batch}")).await.string("released_at")[..19];
+    let created_at = &platform
+        .world
+        .finance_get(&format!("/v1/payout-batches/{batch}"))
+        .await
+        .string("released_at")[..19];
     assert_eq!(payment.len(), 35);
     assert_eq!(
         xml.text,
@@ -206,12 +241,22 @@ async fn the_file_keeps_its_bytes_and_holds_only_safe_text() {
     );
     assert_eq!(
         table.text,
-        format!("reference,holder,account_number,amount,currency\n{payment},'=Jürgen <Weiß> & Łucja,{PAYEE_IBAN},12.50,EUR\n")
+        format!(
+            "reference,holder,account_number,amount,currency\n{payment},'=Jürgen <Weiß> & Łucja,{PAYEE_IBAN},12.50,EUR\n"
+        )
     );
 
-    platform.edit_account(json!({"holder": "Renamed", "number": "DE89370400440532013000", "bic": "COBADEFF"})).await;
+    platform
+        .edit_account(
+            json!({"holder": "Renamed", "number": "DE89370400440532013000", "bic": "COBADEFF"}),
+        )
+        .await;
     let account = platform.mark(&id, "fail").await.string("payout_account_id");
-    platform.world.finance_post(&format!("/v1/payout-accounts/{account}/remove"), json!({})).await.expect(200);
+    platform
+        .world
+        .finance_post(&format!("/v1/payout-accounts/{account}/remove"), json!({}))
+        .await
+        .expect(200);
     platform.world.move_to("2026-03-15T09:00:00Z");
     assert_eq!(platform.file(&batch, "").await.text, xml.text);
     assert_eq!(platform.file(&batch, "?format=csv").await.text, table.text);
@@ -243,21 +288,29 @@ async fn what_a_bank_would_refuse_is_refused_or_left_out_before_anything_is_sent
     let second = platform.world.finance_post("/v1/bank-accounts", second).await.expect(201).id();
     platform.draft().await.expect_invalid("bank_account_id");
 
-    let sepa = platform.create(json!({"currency": "EUR", "bank_account_id": platform.account})).await.expect(201);
+    let sepa = platform
+        .create(json!({"currency": "EUR", "bank_account_id": platform.account}))
+        .await
+        .expect(201);
     assert_eq!(json!([sepa["total"], sepa["left_out"]]), json!(["10.00", 2]));
-    let rest = platform.released(json!({"currency": "EUR", "bank_account_id": second, "format": "csv"})).await;
+    let rest = platform
+        .released(json!({"currency": "EUR", "bank_account_id": second, "format": "csv"}))
+        .await;
     assert_eq!(platform.file(&rest, "").await.expect(200).text.lines().count(), 3);
     platform.file(&rest, "?format=xml").await.expect_problem(409, "invalid_state");
     platform.world.finish().await;
 }
 
 #[tokio::test(flavor = "multi_thread")]
-async fn a_line_pays_or_returns_a_sent_withdrawal_by_its_end_to_end_id_and_undoing_leaves_it_sent() {
+async fn a_line_pays_or_returns_a_sent_withdrawal_by_its_end_to_end_id_and_undoing_leaves_it_sent()
+{
     let platform = Platform::start().await;
     let world = &platform.world;
     let (party, id) = platform.euros("10").await;
     platform.send_euros().await;
-    let payment = |more| format!("<TxDtls><Refs><EndToEndId>{}</EndToEndId></Refs>{more}</TxDtls>", bank_id(&id));
+    let payment = |more| {
+        format!("<TxDtls><Refs><EndToEndId>{}</EndToEndId></Refs>{more}</TxDtls>", bank_id(&id))
+    };
 
     assert_eq!(world.import(camt("10", "DBIT", &payment(""))).await, ["matched"]);
     assert_eq!(platform.statuses().await, "paid");
@@ -265,10 +318,16 @@ async fn a_line_pays_or_returns_a_sent_withdrawal_by_its_end_to_end_id_and_undoi
     assert_eq!(platform.statuses().await, "sent");
 
     assert_eq!(world.import(camt("10", "CRDT", &payment("<RtrInf/>"))).await, ["matched"]);
-    assert_eq!((platform.statuses().await.as_str(), world.wallet(&party).await[0].as_str()), ("failed", "10.00"));
+    assert_eq!(
+        (platform.statuses().await.as_str(), world.wallet(&party).await[0].as_str()),
+        ("failed", "10.00")
+    );
     let back = world.select("SELECT return_line_id FROM finance.withdrawals").await;
     world.unassign(&json!({"id": back})).await.expect(200);
-    assert_eq!((platform.statuses().await.as_str(), world.wallet(&party).await[0].as_str()), ("sent", "0.00"));
+    assert_eq!(
+        (platform.statuses().await.as_str(), world.wallet(&party).await[0].as_str()),
+        ("sent", "0.00")
+    );
     platform.draft().await.expect_problem(409, "invalid_state");
     platform.world.finish().await;
 }
@@ -285,7 +344,10 @@ async fn one_sum_pays_a_whole_batch_unless_there_is_doubt() {
 
     // The batches have the same sum, so only an id tells them apart.
     assert_eq!(world.import(csv(&[("-10", "Bulk payment")])).await, ["unmatched"]);
-    let named = format!("<Btch><PmtInfId>{}</PmtInfId><NbOfTxs>2</NbOfTxs></Btch>", bank_id(&first).to_uppercase());
+    let named = format!(
+        "<Btch><PmtInfId>{}</PmtInfId><NbOfTxs>2</NbOfTxs></Btch>",
+        bank_id(&first).to_uppercase()
+    );
     assert_eq!(world.import(camt("11", "DBIT", &named)).await, ["unmatched"]);
     let with_id = camt("10", "DBIT", &named).replace("2026-03-13", "2026-03-14");
     assert_eq!(world.import(with_id).await, ["matched"]);
@@ -300,11 +362,16 @@ async fn one_sum_pays_a_whole_batch_unless_there_is_doubt() {
     send(["20", "21"]).await;
     assert_eq!(world.import(csv(&[("-41", "Bulk payment")])).await, ["matched"]);
     let (_, ids) = send(["30", "31"]).await;
-    let payments = ids.iter().map(|id| format!("<TxDtls><Refs><EndToEndId>{}</EndToEndId></Refs></TxDtls>", bank_id(id)));
+    let payments = ids.iter().map(|id| {
+        format!("<TxDtls><Refs><EndToEndId>{}</EndToEndId></Refs></TxDtls>", bank_id(id))
+    });
     assert_eq!(world.import(camt("61", "DBIT", &{ payments }.join(""))).await, ["matched"]);
     let (last, [_, refused]) = send(["50", "51"]).await;
     platform.mark(&refused, "fail").await;
-    assert_eq!(world.import(csv(&[("-50", &format!("KREF+{}", bank_id(&last)))])).await, ["matched"]);
+    assert_eq!(
+        world.import(csv(&[("-50", &format!("KREF+{}", bank_id(&last)))])).await,
+        ["matched"]
+    );
     assert_eq!(platform.statuses().await, "sent paid paid sent paid paid paid paid paid failed");
     platform.world.finish().await;
 }
@@ -316,11 +383,19 @@ async fn a_batch_that_never_reaches_the_bank_becomes_a_break() {
     platform.send_euros().await;
     let deposit = platform.world.select("SELECT reference FROM deposits").await;
     let later = "2026-03-25,1,EUR,Interest\n";
-    assert_eq!(platform.world.import(csv(&[("10", &deposit)]) + later).await, ["matched", "unmatched"]);
+    assert_eq!(
+        platform.world.import(csv(&[("10", &deposit)]) + later).await,
+        ["matched", "unmatched"]
+    );
     platform.world.move_to("2026-03-26T09:00:00Z");
     let run = platform.world.finance_post("/v1/reconciliations", json!({})).await.expect(201);
     let breaks = run["breaks"].as_array().unwrap();
-    assert!(breaks.len() == 1 && breaks[0]["kind"] == "in_transit" && breaks[0].to_string().contains(&id), "{breaks:?}");
+    assert!(
+        breaks.len() == 1
+            && breaks[0]["kind"] == "in_transit"
+            && breaks[0].to_string().contains(&id),
+        "{breaks:?}"
+    );
     platform.mark(&id, "fail").await;
     platform.world.finish().await;
 }
@@ -328,12 +403,18 @@ async fn a_batch_that_never_reaches_the_bank_becomes_a_break() {
 #[tokio::test(flavor = "multi_thread")]
 #[ignore = "needs xmllint and ISO's schema"]
 async fn the_files_are_valid_against_isos_schema() {
-    let schema = std::env::var("FULLBOOK_PAIN_001_SCHEMA").expect("run this with ./dev test --full");
+    let schema =
+        std::env::var("FULLBOOK_PAIN_001_SCHEMA").expect("run this with ./dev test --full");
     let is_valid = |xml: &str| {
         let file = tempfile::NamedTempFile::new().unwrap();
         std::fs::write(&file, xml).unwrap();
         let mut xmllint = Command::new(find_program("xmllint").unwrap());
-        xmllint.args(["--noout", "--nonet", "--schema", &schema]).arg(file.path()).status().unwrap().success()
+        xmllint
+            .args(["--noout", "--nonet", "--schema", &schema])
+            .arg(file.path())
+            .status()
+            .unwrap()
+            .success()
     };
     let platform = Platform::start().await;
     for (currency, amount) in [("EUR", "999999999.99"), ("JPY", "5"), ("KWD", "999999999999.999")] {
@@ -341,7 +422,12 @@ async fn the_files_are_valid_against_isos_schema() {
             let account = json!({"currency": currency, "number": "12-34/56", "holder": "貸付", "bic": "botkjpjt"});
             platform.world.finance_post("/v1/bank-accounts", account).await.expect(201);
         }
-        for (holder, number) in [(&*"Ж".repeat(200), PAYEE_IBAN), ("<&>\"", PAYEE_IBAN), ("**", "-/12"), ("Long", &"1".repeat(35))] {
+        for (holder, number) in [
+            (&*"Ж".repeat(200), PAYEE_IBAN),
+            ("<&>\"", PAYEE_IBAN),
+            ("**", "-/12"),
+            ("Long", &"1".repeat(35)),
+        ] {
             platform.withdrawal(holder, number, amount, currency).await;
         }
         let batch = platform.released(json!({"currency": currency})).await;

@@ -153,6 +153,7 @@ async fn a_file_without_a_header_is_explained_once_and_its_other_text_is_searche
         assert_eq!(upload.body(file).await.expect(200)["lines"][0]["outcome"], "credited");
     }
     let id = &world.get("/v1/statement-layouts", finance).await["data"][0]["id"];
+    assert_eq!(&world.get(&format!("/v1/statement-layouts/{id}"), finance).await["id"], id);
     world
         .request(Method::DELETE, &format!("/v1/statement-layouts/{id}"), finance)
         .await

@@ -90,3 +90,13 @@ FROM withdrawals w JOIN currencies ON code = currency JOIN payout_accounts a ON 
 JOIN withdrawal_holds h ON h.id = w.id
 LEFT JOIN statement_matches sent ON sent.item_id = w.id AND sent.kind = 'withdrawal'
 LEFT JOIN statement_matches returned ON returned.item_id = w.id AND returned.kind = 'return';
+
+-- For the lists that support staff search.
+CREATE INDEX deposits_newest ON deposits (created_at, id);
+CREATE INDEX deposits_in_currency ON deposits (currency, created_at, id);
+CREATE INDEX deposits_by_reference ON deposits (in_capitals(reference));
+CREATE INDEX corrections_newest ON corrections (created_at, id);
+CREATE INDEX corrections_of_party ON corrections (party_id, created_at, id);
+CREATE INDEX repayments_newest ON repayments (created_at, id);
+CREATE INDEX repayments_reversed ON repayments (created_at, id) WHERE reversed_at IS NOT NULL;
+ANALYZE deposits;

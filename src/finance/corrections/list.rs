@@ -1,0 +1,98 @@
+//! Finds corrections. Their reasons are written for staff, so no party sees them.
+
+use actix_web::{
+    get,
+    web::{Data, Json, Path},
+};
+use serde::Deserialize;
+use sqlx::PgPool;
+use utoipa::IntoParams;
+
+use super::{Correction, CorrectionId, CorrectionKind};
+use crate::{
+    access::Staff,
+    clock::Day,
+    ids::PartyId,
+    infra::Context,
+    money::Currency,
+    web::{Cursor, Limit, NewestFirst, Page, Problem, Query, Routes},
+};
+
+pub fn routes(routes: &mut Routes) {
+    routes.service(list_corrections).service(show_correction);
+}
+
+#[derive(Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+#[serde(deny_unknown_fields)]
+struct CorrectionFilter {
+    party_id: Option<PartyId>,
+    kind: Option<CorrectionKind>,
+    currency: Option<Currency>,
+    /// The first day, in the business time zone.
+    #[param(inline)]
+    from: Option<Day>,
+    /// The last day.
+    #[param(inline)]
+    to: Option<Day>,
+    #[serde(default)]
+    #[param(inline)]
+    limit: Limit,
+    #[param(inline)]
+    cursor: Option<Cursor>,
+}
+
+/// Newest first.
+async fn find_all(db: &PgPool, ids: &[CorrectionId]) -> sqlx::Result<Vec<Correction>> {
+    sqlx::query!(
+        r#"SELECT id AS "id: CorrectionId", party_id, kind AS "kind: CorrectionKind", currency, amount, reason, created_at
+           FROM corrections WHERE id = ANY($1) ORDER BY created_at DESC, id DESC"#,
+        ids as _
+    )
+    .map(|row| Correction {
+        id: row.id,
+        party_id: row.party_id,
+        kind: row.kind,
+        amount: row.currency.money(row.amount),
+        currency: row.currency,
+        reason: row.reason,
+        created_at: row.created_at,
+    })
+    .fetch_all(db)
+    .await
+}
+
+/// List corrections, newest first
+#[utoipa::path(tag = "Finance", security(("operator" = []), ("finance" = [])), params(CorrectionFilter), responses((status = 200, body = Page<Correction>)))]
+#[get("/v1/corrections")]
+async fn list_corrections(
+    _: Staff,
+    context: Data<Context>,
+    Query(filter): Query<CorrectionFilter>,
+) -> Result<Json<Page<Correction>>, Problem> {
+    let ids = NewestFirst::of("corrections")
+        .filter("party_id = ?", filter.party_id)
+        .filter("kind = ?", filter.kind)
+        .filter("currency = ?", filter.currency)
+        .period(filter.from, filter.to)?
+        .ids(&context.db, &filter.cursor, filter.limit)
+        .await?;
+    Ok(Json(Page::of(find_all(&context.db, &ids).await?, filter.limit, |each| {
+        (each.created_at, each.id)
+    })))
+}
+
+/// Show a correction
+#[utoipa::path(tag = "Finance", security(("operator" = []), ("finance" = [])), responses((status = 200, body = Correction)))]
+#[get("/v1/corrections/{id}")]
+async fn show_correction(
+    _: Staff,
+    context: Data<Context>,
+    id: Path<CorrectionId>,
+) -> Result<Json<Correction>, Problem> {
+    find_all(&context.db, &[*id])
+        .await?
+        .pop()
+        .map(Json)
+        .ok_or_else(|| Problem::not_found("correction"))
+}

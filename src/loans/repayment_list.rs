@@ -1,0 +1,87 @@
+//! Finds repayments across all loans.
+
+use actix_web::{
+    get,
+    web::{Data, Json, Path},
+};
+use serde::Deserialize;
+use utoipa::IntoParams;
+
+use super::{
+    loan,
+    repayment_view::{self, RepaymentView},
+    rules::RepaymentId,
+};
+use crate::{
+    access::{Caller, Staff},
+    clock::Day,
+    ids::{ListingId, PartyId},
+    infra::Context,
+    money::Currency,
+    web::{Cursor, Limit, NewestFirst, Page, Problem, Query, Routes},
+};
+
+pub fn routes(routes: &mut Routes) {
+    routes.service(list_all_repayments).service(show_repayment);
+}
+
+#[derive(Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+#[serde(deny_unknown_fields)]
+struct RepaymentFilter {
+    listing_id: Option<ListingId>,
+    borrower_id: Option<PartyId>,
+    currency: Option<Currency>,
+    reversed: Option<bool>,
+    /// The first day, in the business time zone.
+    #[param(inline)]
+    from: Option<Day>,
+    /// The last day.
+    #[param(inline)]
+    to: Option<Day>,
+    #[serde(default)]
+    #[param(inline)]
+    limit: Limit,
+    #[param(inline)]
+    cursor: Option<Cursor>,
+}
+
+/// List the payments of all loans, newest first
+///
+/// `from` and `to` go by when a payment was posted, and not by its value date.
+#[utoipa::path(tag = "Loans", security(("operator" = []), ("finance" = [])), params(RepaymentFilter), responses((status = 200, body = Page<RepaymentView>)))]
+#[get("/v1/repayments")]
+async fn list_all_repayments(
+    _: Staff,
+    context: Data<Context>,
+    Query(filter): Query<RepaymentFilter>,
+) -> Result<Json<Page<RepaymentView>>, Problem> {
+    let ids = NewestFirst::of("repayments")
+        .filter("listing_id = ?", filter.listing_id)
+        .filter(
+            "listing_id IN (SELECT listing_id FROM loans WHERE borrower_id = ?)",
+            filter.borrower_id,
+        )
+        .filter("listing_id IN (SELECT listing_id FROM loans WHERE currency = ?)", filter.currency)
+        .filter("(reversed_at IS NOT NULL) = ?", filter.reversed)
+        .period(filter.from, filter.to)?
+        .ids(&context.db, &filter.cursor, filter.limit)
+        .await?;
+    let found = repayment_view::find_all(&context.db, &ids).await?;
+    Ok(Json(Page::of(found, filter.limit, |each| (each.created_at, each.id))))
+}
+
+/// Show a loan's payment
+#[utoipa::path(tag = "Loans", security(("party" = []), ("operator" = []), ("finance" = [])), responses((status = 200, body = RepaymentView)))]
+#[get("/v1/repayments/{id}")]
+async fn show_repayment(
+    caller: Caller,
+    context: Data<Context>,
+    id: Path<RepaymentId>,
+) -> Result<Json<RepaymentView>, Problem> {
+    let mut db = context.db.acquire().await?;
+    let found =
+        repayment_view::find(&mut db, *id).await?.ok_or_else(|| Problem::not_found("repayment"))?;
+    loan::readable_listing(&mut db, &caller, found.listing_id).await?;
+    Ok(Json(found))
+}
