@@ -21,10 +21,8 @@ CREATE TABLE payout_batches (
     released_at timestamptz,
     -- The business day of the release.
     execution_date date,
-    -- `payees_checksum(id)` at the release.
-    payees_checksum bigint,
     cancelled_at timestamptz,
-    CHECK (num_nonnulls(released_by, released_at, execution_date, payees_checksum) = CASE status WHEN 'released' THEN 4 ELSE 0 END)
+    CHECK (num_nonnulls(released_by, released_at, execution_date) = CASE status WHEN 'released' THEN 3 ELSE 0 END)
 );
 CREATE INDEX payout_batches_newest ON payout_batches (created_at, id);
 
@@ -34,12 +32,6 @@ ALTER TABLE withdrawals
     ADD sent_at timestamptz,
     ADD CONSTRAINT sent_only_once CHECK (sent_at IS NULL OR batch_id IS NOT NULL AND status <> 'requested');
 CREATE INDEX withdrawals_of_batch ON withdrawals (batch_id, created_at, id) WHERE batch_id IS NOT NULL;
-
--- Changes if a payee's name or number is erased. The batch keeps no copy of them.
-CREATE FUNCTION payees_checksum(batch bigint) RETURNS bigint STABLE RETURN (
-    SELECT coalesce(sum(hashtext(concat(holder, chr(10), account_number))), 0)
-    FROM withdrawals w JOIN payout_accounts a ON a.id = w.payout_account_id WHERE batch_id = batch
-);
 
 -- Goes by the shape alone. The check digits are tested when a number is entered.
 CREATE FUNCTION is_iban(number text) RETURNS boolean IMMUTABLE PARALLEL SAFE
@@ -96,7 +88,6 @@ CREATE INDEX deposits_newest ON deposits (created_at, id);
 CREATE INDEX deposits_in_currency ON deposits (currency, created_at, id);
 CREATE INDEX deposits_by_reference ON deposits (in_capitals(reference));
 CREATE INDEX corrections_newest ON corrections (created_at, id);
-CREATE INDEX corrections_of_party ON corrections (party_id, created_at, id);
 CREATE INDEX repayments_newest ON repayments (created_at, id);
 CREATE INDEX repayments_reversed ON repayments (created_at, id) WHERE reversed_at IS NOT NULL;
 ANALYZE deposits;

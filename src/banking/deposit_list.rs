@@ -26,41 +26,42 @@ pub fn routes(routes: &mut Routes) {
 }
 
 #[derive(Serialize, ToSchema)]
-struct DepositRecord {
+pub struct DepositRecord {
     #[serde(flatten)]
-    deposit: Deposit,
+    pub deposit: Deposit,
     /// Null while no bank statement shows it.
     #[schema(required)]
-    statement_line_id: Option<LineId>,
+    pub statement_line_id: Option<LineId>,
     #[schema(required)]
-    reversed_at: Option<DateTime>,
+    pub reversed_at: Option<DateTime>,
 }
 
-#[derive(Deserialize, IntoParams)]
+#[derive(Default, Deserialize, IntoParams)]
 #[into_params(parameter_in = Query)]
 #[serde(deny_unknown_fields)]
-struct DepositFilter {
-    party_id: Option<PartyId>,
-    currency: Option<Currency>,
+pub struct DepositFilter {
+    pub party_id: Option<PartyId>,
+    pub currency: Option<Currency>,
     /// The bank's whole reference, in any letter case.
     #[param(inline)]
-    reference: Option<Label>,
-    reversed: Option<bool>,
+    pub reference: Option<Label>,
+    pub reversed: Option<bool>,
     /// The first day, in the business time zone.
     #[param(inline)]
-    from: Option<Day>,
+    pub from: Option<Day>,
     /// The last day.
     #[param(inline)]
-    to: Option<Day>,
+    pub to: Option<Day>,
     #[serde(default)]
     #[param(inline)]
-    limit: Limit,
+    pub limit: Limit,
     #[param(inline)]
-    cursor: Option<Cursor>,
+    pub cursor: Option<Cursor>,
 }
 
 impl DepositFilter {
-    async fn page(
+    /// Newest first. With an `owner`, only that party's.
+    pub async fn page(
         self,
         context: &Context,
         owner: Option<PartyId>,
@@ -84,7 +85,7 @@ impl DepositFilter {
 }
 
 /// Newest first.
-async fn find_all(db: &PgPool, ids: &[DepositId]) -> sqlx::Result<Vec<DepositRecord>> {
+pub async fn find_all(db: &PgPool, ids: &[DepositId]) -> sqlx::Result<Vec<DepositRecord>> {
     sqlx::query!(
         r#"SELECT id, party_id, currency, amount, reference, created_at, booked_on,
                (SELECT line_id FROM statement_matches WHERE item_id = d.id AND kind = 'deposit') AS "line_id: LineId",

@@ -193,7 +193,7 @@ async fn pairs(
     Ok(pairs)
 }
 
-/// A statement that both accounts have is kept once. The CSV layouts move too.
+/// A statement that both accounts have is kept once. The CSV layouts and payout batches move too.
 async fn move_statements(
     tx: &mut PgConnection,
     from: AccountId,
@@ -206,7 +206,8 @@ async fn move_statements(
              RETURNING copy.id AS copy, kept.id AS kept
          ),
          others AS (UPDATE statements SET account_id = $2 WHERE account_id = $1 AND id NOT IN (SELECT copy FROM twins)),
-         layouts AS (UPDATE statement_layouts SET account_id = $2 WHERE account_id = $1)
+         layouts AS (UPDATE statement_layouts SET account_id = $2 WHERE account_id = $1),
+         batches AS (UPDATE payout_batches SET bank_account_id = $2 WHERE bank_account_id = $1)
          UPDATE statement_lines
          SET account_id = $2, statement_id = coalesce((SELECT kept FROM twins WHERE copy = statement_id), statement_id)
          WHERE account_id = $1",

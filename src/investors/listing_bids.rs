@@ -21,19 +21,51 @@ pub fn routes(routes: &mut Routes) {
     routes.service(list_listing_bids);
 }
 
-#[derive(Deserialize, IntoParams)]
+#[derive(Default, Deserialize, IntoParams)]
 #[into_params(parameter_in = Query)]
 #[serde(deny_unknown_fields)]
-struct ListingBidFilter {
+pub struct ListingBidFilter {
     /// Any of these: repeat the parameter, or put commas between.
     #[serde(default, deserialize_with = "any_of")]
-    status: Vec<Status>,
-    investor_id: Option<PartyId>,
+    pub status: Vec<Status>,
+    pub investor_id: Option<PartyId>,
     #[serde(default)]
     #[param(inline)]
-    limit: Limit,
+    pub limit: Limit,
     #[param(inline)]
-    cursor: Option<Cursor>,
+    pub cursor: Option<Cursor>,
+}
+
+impl ListingBidFilter {
+    pub async fn page(
+        self,
+        context: &Context,
+        listing: ListingId,
+    ) -> Result<Page<BidView>, Problem> {
+        let mut query = sqlx::QueryBuilder::new("SELECT * FROM bids WHERE listing_id = ");
+        query.push_bind(listing);
+        if let Some(after) = Cursor::key::<i64>(&self.cursor)? {
+            query.push(" AND suffix > ").push_bind(after);
+        }
+        if !self.status.is_empty() {
+            let mut statuses = query.push(" AND status IN (").separated(", ");
+            for status in &self.status {
+                statuses.push_bind(status);
+            }
+            query.push(")");
+        }
+        if let Some(investor) = self.investor_id {
+            // An investor's bids are in two indexes, which Postgres uses only if their conditions are spelled out.
+            query
+                .push(" AND (status = 'accepted' OR status <> 'accepted') AND investor_id = ")
+                .push_bind(investor);
+        }
+        query.push(" ORDER BY suffix LIMIT ").push_bind(self.limit.to_fetch());
+        // Planned anew each time: one listing has ten bids, and another a hundred thousand.
+        let bids: Vec<Bid> =
+            query.build_query_as().persistent(false).fetch_all(&context.db).await?;
+        Ok(Page::of(bids, self.limit, |bid| bid.placement.id.suffix).map(BidView::from))
+    }
 }
 
 /// List a listing's bids, by id
@@ -51,26 +83,5 @@ async fn list_listing_bids(
         .await?
         .pop()
         .ok_or_else(|| Problem::not_found("listing"))?;
-    let mut query = sqlx::QueryBuilder::new("SELECT * FROM bids WHERE listing_id = ");
-    query.push_bind(*id);
-    if let Some(after) = Cursor::key::<i64>(&filter.cursor)? {
-        query.push(" AND suffix > ").push_bind(after);
-    }
-    if !filter.status.is_empty() {
-        let mut statuses = query.push(" AND status IN (").separated(", ");
-        for status in &filter.status {
-            statuses.push_bind(status);
-        }
-        query.push(")");
-    }
-    if let Some(investor) = filter.investor_id {
-        // An investor's bids are in two indexes, which Postgres uses only if their conditions are spelled out.
-        query
-            .push(" AND (status = 'accepted' OR status <> 'accepted') AND investor_id = ")
-            .push_bind(investor);
-    }
-    query.push(" ORDER BY suffix LIMIT ").push_bind(filter.limit.to_fetch());
-    // Planned anew each time: one listing has ten bids, and another a hundred thousand.
-    let bids: Vec<Bid> = query.build_query_as().persistent(false).fetch_all(&context.db).await?;
-    Ok(Json(Page::of(bids, filter.limit, |bid| bid.placement.id.suffix).map(BidView::from)))
+    filter.page(&context, *id).await.map(Json)
 }

@@ -2,7 +2,7 @@
 
 pub mod bids;
 mod http;
-mod listing_bids;
+pub mod listing_bids;
 pub mod portfolio;
 pub mod statement;
 mod tax_summary;

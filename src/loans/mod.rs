@@ -21,7 +21,7 @@ pub mod portfolios;
 mod position;
 pub mod preview;
 mod refusals;
-mod repayment_list;
+pub mod repayment_list;
 pub mod repayment_view;
 pub mod repayments;
 pub mod reports;

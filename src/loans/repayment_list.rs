@@ -25,25 +25,47 @@ pub fn routes(routes: &mut Routes) {
     routes.service(list_all_repayments).service(show_repayment);
 }
 
-#[derive(Deserialize, IntoParams)]
+#[derive(Default, Deserialize, IntoParams)]
 #[into_params(parameter_in = Query)]
 #[serde(deny_unknown_fields)]
-struct RepaymentFilter {
-    listing_id: Option<ListingId>,
-    borrower_id: Option<PartyId>,
-    currency: Option<Currency>,
-    reversed: Option<bool>,
+pub struct RepaymentFilter {
+    pub listing_id: Option<ListingId>,
+    pub borrower_id: Option<PartyId>,
+    pub currency: Option<Currency>,
+    pub reversed: Option<bool>,
     /// The first day, in the business time zone.
     #[param(inline)]
-    from: Option<Day>,
+    pub from: Option<Day>,
     /// The last day.
     #[param(inline)]
-    to: Option<Day>,
+    pub to: Option<Day>,
     #[serde(default)]
     #[param(inline)]
-    limit: Limit,
+    pub limit: Limit,
     #[param(inline)]
-    cursor: Option<Cursor>,
+    pub cursor: Option<Cursor>,
+}
+
+impl RepaymentFilter {
+    /// Newest first.
+    pub async fn page(self, context: &Context) -> Result<Page<RepaymentView>, Problem> {
+        let ids = NewestFirst::of("repayments")
+            .filter("listing_id = ?", self.listing_id)
+            .filter(
+                "listing_id IN (SELECT listing_id FROM loans WHERE borrower_id = ?)",
+                self.borrower_id,
+            )
+            .filter(
+                "listing_id IN (SELECT listing_id FROM loans WHERE currency = ?)",
+                self.currency,
+            )
+            .filter("(reversed_at IS NOT NULL) = ?", self.reversed)
+            .period(self.from, self.to)?
+            .ids(&context.db, &self.cursor, self.limit)
+            .await?;
+        let found = repayment_view::find_all(&context.db, &ids).await?;
+        Ok(Page::of(found, self.limit, |each| (each.created_at, each.id)))
+    }
 }
 
 /// List the payments of all loans, newest first
@@ -56,19 +78,7 @@ async fn list_all_repayments(
     context: Data<Context>,
     Query(filter): Query<RepaymentFilter>,
 ) -> Result<Json<Page<RepaymentView>>, Problem> {
-    let ids = NewestFirst::of("repayments")
-        .filter("listing_id = ?", filter.listing_id)
-        .filter(
-            "listing_id IN (SELECT listing_id FROM loans WHERE borrower_id = ?)",
-            filter.borrower_id,
-        )
-        .filter("listing_id IN (SELECT listing_id FROM loans WHERE currency = ?)", filter.currency)
-        .filter("(reversed_at IS NOT NULL) = ?", filter.reversed)
-        .period(filter.from, filter.to)?
-        .ids(&context.db, &filter.cursor, filter.limit)
-        .await?;
-    let found = repayment_view::find_all(&context.db, &ids).await?;
-    Ok(Json(Page::of(found, filter.limit, |each| (each.created_at, each.id))))
+    filter.page(&context).await.map(Json)
 }
 
 /// Show a loan's payment

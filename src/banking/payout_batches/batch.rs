@@ -41,7 +41,7 @@ pub struct PayoutBatch {
     pub status: BatchStatus,
     pub currency: Currency,
     pub format: FileFormat,
-    /// The account that pays. Null if it has since been removed, or merged into another.
+    /// The account that pays. Null if it has since been removed.
     #[schema(required)]
     pub bank_account_id: Option<AccountId>,
     /// That account's number when the batch was made.
@@ -155,7 +155,7 @@ pub async fn withdrawals(
 }
 
 /// Sets `count` and `total` from the withdrawals that it now holds.
-pub async fn add_up(tx: &mut PgConnection, id: PayoutBatchId) -> sqlx::Result<()> {
+pub(super) async fn add_up(tx: &mut PgConnection, id: PayoutBatchId) -> sqlx::Result<()> {
     sqlx::query!(
         "UPDATE payout_batches SET (count, total) = (SELECT count(*), coalesce(sum(amount), 0) FROM withdrawals WHERE batch_id = $1)
          WHERE id = $1",

@@ -1,4 +1,5 @@
-//! A released batch's file. It is written anew for each download, from rows that do not change.
+//! A released batch's file. It is written anew for each download, from rows that only an erasure
+//! changes, so that Fullbook keeps no second copy of a payee's name and number.
 
 use sqlx::PgConnection;
 
@@ -40,16 +41,6 @@ pub async fn download(
         (_, FileFormat::Xml) => xml(&mut tx, &batch).await?,
         (_, FileFormat::Csv) => csv(&mut tx, &batch).await?,
     };
-    // Asked after the payees were read, so that it also sees an erasure in between.
-    let is_unchanged = sqlx::query_scalar!(
-        r#"SELECT payees_checksum = payees_checksum(id) AS "is_unchanged!" FROM payout_batches WHERE id = $1"#,
-        id as _
-    );
-    if !is_unchanged.fetch_one(&mut *tx).await? {
-        return refuse(
-            "A payee's details have been erased since the release, so the file cannot be written again.",
-        );
-    }
     let (entry, now) = (batch.audit_entry(), context.clock.now());
     audit::record_entries(&mut tx, staff, "payout_batch.download", &[entry], now).await?;
     tx.commit().await?;
@@ -66,8 +57,7 @@ async fn xml(tx: &mut PgConnection, batch: &PayoutBatch) -> sqlx::Result<Vec<u8>
     .fetch_one(&mut *tx)
     .await?;
     let payments = sqlx::query!(
-        r#"SELECT w.id, amount, concat(holder) AS "holder!", concat(account_number) AS "number!",
-               is_iban(account_number) IS TRUE AS "is_iban!"
+        r#"SELECT w.id, amount, holder, account_number AS number, is_iban(account_number) AS "is_iban!"
            FROM withdrawals w JOIN payout_accounts a ON a.id = w.payout_account_id
            WHERE batch_id = $1 ORDER BY w.created_at, w.id"#,
         batch.id as _

@@ -4,12 +4,12 @@
 //! makes them `sent`; only then is there a `file`. The bank's statement pays them, each by its own
 //! line or all by one of the `sums`. Every change of a batch holds the statements' exclusive lock.
 
-mod batch;
-mod draft;
-mod file;
+pub mod batch;
+pub mod draft;
+pub mod file;
 mod http;
 mod pain001;
-mod release;
+pub mod release;
 pub(super) mod sums;
 
 pub use http::routes;

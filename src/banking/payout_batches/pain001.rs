@@ -65,7 +65,7 @@ impl Display for Document<'_> {
         let Self { execution_date, total, debtor, payments, .. } = self;
         let (id, count, currency) = (bank_id(self.id), payments.len(), total.currency);
         let created_at = self.created_at.to_rfc3339_opts(SecondsFormat::Secs, true);
-        let (name, account) = (sepa_name(&debtor.holder), debtor.id_element());
+        let (name, account) = (sepa_text(&debtor.holder), debtor.id_element());
         let bank = match &self.bic {
             Some(bic) => format!("<BICFI>{bic}</BICFI>"),
             None => "<Othr><Id>NOTPROVIDED</Id></Othr>".into(),
@@ -89,7 +89,7 @@ impl Display for Document<'_> {
         )?;
         for Payment { id, amount, creditor } in *payments {
             let (id, name, account) =
-                (bank_id(id), sepa_name(&creditor.holder), creditor.id_element());
+                (bank_id(id), sepa_text(&creditor.holder), creditor.id_element());
             // The text repeats the id, because some statements leave `EndToEndId` out.
             writeln!(
                 f,
@@ -105,13 +105,13 @@ impl Account {
     fn id_element(&self) -> String {
         match self.is_iban {
             true => format!("<IBAN>{}</IBAN>", self.number),
-            false => format!("<Othr><Id>{}</Id></Othr>", self.number),
+            false => format!("<Othr><Id>{}</Id></Othr>", sepa_text(&self.number)),
         }
     }
 }
 
-/// In Latin letters without accents, and cut to SEPA's length.
-fn sepa_name(name: &str) -> String {
+/// In Latin letters without accents, and cut to the length of a SEPA name.
+fn sepa_text(name: &str) -> String {
     let is_allowed = |c: char| c.is_ascii_alphanumeric() || "/-?:().,'+".contains(c);
     let ascii = any_ascii::any_ascii(name).replace('&', "+");
     let mut name = ascii.split(|c| !is_allowed(c)).filter(|word| !word.is_empty()).join(" ");
@@ -128,9 +128,9 @@ mod tests {
 
     #[test]
     fn a_name_keeps_to_sepas_characters_and_length() {
-        assert_eq!(sepa_name("Łukasz Großmüller & <Søn>"), "Lukasz Grossmuller + Son");
-        assert_eq!(sepa_name("Иван O'Neil"), "Ivan O'Neil");
-        assert_eq!(sepa_name("<*>"), "NOTPROVIDED");
-        assert_eq!(sepa_name(&"é".repeat(200)), "e".repeat(70));
+        assert_eq!(sepa_text("Łukasz Großmüller & <Søn>"), "Lukasz Grossmuller + Son");
+        assert_eq!(sepa_text("Иван O'Neil"), "Ivan O'Neil");
+        assert_eq!(sepa_text("<*>"), "NOTPROVIDED");
+        assert_eq!(sepa_text(&"é".repeat(200)), "e".repeat(70));
     }
 }

@@ -55,8 +55,7 @@ pub async fn release(
         .execute(&mut *tx)
         .await?;
     sqlx::query!(
-        "UPDATE payout_batches SET status = 'released', released_by = $2, released_at = $3, execution_date = $4,
-             dropped = $5, payees_checksum = payees_checksum(id)
+        "UPDATE payout_batches SET status = 'released', released_by = $2, released_at = $3, execution_date = $4, dropped = $5
          WHERE id = $1",
         id as _,
         staff.id as _,

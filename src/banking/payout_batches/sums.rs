@@ -47,9 +47,12 @@ pub async fn decide(
     let mut batches = open_batches(tx, &named, booking).await?;
 
     for (named, new, _) in &mut debits {
-        let is_named = |batch: &OpenBatch| match named.as_slice() {
-            [] => batch.holds_all(&references::withdrawals(new.line)),
-            named => named == [batch.id],
+        // A bank also puts the batch's id on each single payment. One that it books twice must not
+        // pay the rest of the batch, so every withdrawal that the line names must still be open.
+        let payments = references::withdrawals(new.line);
+        let is_named = |batch: &OpenBatch| {
+            (*named == [batch.id] || named.is_empty() && !payments.is_empty())
+                && payments.iter().all(|id| batch.ids.contains(id))
         };
         if let Some(at) =
             batches.iter().position(|batch| batch.sum == new.money() && is_named(batch))
@@ -90,10 +93,6 @@ fn names_nobody(new: &NewLine, clues: &Clues) -> bool {
 }
 
 impl OpenBatch {
-    fn holds_all(&self, withdrawals: &[Uuid]) -> bool {
-        !withdrawals.is_empty() && withdrawals.iter().all(|id| self.ids.contains(id))
-    }
-
     /// One withdrawal's amount is too likely to be that of some other payment.
     fn could_be(&self, new: &NewLine) -> bool {
         let delay = new.line.booked_on - self.execution_date;

@@ -22,24 +22,40 @@ pub fn routes(routes: &mut Routes) {
     routes.service(list_corrections).service(show_correction);
 }
 
-#[derive(Deserialize, IntoParams)]
+#[derive(Default, Deserialize, IntoParams)]
 #[into_params(parameter_in = Query)]
 #[serde(deny_unknown_fields)]
-struct CorrectionFilter {
-    party_id: Option<PartyId>,
-    kind: Option<CorrectionKind>,
-    currency: Option<Currency>,
+pub struct CorrectionFilter {
+    pub party_id: Option<PartyId>,
+    pub kind: Option<CorrectionKind>,
+    pub currency: Option<Currency>,
     /// The first day, in the business time zone.
     #[param(inline)]
-    from: Option<Day>,
+    pub from: Option<Day>,
     /// The last day.
     #[param(inline)]
-    to: Option<Day>,
+    pub to: Option<Day>,
     #[serde(default)]
     #[param(inline)]
-    limit: Limit,
+    pub limit: Limit,
     #[param(inline)]
-    cursor: Option<Cursor>,
+    pub cursor: Option<Cursor>,
+}
+
+impl CorrectionFilter {
+    /// Newest first.
+    pub async fn page(self, context: &Context) -> Result<Page<Correction>, Problem> {
+        let ids = NewestFirst::of("corrections")
+            .filter("party_id = ?", self.party_id)
+            .filter("kind = ?", self.kind)
+            .filter("currency = ?", self.currency)
+            .period(self.from, self.to)?
+            .ids(&context.db, &self.cursor, self.limit)
+            .await?;
+        Ok(Page::of(find_all(&context.db, &ids).await?, self.limit, |each| {
+            (each.created_at, each.id)
+        }))
+    }
 }
 
 /// Newest first.
@@ -70,16 +86,7 @@ async fn list_corrections(
     context: Data<Context>,
     Query(filter): Query<CorrectionFilter>,
 ) -> Result<Json<Page<Correction>>, Problem> {
-    let ids = NewestFirst::of("corrections")
-        .filter("party_id = ?", filter.party_id)
-        .filter("kind = ?", filter.kind)
-        .filter("currency = ?", filter.currency)
-        .period(filter.from, filter.to)?
-        .ids(&context.db, &filter.cursor, filter.limit)
-        .await?;
-    Ok(Json(Page::of(find_all(&context.db, &ids).await?, filter.limit, |each| {
-        (each.created_at, each.id)
-    })))
+    filter.page(&context).await.map(Json)
 }
 
 /// Show a correction

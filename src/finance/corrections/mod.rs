@@ -2,7 +2,7 @@
 //! and is paid only from the platform's own money.
 
 mod http;
-mod list;
+pub mod list;
 
 pub use http::routes;
 use rust_decimal::Decimal;

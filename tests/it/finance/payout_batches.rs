@@ -260,9 +260,45 @@ async fn the_file_keeps_its_bytes_and_holds_only_safe_text() {
     platform.world.move_to("2026-03-15T09:00:00Z");
     assert_eq!(platform.file(&batch, "").await.text, xml.text);
     assert_eq!(platform.file(&batch, "?format=csv").await.text, table.text);
+    platform.world.finish().await;
+}
 
-    platform.world.execute("UPDATE payout_accounts SET holder = ''").await;
-    platform.file(&batch, "").await.expect_problem(409, "invalid_state");
+#[tokio::test(flavor = "multi_thread")]
+async fn an_unverified_payee_is_dropped_and_an_erased_one_loses_only_its_details_in_the_file() {
+    let platform = Platform::start().await;
+    let (world, operator) = (&platform.world, &platform.world.keys.operator);
+    let (zelda, id) = platform.withdrawal("Zelda", "DE89370400440532013000", "10", "EUR").await;
+    platform.euros("20").await;
+    let (unverified, _) = platform.euros("30").await;
+    let batch = platform.draft().await.expect(201).id();
+    let expire = world.request(Method::PATCH, &format!("/v1/parties/{}", unverified.id), operator);
+    expire.json(json!({"verified_until": "2020-01-01T00:00:00Z"})).await.expect(200);
+    platform.act(&batch, "release").await.expect(200);
+    assert_eq!(platform.statuses().await, "sent sent requested");
+    platform.draft().await.expect_problem(409, "invalid_state");
+
+    let erase = || {
+        let path = format!("/v1/parties/{}/erase", zelda.id);
+        world.post(&path, operator).json(json!({"reason": "Asked for it"}))
+    };
+    erase().await.expect_problem(409, "invalid_state");
+    let (xml, table) =
+        (platform.file(&batch, "").await, platform.file(&batch, "?format=csv").await);
+    platform.mark(&id, "pay").await;
+    erase().await.expect(200);
+    assert_eq!(
+        platform.file(&batch, "").await.expect(200).text,
+        (xml.text.replace("Zelda", "erased"))
+            .replace("<IBAN>DE89370400440532013000</IBAN>", "<Othr><Id>erased</Id></Othr>")
+    );
+    assert_eq!(
+        platform.file(&batch, "?format=csv").await.expect(200).text,
+        table.text.replace("Zelda,DE89370400440532013000", "[erased],[erased]")
+    );
+    let events = "SELECT count(*) FROM events WHERE data::text ~ 'Zelda|DE8937'";
+    assert_eq!(world.select(events).await, "0");
+    assert_eq!(world.import(csv(&[("-30", &bank_id(&batch))])).await, ["matched"]);
+    assert_eq!(platform.statuses().await, "paid paid requested");
     platform.world.finish().await;
 }
 
@@ -373,6 +409,28 @@ async fn one_sum_pays_a_whole_batch_unless_there_is_doubt() {
         ["matched"]
     );
     assert_eq!(platform.statuses().await, "sent paid paid sent paid paid paid paid paid failed");
+    platform.world.finish().await;
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_payment_that_the_bank_books_twice_does_not_pay_the_rest_of_its_batch() {
+    let platform = Platform::start().await;
+    let (_, twice) = platform.euros("10").await;
+    platform.euros("10").await;
+    let batch = bank_id(&platform.send_euros().await);
+    let text = |number: u8| format!("{batch} {} booking {number}", bank_id(&twice));
+    assert_eq!(
+        platform.world.import(csv(&[("-10", &text(1)), ("-10", &text(2))])).await,
+        ["matched", "unmatched"]
+    );
+    assert_eq!(
+        platform.world.finance_get("/v1/withdrawals?status=paid").await["data"][0]["id"],
+        twice
+    );
+    assert_eq!(
+        platform.world.select("SELECT count(*) FROM withdrawals WHERE status = 'sent'").await,
+        "1"
+    );
     platform.world.finish().await;
 }
 
