@@ -9,25 +9,32 @@ SELECT 'pty_' || finance.hex(id) AS id, name, external_id,
     suspended, created_at, kind::text, country, verified_until, erased_at
 FROM parties;
 
--- The parties that may not bid, withdraw or be paid out at this time, and why. Postgres inlines the
--- function and answers it from the index alone.
+-- Why a party may not bid, withdraw or be paid out at this time, or null.
+CREATE FUNCTION restriction_of(suspended boolean, erased_at timestamptz, verified_until timestamptz, at timestamptz)
+RETURNS text IMMUTABLE PARALLEL SAFE RETURN CASE
+    WHEN erased_at IS NOT NULL THEN 'party_erased'
+    WHEN suspended THEN 'party_suspended'
+    WHEN verified_until <= at THEN 'verification_expired'
+END;
+
+-- Postgres inlines this function and answers it from the index alone.
 CREATE FUNCTION restricted_parties(at timestamptz) RETURNS TABLE (id bigint, restriction text)
 LANGUAGE sql STABLE PARALLEL SAFE AS $$
-    SELECT id, CASE WHEN erased_at IS NOT NULL THEN 'party_erased' WHEN suspended THEN 'party_suspended'
-        ELSE 'verification_expired' END
+    SELECT id, restriction_of(suspended, erased_at, verified_until, at)
     FROM parties WHERE suspended OR erased_at IS NOT NULL OR verified_until <= at
 $$;
 DROP INDEX parties_suspended;
 CREATE INDEX parties_restricted ON parties (id) INCLUDE (suspended, erased_at, verified_until)
     WHERE suspended OR erased_at IS NOT NULL OR verified_until IS NOT NULL;
 
--- The time that nodes go by, for views.
-CREATE FUNCTION business_time() RETURNS timestamptz STABLE PARALLEL SAFE
-    RETURN now() + coalesce((SELECT sandbox_ahead_micros FROM clock), 0) * interval '1 microsecond';
-
+-- It calls no function that reads a table, because that would need rights which `fullbook_finance` lacks.
 CREATE OR REPLACE VIEW withdrawal_holds AS
 SELECT id, CASE WHEN status = 'requested' THEN coalesce(
-    (SELECT restriction FROM restricted_parties(business_time()) r WHERE r.id = w.party_id),
+    (
+        SELECT restriction_of(suspended, erased_at, verified_until,
+            now() + coalesce((SELECT sandbox_ahead_micros FROM clock), 0) * interval '1 microsecond')
+        FROM parties p WHERE p.id = w.party_id
+    ),
     CASE
         WHEN EXISTS (SELECT FROM debts d WHERE (d.party_id, d.currency) = (w.party_id, w.currency) AND d.amount > 0) THEN 'party_in_debt'
         WHEN (SELECT removed_at IS NOT NULL FROM payout_accounts WHERE id = w.payout_account_id) THEN 'account_removed'

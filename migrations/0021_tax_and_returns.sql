@@ -54,6 +54,9 @@ DELETE FROM large_investors;
 -- Otherwise the investor is large only by their repayments, and has no `portfolio_sums`.
 ALTER TABLE large_investors ADD is_in_many_loans boolean NOT NULL DEFAULT true;
 
+-- `fullbook_finance` reaches it through `finance.tax_summaries`, and may not read `day_starts`.
+ALTER FUNCTION day_of SECURITY DEFINER;
+
 -- The business year. `day_of` is slow, and the time zone matters only around New Year.
 CREATE FUNCTION year_of(at timestamptz) RETURNS integer STABLE PARALLEL SAFE
     RETURN CASE WHEN date_part('doy', at AT TIME ZONE 'UTC') BETWEEN 3 AND 363

@@ -39,7 +39,7 @@ async fn erase_party(
 }
 
 /// Safe to repeat.
-async fn erase(
+pub async fn erase(
     context: &Context,
     staff: &Staff,
     id: PartyId,

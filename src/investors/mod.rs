@@ -5,7 +5,7 @@ mod http;
 pub mod listing_bids;
 pub mod portfolio;
 pub mod statement;
-mod tax_summary;
+pub mod tax_summary;
 mod xirr;
 
 pub use http::routes;

@@ -1,5 +1,5 @@
 //! Why a party may not bid, withdraw or have a loan disbursed. The SQL function
-//! `restricted_parties` decides it.
+//! `restriction_of` decides it.
 
 use foldhash::{HashMap, HashSet};
 use sqlx::PgConnection;

@@ -216,22 +216,21 @@ async fn each_year_has_its_own_interest_reversals_losses_and_recoveries() {
         let first_year = ["9.00 0.90 2.25 0.00 0.00"];
         assert_eq!(world.tax_summary(me, 2099).await, first_year);
 
-        world.move_to("2100-01-02T12:00:00Z");
+        world.move_to("2100-01-01T12:00:00Z");
         world.reverse_repayment(&wrong).await.expect(200);
         world.operate(&loan.id, "write-off").json(json!({"reason": "Insolvent"})).await.expect(200);
         keep(1).await;
         world.move_to("2101-06-01T12:00:00Z");
         world.reverse_repayment(&prepaid).await.expect(200);
-        // 10.32 of it is interest up to the write-off. Three fifths of the 9.29 after the fee are 5.574,
-        // and of the fee 0.618.
+        // 10.00 of it is interest up to the write-off.
         let recovery =
             world.post(&format!("/v1/listings/{}/recoveries", loan.id), &world.keys.finance);
-        recovery.key("1").json(json!({"amount": "60.32"})).await.expect(201);
+        recovery.key("1").json(json!({"amount": "60"})).await.expect(201);
 
         assert!(world.tax_summary(me, 2098).await.is_empty());
         assert_eq!(world.tax_summary(me, 2099).await, first_year);
         assert_eq!(world.tax_summary(me, 2100).await, ["-3.00 -0.30 -0.75 540.00 0.00"]);
-        assert_eq!(world.tax_summary(me, 2101).await, ["6.19 0.62 1.55 60.00 30.00"]);
+        assert_eq!(world.tax_summary(me, 2101).await, ["6.00 0.60 1.50 60.00 30.00"]);
 
         let path = format!("/v1/parties/{}/tax-summary", me.id);
         assert_eq!(
@@ -262,6 +261,8 @@ async fn a_repayment_that_is_posted_after_new_year_counts_in_the_new_year() {
     world.move_to("2100-01-01T12:00:00Z");
     assert!(world.tax_summary(&loan.investors[0], 2099).await.is_empty());
     assert_eq!(world.tax_summary(&loan.investors[0], 2100).await, ["6.00 0.60 1.50 0.00 0.00"]);
+    // Only around New Year does this view look up the time zone.
+    world.execute("SET LOCAL ROLE fullbook_finance; SELECT * FROM finance.tax_summaries").await;
     world.finish().await;
 }
 
