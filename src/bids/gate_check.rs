@@ -78,7 +78,7 @@ async fn remove_closed_gates(bids: Bids) -> anyhow::Result<()> {
 }
 
 /// The open gates that disagree with Postgres. A gate that is missing or shut is none of them: it
-/// admits nothing until it is rebuilt. Nor is one whose bids are on their way.
+/// admits nothing until it is rebuilt. Nor is one whose bids or merges are on their way.
 pub async fn mismatches(context: &Context, redis: &Redis) -> anyhow::Result<Vec<Mismatch>> {
     ownership::check_redis(context, redis).await?;
     Ok(check_gates(context, redis).await?.0)
@@ -103,6 +103,7 @@ async fn check_gates(
         let in_flight = check.listings_in_outboxes().await?;
         suspects.retain(|suspect| !in_flight.contains(&suspect.listing));
     }
+    check.excuse_if_full(&mut suspects).await?;
     if !suspects.is_empty() {
         sleep(RECHECK_AFTER).await;
         let again = check
@@ -110,6 +111,7 @@ async fn check_gates(
             .await?;
         suspects.retain(|suspect| again.contains(suspect));
     }
+    check.excuse_if_full(&mut suspects).await?;
     Ok((suspects, check.shut))
 }
 
@@ -154,6 +156,15 @@ impl GateCheck<'_> {
             }
         }
         Ok(mismatches)
+    }
+
+    /// A full Redis takes no merges, although their groups leave the outbox. So its gates are behind
+    /// until it has room again, and are not wrong.
+    async fn excuse_if_full(&mut self, suspects: &mut Vec<Mismatch>) -> anyhow::Result<()> {
+        if !suspects.is_empty() && self.link.is_full(&self.keys.probe()).await? {
+            suspects.clear();
+        }
+        Ok(())
     }
 
     async fn listings_in_outboxes(&mut self) -> anyhow::Result<HashSet<ListingId>> {

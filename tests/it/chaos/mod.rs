@@ -83,7 +83,11 @@ async fn the_promises_hold_while_every_part_fails() {
 
     let breaks = check::all(&mut stage, &market, &loans, &episodes).await;
     report::print(options.seed, took, &episodes, &market, &stage.world).await;
-    assert!(breaks.is_empty(), "promises were broken:\n{breaks}");
+    if !breaks.is_empty() {
+        // The nodes' logs come first, so that the end of the output says what is wrong.
+        stage.nodes.into_iter().for_each(|node| node.print_log());
+        panic!("promises were broken:\n{breaks}");
+    }
     println!("Every promise held.");
     stage.world.finish().await;
 }

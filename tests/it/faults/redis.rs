@@ -1,11 +1,11 @@
 //! Redis loses all it has, or some of it.
 
-use fullbook::sandbox::Redis;
+use fullbook::{bids::gate_check, sandbox::Redis};
 
 use super::{
     Offer, answered,
     rig::{
-        BINARY, NodeProcess, PUBLISH, Replicated, Way,
+        BINARY, Checkpoint, NodeProcess, PUBLISH, Replicated, Way,
         outage::{self, Snapshot},
     },
     stored,
@@ -207,6 +207,29 @@ async fn a_full_redis_gives_503_and_loses_nothing() {
     let orders = "SELECT count(*) FROM restock_orders";
     eventually("the restock", async || (world.select(orders).await == "0").then_some(())).await;
     offer.sells_out_with(&world, "100.00").await;
+    world.finish().await;
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_gate_that_waits_for_room_in_redis_is_not_reported_as_wrong() {
+    let redis = Redis::start().unwrap();
+    let mut world = World::without_nodes().await;
+    world.set("REDIS_URL", redis.url());
+    world.add_node(&[]).await;
+    let offer = Offer::open(&world).await;
+    offer.accepted(&world, "a", "10").await;
+
+    let checkpoint = Checkpoint::after(&world, "INSERT ON bids").await;
+    offer.pending(&world, "b", "20").await;
+    checkpoint.reached(&world).await;
+    outage::set_full(&redis, true);
+    checkpoint.release().await;
+    let is_settled = async || offer.outbox(&world).await.is_empty().then_some(());
+    eventually("the group leaves the outbox", is_settled).await;
+    assert_eq!(gate_check::mismatches(&world.context, &world.redis()).await.unwrap(), []);
+
+    outage::set_full(&redis, false);
+    offer.sells_out_with(&world, "70.00").await;
     world.finish().await;
 }
 

@@ -126,6 +126,10 @@ impl NodeProcess {
         lines.map(|line| serde_json::from_str(line).unwrap_or_else(|_| line.into())).collect()
     }
 
+    pub fn print_log(&self) {
+        eprintln!("--- the node on {} ---\n{}", self.address, self.folder.log_tail());
+    }
+
     pub fn log(&self) -> String {
         fs::read_to_string(self.folder.log()).unwrap_or_default()
     }
@@ -142,7 +146,7 @@ impl Deref for NodeProcess {
 impl Drop for NodeProcess {
     fn drop(&mut self) {
         if std::thread::panicking() {
-            eprintln!("--- the node on {} ---\n{}", self.address, self.folder.log_tail());
+            self.print_log();
         }
     }
 }
