@@ -3,14 +3,18 @@
 use std::cell::RefCell;
 use std::collections::BTreeMap;
 use std::fmt;
+use std::iter::once;
 use std::net::SocketAddr;
 use std::num::NonZeroUsize;
 use std::time::{Duration, Instant};
 
 use anyhow::{Result, ensure};
+use fullbook::ids::ListingId;
 use fullbook::sandbox::load::{self, AnswerStats};
+use itertools::Itertools;
+use rand::seq::IndexedRandom;
 
-use crate::design::{Design, Workload};
+use crate::design::{BIDS_IN_AN_ORDER, Design, Workload};
 use crate::report::{figure, median};
 use crate::usage::{self, CpuTime};
 use crate::{database::Database, node::Node, stage::Stage};
@@ -60,6 +64,8 @@ pub struct RunningDesign {
 #[derive(Default)]
 pub struct Answers {
     pub stats: AnswerStats,
+    /// Bids that were answered as accepted or pending.
+    pub taken: u64,
     pub by_node: BTreeMap<SocketAddr, u64>,
 }
 
@@ -80,17 +86,36 @@ impl RunningDesign {
         let bearers = &self.bidders.bearers;
         let answers = RefCell::new(Answers::default());
         let connections = self.workload.connections();
-        load::drive(&addresses, connections, listings, async |connection, (_, path)| {
+        load::drive(&addresses, connections, listings, async |connection, (id, path)| {
             let node = connection.node();
             let bearer = &bearers[rand::random_range(..bearers.len())];
-            let answer = connection.send("POST", path, bearer, BID).await?;
+            let (answer, taken) = if self.workload == Workload::Orders {
+                let answer = connection.send("POST", "/v1/orders", bearer, &self.order(*id)).await?;
+                let accepted = str::from_utf8(answer.body)?.matches(r#""status":"accepted""#).count();
+                (answer, accepted as u64)
+            } else {
+                let answer = connection.send("POST", path, bearer, BID).await?;
+                let taken = answer.succeeded().into();
+                (answer, taken)
+            };
             let mut answers = answers.borrow_mut();
             answers.stats.record(&answer);
+            answers.taken += taken;
             *answers.by_node.entry(node).or_default() += 1;
             Ok(())
         })
         .await?;
         Ok(answers.into_inner())
+    }
+
+    /// An order's body: a bid on this listing, and on others at random.
+    fn order(&self, first: i64) -> String {
+        let others = self.bidders.listings.sample(&mut rand::rng(), BIDS_IN_AN_ORDER);
+        let ids = once(first).chain(others.map(|(id, _)| *id).filter(|id| *id != first));
+        let bids = ids.take(BIDS_IN_AN_ORDER).format_with(",", |id, write| {
+            write(&format_args!(r#"{{"listing_id":"{}","amount":"10.00"}}"#, ListingId::from_number(id)))
+        });
+        format!(r#"{{"bids":[{bids}]}}"#)
     }
 
     /// Bids once on every listing, so that caches fill, connections open and statements are prepared.
@@ -114,7 +139,7 @@ impl RunningDesign {
         let seconds = began.elapsed().as_secs_f64();
         let after = Counters::read(stage, &pids).await?;
 
-        let Answers { stats, by_node } = answers;
+        let Answers { stats, by_node, .. } = answers;
         let rows = self.rows().await? - rows_before;
         ensure!(rows >= promised, "{promised} bids were taken, and Postgres has {rows}");
         let done = match (self.design, self.workload) {
@@ -144,7 +169,7 @@ impl RunningDesign {
     fn promised(&self, answers: &Answers) -> u64 {
         match self.design {
             Design::Bare => 0,
-            _ => answers.stats.succeeded,
+            _ => answers.taken,
         }
     }
 

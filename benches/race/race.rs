@@ -14,11 +14,11 @@ use crate::{chart, usage};
 
 #[derive(clap::Args)]
 pub struct Options {
-    /// The designs to measure [default: for each workload, the designs worth comparing]
+    /// Only these designs [default: for each workload, the designs worth comparing]
     #[arg(long, value_delimiter = ',')]
     designs: Vec<Design>,
     /// The workloads to run
-    #[arg(long, value_delimiter = ',', default_values = ["hot", "spread", "full", "lone"])]
+    #[arg(long, value_delimiter = ',', default_values = ["hot", "crowd", "capped", "spread", "orders", "full", "lone"])]
     workloads: Vec<Workload>,
     /// Draw the result in this SVG file
     #[arg(long)]
@@ -31,11 +31,8 @@ pub async fn run(stage: &Stage, run_options: RunOptions, options: Options) -> Re
     let mut results = Results::new();
     for _ in 0..run_options.runs() {
         for &workload in &options.workloads {
-            let designs = match options.designs.as_slice() {
-                [] => workload.designs(),
-                chosen => chosen,
-            };
-            for &design in designs {
+            let is_chosen = |design: &&_| options.designs.is_empty() || options.designs.contains(design);
+            for &design in workload.designs().iter().filter(is_chosen) {
                 let running = stage.enter(design, workload).await?;
                 let measure = running.measure(stage, run_options.duration()).await?;
                 eprintln!("{workload}, {design}: {measure}");
@@ -104,6 +101,8 @@ fn print_targets(results: &Results) {
     };
     let mut targets = Targets::new();
     for (workload, rival, times) in [
+        (Crowd, Lua, 2.0),
+        (Crowd, RowLock, 8.0),
         (Hot, Lua, 2.0),
         (Hot, RowLock, 6.0),
         (Hot, Watch, 6.0),
@@ -117,6 +116,11 @@ fn print_targets(results: &Results) {
         }
     }
     let own = |workload, column| median(workload, Fullbook, column);
+    for (workload, base, times) in [(Capped, Hot, 1.0), (Orders, Spread, 3.0)] {
+        if let Some((rate, base_rate)) = own(workload, |run| run.rate).zip(own(base, |run| run.rate)) {
+            targets.at_least(format!("{workload}: rate ÷ {base}"), rate / base_rate, times);
+        }
+    }
     for (workload, measure, reached, limit) in [
         (Hot, "p99 ÷ row lock", ratio(Hot, RowLock, |run| run.p99), 0.2),
         (Hot, "peak MB", own(Hot, |run| run.peak_megabytes), 200.0),
@@ -137,6 +141,6 @@ fn draw(results: &Results) -> String {
         let fastest_first = bars.sorted_by(|a, b| b.1.total_cmp(&a.1));
         Some((workload, fastest_first.collect()))
     };
-    let panels = [Workload::Hot, Workload::Spread].into_iter().filter_map(panel);
+    let panels = [Workload::Crowd, Workload::Hot, Workload::Spread].into_iter().filter_map(panel);
     chart::draw(&panels.collect_vec())
 }

@@ -10,7 +10,7 @@ use tokio::sync::OnceCell;
 
 use crate::{
     database::Database,
-    design::{Design, Workload},
+    design::{Design, MAX_PER_INVESTOR_CENTS, Workload},
     measure::RunningDesign,
     node::Node,
     rivals, seed,
@@ -46,6 +46,10 @@ impl Stage {
     pub async fn enter(&self, design: Design, workload: Workload) -> Result<RunningDesign> {
         if design == Design::Fullbook {
             let database = self.fresh_market("race").await?;
+            if workload == Workload::Capped {
+                let cap = format!("max_per_investor = {MAX_PER_INVESTOR_CENTS}");
+                database.execute(format!("UPDATE listings SET {cap} WHERE id = seed.listing(1)")).await?;
+            }
             return self.enter_fullbook(&database, workload, workload.listings(), 1).await;
         }
         let database = self.create_database("race", "template0").await?;

@@ -20,9 +20,10 @@ pub struct RequestLimits {
     running: KeyedSemaphore<PartyId>,
 }
 
-/// Bids have a limit of their own, and skip these.
+/// Bids and orders have a limit of their own, and skip these.
 pub(super) fn is_bid(request: &HttpRequest) -> bool {
-    request.method() == Method::POST && request.path().ends_with("/bids")
+    request.method() == Method::POST
+        && (request.path().ends_with("/bids") || request.path() == "/v1/orders")
 }
 
 impl RequestLimits {

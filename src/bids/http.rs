@@ -11,12 +11,13 @@ use serde::Deserialize;
 use utoipa::ToSchema;
 
 use super::{
-    BidView, Bids, NewBid, Status, WaitFor,
+    Bid, BidView, Bids, NewBid, Status, WaitFor,
+    orders::place_order,
     ticket::{self, Ticket},
 };
 use crate::{
     access::{Caller, Party, Signer},
-    ids::{BidId, ListingId},
+    ids::{BidId, ListingId, PartyId},
     infra::Context,
     money::Amount,
     web::{Body, Code, Empty, IdempotencyKey, Problem, Routes, json},
@@ -26,7 +27,7 @@ const PREFER: HeaderName = HeaderName::from_static("prefer");
 const TICKET: HeaderName = HeaderName::from_static("fullbook-ticket");
 
 pub fn routes(routes: &mut Routes) {
-    routes.service(place_bid).service(show_bid).service(cancel_bid).service(create_ticket);
+    routes.service(place_bid).service(place_order).service(show_bid).service(cancel_bid).service(create_ticket);
 }
 
 #[derive(Deserialize, ToSchema)]
@@ -68,37 +69,59 @@ async fn place_bid(
     key: IdempotencyKey,
     Body(body): Body<BidBody>,
 ) -> Result<HttpResponse, Problem> {
-    let header = |name| request.headers().get_all(name).filter_map(|value| value.to_str().ok());
-    let mut preferences = header(PREFER).flat_map(|value| value.split(','));
-    let is_async =
-        preferences.any(|preference| preference.trim().eq_ignore_ascii_case("respond-async"));
+    bids.count_against_rate(investor.id)?;
     let new = NewBid {
         listing: *id,
         investor: investor.id,
         key: key.as_str(),
         amount: body.amount,
         allow_partial: body.allow_partial.unwrap_or(false),
-        has_ticket: header(TICKET).any(|ticket| {
+        has_ticket: headers(&request, TICKET).any(|ticket| {
             ticket::is_valid(&signer, ticket, *id, investor.id, bids.context.clock.real_now())
         }),
-        wait_for: if is_async { WaitFor::Confirm } else { WaitFor::Settlement },
+        wait_for: WaitFor::preferred_in(&request),
     };
-    let placed = if bids.screen.is_within_rate(investor.id) {
-        bids.place(new).await
-    } else {
-        Err(Code::RateLimited.into())
-    };
-    let outcome =
-        placed.as_ref().map_or_else(|problem| problem.code.into(), |bid| bid.status.into());
-    bids.context.metrics.bid_outcomes.get_or_create(&[("outcome", outcome)]).inc();
-
-    let bid = BidView::from(placed?);
+    let bid = BidView::from(bids.place_and_count(new).await?);
     Ok(match bid.status {
         Status::Pending => HttpResponse::Accepted()
             .insert_header((header::LOCATION, format!("/v1/bids/{}", bid.id)))
             .json(bid),
         _ => json(StatusCode::CREATED, "application/json", &bid),
     })
+}
+
+fn headers(request: &HttpRequest, name: HeaderName) -> impl Iterator<Item = &str> {
+    request.headers().get_all(name).filter_map(|value| value.to_str().ok())
+}
+
+impl WaitFor {
+    pub(super) fn preferred_in(request: &HttpRequest) -> Self {
+        let is_async = (headers(request, PREFER).flat_map(|value| value.split(',')))
+            .any(|preference| preference.trim().eq_ignore_ascii_case("respond-async"));
+        if is_async { Self::Confirm } else { Self::Settlement }
+    }
+}
+
+impl Bids {
+    pub(super) fn count_against_rate(&self, investor: PartyId) -> Result<(), Problem> {
+        if self.screen.is_within_rate(investor) {
+            return Ok(());
+        }
+        self.count_outcome(Code::RateLimited.into());
+        Err(Code::RateLimited.into())
+    }
+
+    pub(super) async fn place_and_count(&self, new: NewBid<'_>) -> Result<Bid, Problem> {
+        let placed = self.place(new).await;
+        self.count_outcome(
+            placed.as_ref().map_or_else(|problem| problem.code.into(), |bid| bid.status.into()),
+        );
+        placed
+    }
+
+    fn count_outcome(&self, outcome: &'static str) {
+        self.context.metrics.bid_outcomes.get_or_create(&[("outcome", outcome)]).inc();
+    }
 }
 
 /// Show a bid

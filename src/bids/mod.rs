@@ -19,6 +19,7 @@ mod gate;
 pub mod gate_check;
 mod group;
 mod http;
+mod orders;
 mod outbox;
 mod ownership;
 pub mod parking;

@@ -7,13 +7,12 @@ use actix_web::{
     error::InternalError,
     http::{
         StatusCode,
-        header::{CONTENT_TYPE, HeaderName, HeaderValue},
+        header::CONTENT_TYPE,
     },
 };
 
-use super::{Code, Problem};
+use super::{Code, Problem, RequestId};
 
-const REQUEST_ID: HeaderName = HeaderName::from_static("x-request-id");
 /// Until the response begins. It is what ends a request that waits on a frozen server.
 const REQUEST_TIME_LIMIT: Duration = Duration::from_secs(60);
 
@@ -22,33 +21,25 @@ pub async fn serve_request(
     serving: impl Future<Output = Result<ServiceResponse<impl MessageBody + 'static>, Error>>,
 ) -> Result<ServiceResponse<BoxBody>, Error> {
     let served = tokio::time::timeout(REQUEST_TIME_LIMIT, serving).await;
-    let id = format!("req_{:016x}", rand::random::<u64>());
     let Ok(served) = served else {
-        tracing::warn!(request_id = id, "request timed out");
-        let response = with_id(Problem::from(Code::Unavailable).respond(&id), id);
+        let id = RequestId::random();
+        tracing::warn!(request_id = id.as_str(), "request timed out");
+        let response = id.put_in(Problem::from(Code::Unavailable).respond(id.as_str()));
         return Err(InternalError::from_response("timed out", response).into());
     };
     let (request, mut response) = served?.map_into_boxed_body().into_parts();
+    let id = RequestId::of(&response);
     let (method, path, status) = (request.method().as_str(), request.path(), response.status());
-    tracing::debug!(request_id = id, method, path, status = status.as_u16(), "request");
+    tracing::debug!(request_id = id.as_str(), method, path, status = status.as_u16(), "request");
 
     if let Some(error) = response.error() {
         let problem = problem_of(error);
-        if let Some(cause) = &problem.cause {
-            tracing::error!(request_id = id, method, path, code = %problem.code, %cause, "request failed");
-        }
+        id.log_cause(&request, &problem);
         if !is_page(&response) {
-            response = keeping_headers(problem.respond(&id), &response);
+            response = keeping_headers(problem.respond(id.as_str()), &response);
         }
     }
-    Ok(ServiceResponse::new(request, with_id(response, id)))
-}
-
-fn with_id(mut response: HttpResponse, id: String) -> HttpResponse {
-    if let Ok(id) = HeaderValue::try_from(id) {
-        response.headers_mut().insert(REQUEST_ID, id);
-    }
-    response
+    Ok(ServiceResponse::new(request, id.put_in(response)))
 }
 
 /// The back office shows its errors as pages.

@@ -15,6 +15,7 @@ mod off_thread;
 mod paging;
 mod problem;
 mod refusals;
+mod request_id;
 mod server;
 
 pub use changes::Changes;
@@ -30,6 +31,7 @@ pub use newest_first::NewestFirst;
 pub use off_thread::off_thread;
 pub use paging::{Cursor, Limit, Page, Paging};
 pub use problem::{FieldError, Problem, ProblemDocument};
+pub use request_id::RequestId;
 pub use server::{listener, server};
 
 /// Where a feature registers its routes, which also describes them in OpenAPI.

@@ -24,6 +24,7 @@ mod my_money;
 mod openapi;
 mod operations;
 mod parties;
+mod orders;
 mod pauses;
 mod restock;
 mod statement_files;

@@ -132,6 +132,8 @@ pub async fn serve(options: Options) -> Result<()> {
             .route("/readyz", web::get().to(HttpResponse::Ok))
     })
     .tcp_nodelay(true)
+    // As Fullbook has it, so that a crowd's connections are not dropped and tried again.
+    .backlog(8_192)
     .shutdown_timeout(0)
     .bind(options.listen)?
     .run();
