@@ -1,5 +1,7 @@
 //! Bids in Postgres. Whoever changes one holds its listing's lock.
 
+use foldhash::HashMap;
+use futures_util::TryStreamExt;
 use sqlx::{PgConnection, PgExecutor, PgPool};
 
 use super::{Bid, Placement, RefusalReason, Status};
@@ -140,6 +142,27 @@ pub(super) async fn accepted_totals(
         column(pairs, |pair| pair.1) as _,
     )
     .fetch_all(tx)
+    .await
+}
+
+/// The sum of every investor's accepted bids on each of these listings.
+pub(super) async fn accepted_by_investor(
+    tx: &mut PgConnection,
+    listings: &[ListingId],
+) -> sqlx::Result<HashMap<(ListingId, PartyId), Minor>> {
+    if listings.is_empty() {
+        return Ok(HashMap::default());
+    }
+    // The `FILTER` keeps Postgres from reading the index of all accepted bids.
+    sqlx::query!(
+        r#"SELECT listing_id, investor_id,
+             coalesce(sum(amount) FILTER (WHERE status = 'accepted'), 0)::bigint AS "total!"
+         FROM bids WHERE listing_id = ANY($1) GROUP BY 1, 2"#,
+        listings as _,
+    )
+    .fetch(tx)
+    .map_ok(|row| ((row.listing_id, row.investor_id), row.total))
+    .try_collect()
     .await
 }
 

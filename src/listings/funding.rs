@@ -17,11 +17,14 @@ pub struct Funding {
     pub id: ListingId,
     pub rules: BidRules,
     pub raised: Minor,
+    /// Rises with each bid that is accepted, and never falls.
+    pub acceptances: i64,
     pub reflection_seconds: i32,
     /// Approved, and not closed yet.
     pub takes_bids: bool,
-    /// The raised amount and the status when the row was read.
+    /// These three are as they were when the row was read.
     raised_before: Minor,
+    acceptances_before: i64,
     status: Status,
 }
 
@@ -33,6 +36,7 @@ struct FundingRow {
     max_per_investor: Option<Minor>,
     one_bid_per_investor: bool,
     raised: Minor,
+    acceptances: i64,
     reflection_seconds: i32,
     takes_bids: bool,
     status: Status,
@@ -47,9 +51,11 @@ impl From<FundingRow> for Funding {
             id: row.id,
             rules: BidRules { amount, min_bid, bid_step, max_per_investor, one_bid_per_investor },
             raised: row.raised,
+            acceptances: row.acceptances,
             reflection_seconds: row.reflection_seconds,
             takes_bids: row.takes_bids,
             raised_before: row.raised,
+            acceptances_before: row.acceptances,
             status: row.status,
         }
     }
@@ -60,7 +66,7 @@ macro_rules! lock_listings {
         sqlx::query_as!(
             FundingRow,
             r#"SELECT l.* FROM unnest($1::bigint[]) AS k (id), LATERAL (
-                SELECT id, amount, min_bid, bid_step, max_per_investor, one_bid_per_investor, raised,
+                SELECT id, amount, min_bid, bid_step, max_per_investor, one_bid_per_investor, raised, acceptances,
                     reflection_seconds, approved_at IS NOT NULL AND closed_at IS NULL AS "takes_bids!", status
                 FROM listings WHERE id = k.id FOR NO KEY UPDATE "# + $locking + ") l",
             $ids as _,
@@ -101,26 +107,33 @@ impl Funding {
 
     /// What reading the row would give after `save_in`.
     pub fn saved(&self) -> Self {
-        Self { raised_before: self.raised, status: self.status_now(), ..*self }
+        let (raised_before, acceptances_before) = (self.raised, self.acceptances);
+        Self { raised_before, acceptances_before, status: self.status_now(), ..*self }
     }
 
     /// Writes the raised amounts of `listings`, which are sorted by id. The statement fails if one
     /// has changed since it was read, which a locked one cannot.
     pub fn save_in(writes: &mut Writes, listings: &[Self]) {
+        // `IS TRUE` keeps Postgres from finding the rows through an index on `status`.
         writes
             .step(
                 "funded",
-                "UPDATE listings l SET raised = f.raised, status = f.status
-                 FROM unnest(?::bigint[], ?::bigint[], ?::listing_status[], ?::bigint[], ?::listing_status[], ?::boolean[])
-                     AS f (id, raised, status, raised_before, status_before, takes_bids)
-                 WHERE l.id = f.id AND (l.raised, l.status) = (f.raised_before, f.status_before)
-                     AND (l.approved_at IS NOT NULL AND l.closed_at IS NULL) = f.takes_bids
+                "UPDATE listings l SET raised = f.raised, acceptances = f.acceptances, status = f.status
+                 FROM unnest(?::bigint[], ?::bigint[], ?::bigint[], ?::listing_status[], ?::bigint[], ?::bigint[],
+                     ?::listing_status[], ?::boolean[])
+                     AS f (id, raised, acceptances, status, raised_before, acceptances_before, status_before, takes_bids)
+                 WHERE l.id = f.id AND (
+                     (l.raised, l.acceptances, l.status, l.approved_at IS NOT NULL AND l.closed_at IS NULL)
+                     = (f.raised_before, f.acceptances_before, f.status_before, f.takes_bids)
+                 ) IS TRUE
                  RETURNING 1",
             )
             .bind(column(listings, |listing| listing.id))
             .bind(column(listings, |listing| listing.raised))
+            .bind(column(listings, |listing| listing.acceptances))
             .bind(column(listings, Self::status_now))
             .bind(column(listings, |listing| listing.raised_before))
+            .bind(column(listings, |listing| listing.acceptances_before))
             .bind(column(listings, |listing| listing.status))
             .bind(column(listings, |listing| listing.takes_bids))
             .assume("(SELECT count(*) FROM funded) = ?")

@@ -3,7 +3,10 @@
 use foldhash::HashMap;
 use sqlx::{Connection, PgConnection};
 
-use super::transaction::{self, ListingCache, SettleOptions};
+use super::{
+    cache::ListingCache,
+    transaction::{self, SettleOptions},
+};
 use crate::{
     bids::{Bid, Placement, RefusalReason, store},
     clock::Clock,

@@ -5,6 +5,7 @@
 //! its bids have committed and been merged into their gates. On any failure the settler closes
 //! its connections, so that RabbitMQ delivers the messages again, to this worker or another.
 
+mod cache;
 mod isolate;
 mod transaction;
 
@@ -24,10 +25,7 @@ use tokio::{
     time::{Instant, sleep, timeout},
 };
 
-use self::{
-    isolate::Outcomes,
-    transaction::{ListingCache, SettleOptions},
-};
+use self::{cache::ListingCache, isolate::Outcomes, transaction::SettleOptions};
 use super::{
     Bids, LANES, Lane, RETRY_PAUSE,
     gate::{Merge, SettledGroup},
@@ -45,7 +43,6 @@ use crate::{
 const PREFETCH: u16 = 512;
 /// Further groups wait for the next transaction once it has this many bids.
 const BIDS_AT_ONCE: usize = 2_048;
-const CACHED_LISTINGS: usize = 20_000;
 /// After this long, bids whose rows another transaction has locked are put off, and the rest go on.
 const LOCK_WAIT: &str = "100ms";
 /// How soon bids that were put off are tried again, if no new group comes first.
@@ -107,7 +104,7 @@ async fn consume(bids: &Bids, outage: &mut Outage) -> anyhow::Result<()> {
     let mut session = Session {
         bids: bids.clone(),
         db,
-        cache: ListingCache::new(CACHED_LISTINGS),
+        cache: ListingCache::new(),
         group_check: GroupCheck::default(),
         backlog: Vec::new(),
         waited_at: None,

@@ -10,15 +10,15 @@ use itertools::Itertools;
 use serde::Serialize;
 use sqlx::{Connection, PgConnection};
 
+use super::cache::{InvestorTotals, ListingCache};
 use crate::{
-    bids::{Bid, Placement, RefusalReason, Status, gate::InvestorTotals, store},
+    bids::{Bid, Placement, RefusalReason, Status, gate, store},
     clock::{Clock, DateTime},
     events::{self, Event},
     ids::{BidId, ListingId, PartyId},
     infra::{Writes, postgres::column},
     ledger::{Locking, Posting},
     listings::Funding,
-    money::Minor,
     parties::{self, Restriction},
 };
 
@@ -39,9 +39,6 @@ impl SettleOptions {
     }
 }
 
-/// Listings as this settler last left them.
-pub type ListingCache = quick_cache::unsync::Cache<ListingId, Funding>;
-
 /// Bids as Postgres has them.
 pub type Settled = HashMap<BidId, Bid>;
 
@@ -50,8 +47,7 @@ struct SettlementState {
     listings: HashMap<ListingId, Funding>,
     posting: Posting,
     restrictions: HashMap<PartyId, Restriction>,
-    /// Only on listings with a rule for each investor.
-    investor_totals: HashMap<(ListingId, PartyId), Minor>,
+    investor_totals: InvestorTotals,
 }
 
 /// Returns nothing, and writes nothing, if these bids cannot be judged without reading Postgres.
@@ -64,14 +60,16 @@ pub async fn settle_on_assumption(
     let Some(mut state) = SettlementState::assume(placements, cache) else { return Ok(None) };
     let mut settled = Settled::default();
     let new = state.judge(placements, &mut settled);
-    if state.listings.values().any(Funding::changes_status) {
+    // The investors' totals are upper bounds, so a bid that seems to break a rule may not.
+    let has_rejection = new.iter().any(|bid| bid.status == Status::Rejected);
+    if has_rejection || state.listings.values().any(Funding::changes_status) {
         return Ok(None);
     }
-    let (mut writes, listings) = state.into_writes(&new, clock);
+    let (mut writes, listings, totals) = state.into_writes(&new, clock);
     let investors = column(placements, |placement| placement.investor);
     parties::assume_none_restricted(&mut writes, investors, clock.now());
     writes.execute(db).await?;
-    update_cache(cache, &listings);
+    cache.update(&listings, totals);
     Ok(Some(settled))
 }
 
@@ -84,7 +82,7 @@ pub async fn settle(
     clock: &Clock,
 ) -> sqlx::Result<Settled> {
     let mut tx = db.begin().await?;
-    let mut state = SettlementState::lock(&mut tx, placements, options, clock.now()).await?;
+    let mut state = SettlementState::lock(&mut tx, cache, placements, options, clock.now()).await?;
     let mut settled = Settled::default();
     if options.expects_repeats {
         let known =
@@ -97,37 +95,36 @@ pub async fn settle(
         placements.retain(|placement| !locked.contains(&placement.id));
     }
     let new = state.judge(&placements, &mut settled);
-    let (writes, listings) = state.into_writes(&new, clock);
+    let (writes, listings, totals) = state.into_writes(&new, clock);
     writes.execute(&mut tx).await?;
     let new_events = Funding::status_events(&mut tx, &listings).await?;
     events::record(&mut tx, &new_events, clock.now()).await?;
     tx.commit().await?;
-    update_cache(cache, &listings);
+    cache.update(&listings, totals);
     Ok(settled)
-}
-
-fn update_cache(cache: &mut ListingCache, listings: &[Funding]) {
-    for listing in listings {
-        cache.insert(listing.id, listing.saved());
-    }
 }
 
 impl SettlementState {
     fn assume(placements: &[Placement], cache: &ListingCache) -> Option<Self> {
-        let listings = placements.iter().map(|placement| {
-            let listing = cache.get(&placement.id.listing)?;
-            (!listing.rules.limit_each_investor()).then_some((listing.id, *listing))
-        });
+        let (mut listings, mut investor_totals) = (HashMap::default(), InvestorTotals::default());
+        for &Placement { id: BidId { listing, .. }, investor, .. } in placements {
+            let funding = cache.funding(listing)?;
+            listings.insert(listing, funding);
+            if funding.rules.limit_each_investor() {
+                investor_totals.insert((listing, investor), cache.upper_bound(listing, investor)?);
+            }
+        }
         Some(Self {
-            listings: listings.collect::<Option<_>>()?,
+            listings,
             posting: Posting::assume_funds(column(placements, Placement::wallet)),
             restrictions: HashMap::default(),
-            investor_totals: HashMap::default(),
+            investor_totals,
         })
     }
 
     async fn lock(
         tx: &mut PgConnection,
+        cache: &mut ListingCache,
         placements: &[Placement],
         options: SettleOptions,
         now: DateTime,
@@ -138,6 +135,7 @@ impl SettlementState {
             options.listing_locks,
         )
         .await?;
+        cache.refresh(tx, &listings).await?;
         let listings: HashMap<_, _> =
             listings.into_iter().map(|listing| (listing.id, listing)).collect();
         let posting =
@@ -180,7 +178,7 @@ impl SettlementState {
     }
 
     /// A bid that Postgres has already fails the statement, so no money moves twice.
-    fn into_writes(self, new: &[Bid], clock: &Clock) -> (Writes, Vec<Funding>) {
+    fn into_writes(self, new: &[Bid], clock: &Clock) -> (Writes, Vec<Funding>, InvestorTotals) {
         let (mut writes, now) = (Writes::default(), clock.now());
         let listings =
             self.listings.into_values().sorted_unstable_by_key(|listing| listing.id).collect_vec();
@@ -189,7 +187,7 @@ impl SettlementState {
             self.posting.write_in(&mut writes, now);
             record_in(&mut writes, new, now);
         }
-        (writes, listings)
+        (writes, listings, self.investor_totals)
     }
 
     /// The bids whose listing or wallet was skipped. A row that does not exist was not skipped, and
@@ -242,14 +240,15 @@ impl SettlementState {
             });
         }
         let earlier = self.investor_totals.get_mut(&(id.listing, investor));
-        let own = InvestorTotals {
+        let own = gate::InvestorTotals {
             accepted: earlier.as_deref().copied().unwrap_or(0),
-            ..InvestorTotals::default()
+            ..gate::InvestorTotals::default()
         };
         own.forbids(amount, &listing.rules).map_or(Ok(()), Err)?;
         self.posting.add(placement.hold()).map_err(|_| RefusalReason::InsufficientFunds)?;
 
         listing.raised += amount;
+        listing.acceptances += 1;
         if let Some(earlier) = earlier {
             *earlier += amount;
         }

@@ -3,10 +3,11 @@
 use std::time::{Duration, Instant};
 
 use fullbook::ids::PartyId;
+use serde_json::json;
 use tokio::time::{sleep, sleep_until};
 
 use super::{
-    Offer, holds,
+    Offer, answered, holds,
     rig::{ACK, Broker, Checkpoint, NodeProcess, Way, outage},
     stored,
 };
@@ -52,6 +53,45 @@ async fn a_settler_that_dies_between_merge_and_ack_makes_one_bid_and_one_hold() 
         &worker.rabbitmq
     })
     .await;
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn the_settler_holds_an_investor_to_the_limit_when_the_gate_has_forgotten_their_bids() {
+    let mut world = World::start_with(&["--role=api"]).await;
+    let listing = world.listing(json!({"amount": "100", "max_per_investor": "60"})).await;
+    let offer = Offer { listing, investor: world.investor("1000").await };
+    offer.has_left(&world, "100.00").await;
+    let gate = format!("{}:gate:{}", world.context.settings.namespace, offer.listing);
+    let mut link = world.redis().link();
+    let (empty,): (Vec<u8>,) = link.run(redis::pipe().cmd("DUMP").arg(&gate)).await.unwrap();
+    let mut forget = redis::pipe();
+    forget.cmd("RESTORE").arg(&gate).arg(0).arg(empty).arg("REPLACE");
+    let mut is_refused = async |world: &World, key, amount| {
+        link.run::<()>(&forget).await.unwrap();
+        let refusal = eventually("the bid ends", async || {
+            Some(answered(|| offer.bid(world, key, amount)).await).filter(|it| it.status != 202)
+        });
+        refusal.await.expect_problem(422, "exceeds_investor_limit");
+    };
+
+    world.add_node(&["--role=worker"]).await;
+    offer.accepted(&world, "a", "20").await;
+    let second = offer.accepted(&world, "b", "30").await;
+    is_refused(&world, "c", "10.01").await;
+
+    // What the settler remembers is now too much, and must not refuse a bid that fits.
+    world.cancel_bid(&offer.investor, &second).await.expect(200);
+    offer.accepted(&world, "d", "35").await;
+
+    // A new settler learns of the earlier bids, also of those by an investor who is not in its first batch.
+    world.nodes.pop().unwrap().stop().await.unwrap();
+    world.add_node(&["--role=worker"]).await;
+    let other = Offer { listing: offer.listing.clone(), investor: world.investor("10").await };
+    other.accepted(&world, "e", "10").await;
+    is_refused(&world, "f", "5.01").await;
+    assert_eq!(world.wallet(&offer.investor).await, ["945.00", "55.00"]);
+    world.flush_redis().await;
+    world.finish().await;
 }
 
 #[tokio::test(flavor = "multi_thread")]
