@@ -3,14 +3,7 @@
 
 use std::future::{Ready, ready};
 
-use actix_web::{
-    Error, FromRequest, HttpMessage, HttpRequest,
-    body::MessageBody,
-    dev::{Payload, ServiceRequest, ServiceResponse},
-    http::header,
-    middleware::Next,
-    web::Data,
-};
+use actix_web::{FromRequest, HttpMessage, HttpRequest, dev::Payload, http::header, web::Data};
 
 use super::{
     RequestLimits, Signer, Staff,
@@ -72,25 +65,22 @@ enum Bearer {
     Signin,
 }
 
+/// False for a bid with a party's token, and for a request with no credential.
+pub fn needs_admission(request: &HttpRequest) -> bool {
+    credential(request).is_some_and(|secret| secret.starts_with(keys::PREFIX) || !is_bid(request))
+}
+
 /// Runs before any extractor: looks an API key up, or holds a party to its limits. It leaves the
-/// outcome in the request, and the permission extractors answer with it.
-pub async fn admit(
-    request: ServiceRequest,
-    next: Next<impl MessageBody>,
-) -> Result<ServiceResponse<impl MessageBody>, Error> {
-    let mut _place = None;
-    if let Some(secret) = credential(request.request())
-        && (secret.starts_with(keys::PREFIX) || !is_bid(request.request()))
-    {
-        // Boxed, or every bid would carry room for it.
-        let admitted = Box::pin(identify(request.request(), secret)).await;
-        let bearer = admitted.map(|(bearer, place)| {
-            _place = place;
-            bearer
-        });
-        request.extensions_mut().insert::<Result<Bearer, Problem>>(bearer);
-    }
-    next.call(request).await
+/// outcome in the request, and the permission extractors answer with it. Keep the party's place
+/// until the response begins.
+pub async fn admit(request: &HttpRequest) -> Option<Place<PartyId>> {
+    let secret = credential(request).filter(|_| needs_admission(request))?;
+    let (bearer, place) = match identify(request, secret).await {
+        Ok((bearer, place)) => (Ok(bearer), place),
+        Err(problem) => (Err(problem), None),
+    };
+    request.extensions_mut().insert::<Result<Bearer, Problem>>(bearer);
+    place
 }
 
 async fn identify(

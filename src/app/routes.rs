@@ -4,14 +4,13 @@ use actix_web::{
     App, Error,
     body::MessageBody,
     dev::{Service, ServiceFactory, ServiceRequest, ServiceResponse},
-    middleware::from_fn,
     web::{Data, PathConfig, to},
 };
 use utoipa_actix_web::AppExt;
 
-use super::{Services, current_time::ensure_current_time, openapi, sandbox_clock};
+use super::{Services, openapi, prepare::Prepare, sandbox_clock};
 use crate::{
-    access, autoinvest, banking, bids, closing, console, erasure, example, feed, finance, health,
+    autoinvest, banking, bids, closing, console, erasure, example, feed, finance, health,
     investors, listings, loans, parties, pauses, streams, wallets,
     web::{self, Problem, Routes},
     webhooks,
@@ -68,8 +67,7 @@ pub fn app(
         .app_data(Data::new(services.health.clone()))
         .app_data(PathConfig::default().error_handler(|_, _| Problem::not_found("resource").into()))
         .default_service(to(openapi::no_route))
-        .wrap(from_fn(access::admit))
-        .wrap(from_fn(ensure_current_time))
+        .wrap(Prepare(services.context.clone()))
         .wrap(web::cors(&services.settings.cors_origins))
         .wrap_fn(|request, service| web::serve_request(service.call(request)))
 }

@@ -44,9 +44,14 @@ pub fn spawn(tasks: &Tasks, context: &Context) {
     });
 }
 
+/// Whether there has been a reading, and the database is no sandbox.
+pub fn is_steady(context: &Context) -> bool {
+    context.clock_readings.is_steady.load(Relaxed)
+}
+
 /// Call it before work that depends on the time. Outside a sandbox it only waits for the first reading.
 pub async fn ensure_current(context: &Context, max_age: Duration) -> sqlx::Result<()> {
-    if context.clock_readings.is_steady.load(Relaxed) {
+    if is_steady(context) {
         return Ok(());
     }
     Box::pin(read(context, max_age)).await
@@ -103,7 +108,7 @@ async fn read_after(context: &Context, previous: Option<Reading>) -> sqlx::Resul
 
 /// As of the latest reading, which there must have been.
 pub fn is_sandbox(context: &Context) -> bool {
-    !context.clock_readings.is_steady.load(Relaxed)
+    !is_steady(context)
 }
 
 /// Moves a sandbox's clock forward to `time`, if it is not past that already.
