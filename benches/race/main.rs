@@ -53,6 +53,8 @@ struct Cli {
 enum Scenario {
     /// One hot listing through two nodes, against one node
     Nodes,
+    /// 1,000 listings in a database that grows from empty under load, against a seeded one
+    Growth,
     /// One hot listing with 5,000 streams of it open, against none
     Streams,
     /// Others' bids and reads beside one party that sends as fast as it can
@@ -97,6 +99,7 @@ async fn run(cli: Cli) -> Result<()> {
     match cli.scenario {
         None | Some(Scenario::Rival(_)) => race::run(&stage, run_options, cli.race).await,
         Some(Scenario::Nodes) => rushes::two_nodes(&stage, run_options).await,
+        Some(Scenario::Growth) => rushes::growth(&stage, run_options).await,
         Some(Scenario::Streams) => rushes::streams(&stage, run_options).await,
         Some(Scenario::Greedy) => greedy::run(&stage, run_options).await,
         Some(Scenario::Loans) => jobs::loans(&stage, run_options).await,

@@ -5,13 +5,19 @@ use std::time::Duration;
 use anyhow::Result;
 
 use crate::design::{Design, Workload};
-use crate::measure::{RunOptions, Runs};
+use crate::measure::{RunOptions, RunningDesign, Runs};
 use crate::report::{Table, Targets, figure, figures, median};
 use crate::stage::Stage;
-use crate::{database::Database, streams::Streams, usage};
+use crate::{database::Database, seed, streams::Streams, usage};
 
 const STREAMS: usize = 5_000;
 const MEMORY_SAMPLES: u32 = 10;
+const NEVER_ANALYSE_AGAIN: &str = "
+    ANALYZE;
+    ALTER TABLE parties SET (autovacuum_enabled = off);
+    ALTER TABLE wallets SET (autovacuum_enabled = off);
+    ALTER TABLE listings SET (autovacuum_enabled = off);
+    ALTER TABLE bids SET (autovacuum_enabled = off)";
 
 pub async fn two_nodes(stage: &Stage, run_options: RunOptions) -> Result<()> {
     let [mut one, mut two] = <[Runs; 2]>::default();
@@ -29,6 +35,37 @@ pub async fn two_nodes(stage: &Stage, run_options: RunOptions) -> Result<()> {
     targets.at_least("Two nodes ÷ one", ratio, 0.7);
     let [worst_share, _] = two.range(|run| run.least_share);
     targets.at_least("The smaller node's share, in its worst run", worst_share, 0.334);
+    targets.print();
+    Ok(())
+}
+
+/// A node plans its statements while the database has one investor and one listing. The others are
+/// added while it runs, and Postgres never takes new statistics.
+pub async fn growth(stage: &Stage, run_options: RunOptions) -> Result<()> {
+    let [mut seeded, mut grown] = <[Runs; 2]>::default();
+    for _ in 0..run_options.runs() {
+        let running = stage.enter(Design::Fullbook, Workload::Spread).await?;
+        seeded.push(running.measure(stage, run_options.duration()).await?);
+        drop(running);
+
+        let database = stage.migrated_database("race").await?;
+        seed::smallest_market(&database).await?;
+        database.execute(NEVER_ANALYSE_AGAIN).await?;
+        let nodes = stage.start_nodes(&database, 1).await?;
+        let mut bidders = seed::bidders(stage, &database, 1..2).await?;
+        bidders.bearers.truncate(1);
+        let (design, workload) = (Design::Fullbook, Workload::Spread);
+        let running = RunningDesign { design, workload, nodes, database, bidders };
+        let mut running = running.warmed_up().await?;
+
+        seed::grow_market(&running.database).await?;
+        running.bidders = seed::bidders(stage, &running.database, workload.listings()).await?;
+        grown.push(running.warmed_up().await?.measure(stage, run_options.duration()).await?);
+    }
+    let sides = [("Seeded and analysed", &seeded), ("Grown under load", &grown)];
+    let ratio = compare("1,000 listings", sides);
+    let mut targets = Targets::new();
+    targets.at_least("Grown ÷ seeded", ratio, 0.9);
     targets.print();
     Ok(())
 }

@@ -69,6 +69,15 @@ impl Stage {
         listings: Range<usize>,
         node_count: usize,
     ) -> Result<RunningDesign> {
+        let nodes = self.start_nodes(database, node_count).await?;
+        let (database, bidders) =
+            (database.clone(), seed::bidders(self, database, listings).await?);
+        RunningDesign { design: Design::Fullbook, workload, nodes, database, bidders }
+            .warmed_up()
+            .await
+    }
+
+    pub async fn start_nodes(&self, database: &Database, node_count: usize) -> Result<Vec<Node>> {
         self.clear().await?;
         let mut nodes = Vec::new();
         for _ in 0..node_count {
@@ -80,11 +89,7 @@ impl Stage {
         let summed =
             "(SELECT last_transfer_id >= (SELECT max(id) FROM transfers) FROM totals_mark)";
         database.wait_until(summed).await?;
-        let (database, bidders) =
-            (database.clone(), seed::bidders(self, database, listings).await?);
-        RunningDesign { design: Design::Fullbook, workload, nodes, database, bidders }
-            .warmed_up()
-            .await
+        Ok(nodes)
     }
 
     /// Keeps one run's unwritten pages from slowing the next.
@@ -96,8 +101,7 @@ impl Stage {
     /// A Fullbook database that holds the race's investors and listings, and no bid.
     pub async fn fresh_market(&self, name: &str) -> Result<Database> {
         let seed_template = async || {
-            let template = self.create_database("market", "template0").await?;
-            self.run(&template, &["migrate"]).await?;
+            let template = self.migrated_database("market").await?;
             seed::market(&template).await?;
             self.reconcile(&template).await?;
             // That was today's reconciliation, so no node begins one in the middle of a run.
@@ -109,6 +113,12 @@ impl Stage {
         };
         self.market.get_or_try_init(seed_template).await?;
         self.create_database(name, "market").await
+    }
+
+    pub async fn migrated_database(&self, name: &str) -> Result<Database> {
+        let database = self.create_database(name, "template0").await?;
+        self.run(&database, &["migrate"]).await?;
+        Ok(database)
     }
 
     /// Replaces any database of that name.

@@ -8,7 +8,7 @@ pub use link::Link;
 pub use pools::{
     check_max_connections, pool, pool_for_background_work, pool_for_bids, pool_for_streams,
 };
-pub use session::{CONNECT_TIME_LIMIT, DatabaseUrl, SessionOptions, connect};
+pub use session::{CONNECT_TIME_LIMIT, DatabaseUrl, Plans, SessionOptions, connect};
 use sqlx::PgConnection;
 
 /// The SQLSTATE of a lock that was not to be had in time.

@@ -29,15 +29,27 @@ pub const BORROWER: i64 = -2;
 
 /// The race's investors and listings.
 pub async fn market(database: &Database) -> Result<()> {
+    smallest_market(database).await?;
+    grow_market(database).await?;
+    database.execute("ANALYZE parties, wallets, deposits, transfers, listings").await
+}
+
+/// Of the race's investors only the first, and of its roomy listings only the first.
+pub async fn smallest_market(database: &Database) -> Result<()> {
     database.execute(include_str!("procedures.sql")).await?;
     let calls = format!(
         "CALL seed.add_parties({BORROWER}, 2, {ROOMY_CENTS});
          CALL seed.add_listings(0, 1, {BID_CENTS}, {BORROWER})"
     );
     database.execute(calls).await?;
-    add_parties(database, 0..INVESTORS).await?;
-    add_listings(database, 1..LISTINGS, Some(BORROWER)).await?;
-    database.execute("ANALYZE parties, wallets, deposits, transfers, listings").await
+    add_parties(database, 0..1).await?;
+    add_listings(database, 1..2, Some(BORROWER)).await
+}
+
+/// Adds what `smallest_market` leaves out.
+pub async fn grow_market(database: &Database) -> Result<()> {
+    add_parties(database, 1..INVESTORS).await?;
+    add_listings(database, 2..LISTINGS, Some(BORROWER)).await
 }
 
 pub async fn add_parties(database: &Database, numbers: Range<usize>) -> Result<()> {

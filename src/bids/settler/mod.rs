@@ -70,6 +70,7 @@ type Acks = mpsc::UnboundedSender<Delivery>;
 struct Session {
     bids: Bids,
     db: PgConnection,
+    plans: postgres::Plans,
     cache: ListingCache,
     group_check: GroupCheck,
     backlog: Vec<HeldGroup>,
@@ -104,6 +105,7 @@ async fn consume(bids: &Bids, outage: &mut Outage) -> anyhow::Result<()> {
     let mut session = Session {
         bids: bids.clone(),
         db,
+        plans: postgres::Plans::default(),
         cache: ListingCache::new(),
         group_check: GroupCheck::default(),
         backlog: Vec::new(),
@@ -195,6 +197,7 @@ impl Session {
 
     async fn settle_backlog(&mut self) -> anyhow::Result<()> {
         time::ensure_current(&self.bids.context, Duration::ZERO).await?;
+        self.plans.renew_if_old(&mut self.db).await?;
         let began = Instant::now();
         let placements: Vec<_> =
             self.backlog.iter().flat_map(|held| &held.group.bids).copied().collect();

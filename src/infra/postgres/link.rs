@@ -8,7 +8,7 @@ use std::{
 use sqlx::PgConnection;
 use tokio::{sync::Mutex, time::sleep};
 
-use super::{SessionOptions, connect, pools::TRUSTED_FOR};
+use super::{Plans, SessionOptions, connect, pools::TRUSTED_FOR};
 use crate::infra::Settings;
 
 /// For looking rows up by key. The task takes the connection for each use and puts it back after a
@@ -16,6 +16,7 @@ use crate::infra::Settings;
 pub struct Link {
     options: SessionOptions,
     slot: Arc<Mutex<Slot>>,
+    plans: Plans,
 }
 
 struct Slot {
@@ -28,7 +29,7 @@ impl Link {
         let options = settings.database_url.options_for_lookups_by_key();
         let slot = Arc::new(Mutex::new(Slot { idle: None, used_at: Instant::now() }));
         tokio::spawn(keep_open(options.clone(), Arc::downgrade(&slot)));
-        Self { options, slot }
+        Self { options, slot, plans: Plans::default() }
     }
 
     pub async fn take(&mut self) -> anyhow::Result<PgConnection> {
@@ -40,6 +41,7 @@ impl Link {
         if let Some(mut db) = idle
             && (is_trusted || self.options.check(&mut db).await.is_ok())
         {
+            self.plans.renew_if_old(&mut db).await?;
             return Ok(db);
         }
         connect(self.options.clone()).await

@@ -1,6 +1,9 @@
 //! Opens one connection, and puts Fullbook's settings in force on it.
 
-use std::{str::FromStr, time::Duration};
+use std::{
+    str::FromStr,
+    time::{Duration, Instant},
+};
 
 use anyhow::Context;
 use sqlx::{ConnectOptions, PgConnection, postgres::PgConnectOptions};
@@ -21,15 +24,45 @@ const SESSION: [(&str, &str); 5] = [
     ("jit", "off"),
 ];
 
-/// For connections that only look rows up by key. Each statement is planned once, and a plan made
-/// while a table was small stays right when a rush has made it large.
-const BY_KEY: [(&str, &str); 5] = [
+/// For connections that only look rows up by key. A plan is kept for many executions, and must use
+/// the key whatever the statistics say. See also [`Plans`].
+const BY_KEY: [(&str, &str); 6] = [
     ("plan_cache_mode", "force_generic_plan"),
+    ("random_page_cost", "0.01"),
     ("enable_seqscan", "off"),
     ("enable_bitmapscan", "off"),
     ("enable_hashjoin", "off"),
     ("enable_mergejoin", "off"),
 ];
+
+/// A connection's kept plans. Postgres makes new ones only after `ANALYZE`, and one that it made
+/// for a table of a few rows may read the whole table. So they are made again now and then.
+pub struct Plans {
+    made_at: Instant,
+    uses: u32,
+}
+
+impl Plans {
+    const KEPT_FOR: Duration = Duration::from_secs(1);
+    /// So that most bids on a quiet node wait for no planning.
+    const USED_AT_LEAST: u32 = 32;
+
+    /// Call it before each use of the connection.
+    pub async fn renew_if_old(&mut self, db: &mut PgConnection) -> sqlx::Result<()> {
+        self.uses = self.uses.saturating_add(1);
+        if self.uses > Self::USED_AT_LEAST && self.made_at.elapsed() > Self::KEPT_FOR {
+            sqlx::query!("DISCARD PLANS").execute(db).await?;
+            *self = Self::default();
+        }
+        Ok(())
+    }
+}
+
+impl Default for Plans {
+    fn default() -> Self {
+        Self { made_at: Instant::now(), uses: 0 }
+    }
+}
 
 #[derive(Clone)]
 pub struct DatabaseUrl {
