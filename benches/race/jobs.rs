@@ -8,7 +8,7 @@ use fullbook::{
     ids::ListingId,
     sandbox::load::{self, Connection, text},
 };
-use serde_json::json;
+use serde_json::{Value, json};
 
 use crate::{
     database::Database,
@@ -75,43 +75,68 @@ pub async fn loans(stage: &Stage, run_options: RunOptions) -> Result<()> {
     Ok(())
 }
 
-/// Each of the race's investors has a rule, and it takes them all to fill the listing.
 pub async fn autoinvest(stage: &Stage, run_options: RunOptions) -> Result<()> {
+    let rule = json!({ "currency": "EUR", "amount_per_listing": "10.00" });
+    let seconds = rounds_of_listings(stage, INVESTORS, &rule, 1, run_options.runs()).await?;
+    let mut targets = Targets::new();
+    let measure = "Seconds from approval until 10,000 rules have filled a listing";
+    targets.at_most(measure, median(seconds), 2.0);
+
+    let mut with_cap = rule.clone();
+    with_cap["max_total"] = "1000000".into();
+    let mut table = Table::new(["3,000 rules", "Round 1", "Round 2", "Round 3", "Round 4"]);
+    for (name, rule) in [("Without max_total", rule), ("With max_total", with_cap)] {
+        let seconds = rounds_of_listings(stage, 3_000, &rule, 30, 4).await?;
+        targets.at_most(format!("{name}: last round ÷ first"), seconds[3] / seconds[0], 1.25);
+        table.row(figures(name, seconds));
+    }
+    table.print("Seconds to fill 30 listings");
+    targets.print();
+    Ok(())
+}
+
+/// The seconds of each round, from its first approval until its listings are full. So many investors
+/// have this rule, and it takes them all to fill a listing.
+async fn rounds_of_listings(
+    stage: &Stage,
+    investors: usize,
+    rule: &Value,
+    listings: usize,
+    rounds: usize,
+) -> Result<Vec<f64>> {
     let platform = Platform::start(stage, stage.fresh_market("race").await?).await?;
     let address = platform.running.nodes[0].address;
-    let investors = seed::investors(&platform.database).await?;
-    load::drive(&[address], 16, investors, async |api, investor| {
-        let rule = json!({ "currency": "EUR", "amount_per_listing": "10.00" });
-        api.post(&format!("/v1/parties/{investor}/autoinvest"), &stage.token(investor), rule)
-            .await?;
-        Ok(())
+    let with_rules = seed::investors(&platform.database).await?.into_iter().take(investors);
+    load::drive(&[address], 16, with_rules, async |api, investor| {
+        let path = format!("/v1/parties/{investor}/autoinvest");
+        api.post(&path, &stage.token(investor), rule.clone()).await.map(drop)
     })
     .await?;
 
     let api = &mut Connection::open(address).await?;
+    let terms = json!({
+        "title": "For rules", "currency": "EUR", "amount": (10 * investors).to_string(),
+        "annual_rate": "8", "term_months": 12,
+    });
     let mut seconds = Vec::new();
-    for _ in 0..run_options.runs() {
-        let terms = json!({
-            "title": "For rules", "currency": "EUR", "amount": (10 * INVESTORS).to_string(),
-            "annual_rate": "8", "term_months": 12,
-        });
-        let id: ListingId =
-            text(&api.post("/v1/listings", &platform.borrower, terms).await?, "id")?.parse()?;
-        api.post(&format!("/v1/listings/{id}/submit"), &platform.borrower, json!({})).await?;
+    for _ in 0..rounds {
+        let mut ids: Vec<ListingId> = Vec::new();
+        for _ in 0..listings {
+            let id = text(&api.post("/v1/listings", &platform.borrower, terms.clone()).await?, "id")?;
+            api.post(&format!("/v1/listings/{id}/submit"), &platform.borrower, json!({})).await?;
+            ids.push(id.parse()?);
+        }
         let began = Instant::now();
-        api.post(&format!("/v1/listings/{id}/approve"), &platform.operator, json!({})).await?;
-        platform.wait_for_status(id, "funded").await?;
+        for id in &ids {
+            api.post(&format!("/v1/listings/{id}/approve"), &platform.operator, json!({})).await?;
+        }
+        for &id in &ids {
+            platform.wait_for_status(id, "funded").await?;
+        }
         seconds.push(began.elapsed().as_secs_f64());
     }
     stage.reconcile(&platform.database).await?;
-    let mut targets = Targets::new();
-    targets.at_most(
-        "Seconds from approval until 10,000 rules have filled a listing",
-        median(seconds),
-        2.0,
-    );
-    targets.print();
-    Ok(())
+    Ok(seconds)
 }
 
 impl Platform {

@@ -65,7 +65,7 @@ enum Scenario {
     MonthEnd(loan_book::MonthEnd),
     /// Reads of a loan with 480 instalments and 1,000 journal entries
     LongLoan,
-    /// 10,000 auto-invest rules fill a listing
+    /// Auto-invest rules fill listings, with and without a `max_total`
     Autoinvest,
     /// Every route, the batch commands and the rush, on databases of growing size
     Corners(corners::Options),
