@@ -122,7 +122,8 @@ async fn rounds_of_listings(
     for _ in 0..rounds {
         let mut ids: Vec<ListingId> = Vec::new();
         for _ in 0..listings {
-            let id = text(&api.post("/v1/listings", &platform.borrower, terms.clone()).await?, "id")?;
+            let id =
+                text(&api.post("/v1/listings", &platform.borrower, terms.clone()).await?, "id")?;
             api.post(&format!("/v1/listings/{id}/submit"), &platform.borrower, json!({})).await?;
             ids.push(id.parse()?);
         }

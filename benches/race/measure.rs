@@ -90,8 +90,10 @@ impl RunningDesign {
             let node = connection.node();
             let bearer = &bearers[rand::random_range(..bearers.len())];
             let (answer, taken) = if self.workload == Workload::Orders {
-                let answer = connection.send("POST", "/v1/orders", bearer, &self.order(*id)).await?;
-                let accepted = str::from_utf8(answer.body)?.matches(r#""status":"accepted""#).count();
+                let answer =
+                    connection.send("POST", "/v1/orders", bearer, &self.order(*id)).await?;
+                let accepted =
+                    str::from_utf8(answer.body)?.matches(r#""status":"accepted""#).count();
                 (answer, accepted as u64)
             } else {
                 let answer = connection.send("POST", path, bearer, BID).await?;
@@ -113,7 +115,10 @@ impl RunningDesign {
         let others = self.bidders.listings.sample(&mut rand::rng(), BIDS_IN_AN_ORDER);
         let ids = once(first).chain(others.map(|(id, _)| *id).filter(|id| *id != first));
         let bids = ids.take(BIDS_IN_AN_ORDER).format_with(",", |id, write| {
-            write(&format_args!(r#"{{"listing_id":"{}","amount":"10.00"}}"#, ListingId::from_number(id)))
+            write(&format_args!(
+                r#"{{"listing_id":"{}","amount":"10.00"}}"#,
+                ListingId::from_number(id)
+            ))
         });
         format!(r#"{{"bids":[{bids}]}}"#)
     }

@@ -31,7 +31,8 @@ pub async fn run(stage: &Stage, run_options: RunOptions, options: Options) -> Re
     let mut results = Results::new();
     for _ in 0..run_options.runs() {
         for &workload in &options.workloads {
-            let is_chosen = |design: &&_| options.designs.is_empty() || options.designs.contains(design);
+            let is_chosen =
+                |design: &&_| options.designs.is_empty() || options.designs.contains(design);
             for &design in workload.designs().iter().filter(is_chosen) {
                 let running = stage.enter(design, workload).await?;
                 let measure = running.measure(stage, run_options.duration()).await?;
@@ -117,7 +118,9 @@ fn print_targets(results: &Results) {
     }
     let own = |workload, column| median(workload, Fullbook, column);
     for (workload, base, times) in [(Capped, Hot, 1.0), (Orders, Spread, 3.0)] {
-        if let Some((rate, base_rate)) = own(workload, |run| run.rate).zip(own(base, |run| run.rate)) {
+        if let Some((rate, base_rate)) =
+            own(workload, |run| run.rate).zip(own(base, |run| run.rate))
+        {
             targets.at_least(format!("{workload}: rate ÷ {base}"), rate / base_rate, times);
         }
     }

@@ -48,7 +48,9 @@ impl Stage {
             let database = self.fresh_market("race").await?;
             if workload == Workload::Capped {
                 let cap = format!("max_per_investor = {MAX_PER_INVESTOR_CENTS}");
-                database.execute(format!("UPDATE listings SET {cap} WHERE id = seed.listing(1)")).await?;
+                database
+                    .execute(format!("UPDATE listings SET {cap} WHERE id = seed.listing(1)"))
+                    .await?;
             }
             return self.enter_fullbook(&database, workload, workload.listings(), 1).await;
         }

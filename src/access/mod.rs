@@ -9,7 +9,9 @@ mod request_limits;
 mod signer;
 mod staff;
 
-pub use caller::{Caller, Finance, Operator, Party, PartyOrOperator, Signin, act_as, admit, needs_admission};
+pub use caller::{
+    Caller, Finance, Operator, Party, PartyOrOperator, Signin, act_as, admit, needs_admission,
+};
 pub use quota::Quota;
 pub use request_limits::RequestLimits;
 pub use signer::Signer;

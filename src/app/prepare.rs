@@ -63,7 +63,8 @@ where
         Either::Right(Box::pin(async move {
             let path = request.match_info().as_str();
             if PATHS_THAT_USE_TIME.iter().any(|start| path.starts_with(start))
-                && let Err(error) = time::ensure_current(&context, time::SANDBOX_READING_LASTS).await
+                && let Err(error) =
+                    time::ensure_current(&context, time::SANDBOX_READING_LASTS).await
             {
                 return Ok(request.error_response(Problem::unavailable(error)));
             }

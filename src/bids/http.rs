@@ -27,7 +27,12 @@ const PREFER: HeaderName = HeaderName::from_static("prefer");
 const TICKET: HeaderName = HeaderName::from_static("fullbook-ticket");
 
 pub fn routes(routes: &mut Routes) {
-    routes.service(place_bid).service(place_order).service(show_bid).service(cancel_bid).service(create_ticket);
+    routes
+        .service(place_bid)
+        .service(place_order)
+        .service(show_bid)
+        .service(cancel_bid)
+        .service(create_ticket);
 }
 
 #[derive(Deserialize, ToSchema)]

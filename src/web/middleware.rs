@@ -5,10 +5,7 @@ use actix_web::{
     body::{BoxBody, MessageBody},
     dev::ServiceResponse,
     error::InternalError,
-    http::{
-        StatusCode,
-        header::CONTENT_TYPE,
-    },
+    http::{StatusCode, header::CONTENT_TYPE},
 };
 
 use super::{Code, Problem, RequestId};

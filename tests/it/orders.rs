@@ -6,7 +6,8 @@ use serde_json::{Value, json};
 use crate::harness::{Client, Party, Reply, Request, World, eventually, random_text};
 
 fn order(node: &Client, investor: &Party, bids: &[(&str, &str)]) -> Request {
-    let bids = bids.iter().map(|(listing, amount)| json!({"listing_id": listing, "amount": amount}));
+    let bids =
+        bids.iter().map(|(listing, amount)| json!({"listing_id": listing, "amount": amount}));
     let body = json!({"bids": bids.collect_vec()});
     node.post("/v1/orders", &investor.token).key(&random_text()).json(body)
 }
@@ -19,7 +20,9 @@ fn results(reply: &Reply) -> &[Value] {
 /// Each result's problem code, or else its bid's status.
 fn outcomes(reply: &Reply) -> Vec<&str> {
     let results = results(reply).iter();
-    results.map(|result| result.get("code").unwrap_or(&result["status"]).as_str().unwrap()).collect()
+    results
+        .map(|result| result.get("code").unwrap_or(&result["status"]).as_str().unwrap())
+        .collect()
 }
 
 #[tokio::test]
@@ -54,7 +57,8 @@ async fn each_bid_of_an_order_is_judged_by_itself_and_answered_in_its_place() {
     assert_eq!((&results[0]["remaining"], &results[0]["status"]), (&json!("30.00"), &json!(409)));
     assert_eq!(results[0]["request_id"], reply.header("x-request-id"));
     assert_eq!(results[3]["amount"], "40.00");
-    let shown = world.get(&format!("/v1/bids/{}", results[1]["id"].as_str().unwrap()), &investor.token);
+    let shown =
+        world.get(&format!("/v1/bids/{}", results[1]["id"].as_str().unwrap()), &investor.token);
     assert_eq!(shown.await.body, results[1]);
     assert_eq!(world.wallet(&investor).await, ["855.00", "145.00"]);
     world.finish().await;
@@ -85,7 +89,7 @@ async fn an_order_sent_many_times_over_two_nodes_makes_each_bid_once() {
 
 #[tokio::test]
 async fn an_order_never_holds_more_than_the_wallet_has_and_gives_the_rest_back() {
-    let world = World::start().await;
+    let world = World::start_with(&["--bids-per-second=1000"]).await;
     let [investor, other] = [world.investor("250").await, world.investor("1000").await];
     let mut listings = Vec::new();
     for _ in 0..6 {
@@ -94,7 +98,10 @@ async fn an_order_never_holds_more_than_the_wallet_has_and_gives_the_rest_back()
     let bids = listings.iter().map(|listing| (&**listing, "100")).collect_vec();
     let reply = eventually("no bid is pending", async || {
         let reply = order(&world, &investor, &bids).key("k").await;
-        outcomes(&reply).iter().all(|it| ["accepted", "insufficient_funds"].contains(it)).then_some(reply)
+        outcomes(&reply)
+            .iter()
+            .all(|it| ["accepted", "insufficient_funds"].contains(it))
+            .then_some(reply)
     })
     .await;
     assert_eq!(world.wallet(&investor).await, ["50.00", "200.00"]);

@@ -54,7 +54,8 @@ impl ListingCache {
         };
         let stale = locked.iter().filter(is_stale).collect_vec();
         let limited = stale.iter().filter(|it| it.rules.limit_each_investor() && it.raised > 0);
-        let totals = store::accepted_by_investor(tx, &limited.map(|it| it.id).collect_vec()).await?;
+        let totals =
+            store::accepted_by_investor(tx, &limited.map(|it| it.id).collect_vec()).await?;
         for &funding in stale {
             let cached = CachedListing { funding, upper_bounds: HashMap::default(), is_used: true };
             self.listings.insert(funding.id, cached);
