@@ -5,6 +5,7 @@ pub mod app;
 pub mod autoinvest;
 pub mod banking;
 pub mod bids;
+pub mod book_import;
 pub mod cli;
 pub mod clock;
 pub mod closing;

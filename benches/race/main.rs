@@ -1,5 +1,6 @@
 //! Fullbook's benchmark. `docs/performance.md` has the commands and the figures.
 
+mod book_import;
 mod chart;
 mod corners;
 mod database;
@@ -65,6 +66,8 @@ enum Scenario {
     MonthEnd(loan_book::MonthEnd),
     /// Reads of a loan with 480 instalments and 1,000 journal entries
     LongLoan,
+    /// `fullbook import` of 50,000 loans with 2,000,000 positions and 600,000 payments
+    Import(book_import::Size),
     /// Auto-invest rules fill listings, with and without a `max_total`
     Autoinvest,
     /// Every route, the batch commands and the rush, on databases of growing size
@@ -105,6 +108,7 @@ async fn run(cli: Cli) -> Result<()> {
         Some(Scenario::Loans) => jobs::loans(&stage, run_options).await,
         Some(Scenario::MonthEnd(size)) => loan_book::month_end(&stage, run_options, size).await,
         Some(Scenario::LongLoan) => loan_book::long_loan(&stage).await,
+        Some(Scenario::Import(size)) => book_import::run(&stage, size).await,
         Some(Scenario::Autoinvest) => jobs::autoinvest(&stage, run_options).await,
         Some(Scenario::Corners(options)) => corners::run(&stage, run_options, options).await,
         Some(Scenario::Memory { minutes }) => rushes::memory(&stage, minutes).await,

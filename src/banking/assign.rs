@@ -10,7 +10,7 @@ use super::{
     booking::Booking,
     items::{self, Clues, Item, ItemKind},
     lines::{self, LineId, LineStatus, StatementLine},
-    lock, payout_batches,
+    lock, opening_deposits, payout_batches,
     read::Line,
     references, reversals,
 };
@@ -40,6 +40,8 @@ pub enum Target {
     NewMoneyFor(PartyId),
     /// These deposits, which were entered by hand and add up to the line.
     Deposits(Vec<DepositId>),
+    /// The opening deposits of an imported book: all in the line's currency that no line shows yet.
+    OpeningDeposits,
     /// These withdrawals, which add up to the line. Those that are requested or sent are marked as paid.
     Withdrawals(Vec<WithdrawalId>),
     /// The withdrawals of this released batch that no line shows yet, with or without those that have failed.
@@ -112,6 +114,9 @@ pub async fn assign(
         }
         Target::Deposits(ids) => {
             shown = items_for(&mut tx, money, ItemKind::Deposit, ids.iter().map(|id| id.0)).await?;
+        }
+        Target::OpeningDeposits => {
+            opening_deposits::match_to(&mut tx, &stored, &mut booking).await?
         }
         Target::Withdrawals(ids) => {
             shown =

@@ -82,6 +82,7 @@ impl Item {
 }
 
 /// The open items that belong to one of `parties`, or have one of `ids` or `references`. Oldest first.
+/// An opening deposit is found only by its id, because a party's new payment may have its amount.
 pub async fn open(
     tx: &mut PgConnection,
     parties: &[PartyId],
@@ -94,7 +95,8 @@ pub async fn open(
                currency AS "currency!: Currency", amount AS "amount!", in_capitals(reference) AS reference,
                created_at AS "created_at!", settled_at, is_booked AS "is_booked!", is_awaited AS "is_awaited!"
            FROM (
-               SELECT * FROM open_items WHERE party_id = ANY($1)
+               SELECT * FROM open_items i WHERE party_id = ANY($1)
+                   AND (kind <> 'deposit' OR NOT (SELECT is_opening FROM deposits WHERE id = i.id))
                UNION SELECT * FROM open_items WHERE id = ANY($2)
                UNION SELECT * FROM open_items WHERE in_capitals(reference) = ANY($3)
            ) found ORDER BY created_at, id, kind"#,

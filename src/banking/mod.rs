@@ -22,6 +22,7 @@ mod lock;
 mod matching;
 pub mod merge;
 mod opening_balance;
+mod opening_deposits;
 mod overlaps;
 pub mod payout_batches;
 pub mod read;

@@ -81,7 +81,7 @@ pub async fn update(
         let line = Line { booked_on: missing.booked_on, amount, reference, ..Line::default() };
         let mut new = NewLine::new(account, None, currency, &line);
         new.note = Some(
-            "Import the earlier statements, or assign it to the deposits that it holds or to the platform.".into(),
+            "Import the earlier statements, or assign it to the deposits that it holds, to an imported book's `opening_deposits`, or to the platform.".into(),
         );
         booking.unmatched(new.id, new.money());
         lines::insert(tx, &[new]).await?;

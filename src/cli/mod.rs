@@ -1,6 +1,7 @@
 //! The `fullbook` command.
 
 mod bank_accounts;
+mod book_import;
 mod finance;
 mod keys;
 mod output;
@@ -65,6 +66,8 @@ enum Command {
     Resume(pause::Switch),
     /// List, add, edit and merge the platform's bank accounts
     BankAccounts(Box<bank_accounts::BankAccounts>),
+    /// Take over a live book from four CSV files, whole or not at all
+    Import(Box<book_import::Import>),
     /// Print the script that completes commands in a shell
     Completions { shell: clap_complete::Shell },
     #[command(flatten)]
@@ -105,6 +108,7 @@ impl Cli {
             Command::Serve { node, settings } => serve::run(settings, *node).await,
             Command::Finance(finance) => return finance.run().await,
             Command::BankAccounts(accounts) => accounts.run().await,
+            Command::Import(import) => import.run().await,
             Command::Keys(keys) => keys.run().await,
             Command::Parked(parked) => parked.run().await,
             Command::ResetPipeline(reset) => reset.run().await,

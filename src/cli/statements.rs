@@ -59,7 +59,7 @@ pub struct Import {
 }
 
 /// The settings, if they are complete.
-pub struct MaybeSettings(Option<Settings>);
+pub struct MaybeSettings(pub Option<Settings>);
 
 impl clap::FromArgMatches for MaybeSettings {
     fn from_arg_matches(matches: &clap::ArgMatches) -> Result<Self, clap::Error> {

@@ -10,6 +10,7 @@ use utoipa::ToSchema;
 
 use crate::{
     ids::ListingId,
+    infra::postgres::column,
     metadata::Metadata,
     text::{self, Label},
 };
@@ -132,17 +133,27 @@ impl Details {
         id: ListingId,
         title: &str,
     ) -> sqlx::Result<()> {
+        Self::save_all(tx, &[(id, title, self)]).await
+    }
+
+    /// Each with its listing's id and title.
+    pub async fn save_all(
+        tx: &mut PgConnection,
+        all: &[(ListingId, &str, &Self)],
+    ) -> sqlx::Result<()> {
         sqlx::query!(
             "INSERT INTO listing_details (listing_id, description, documents, external_id, metadata, words)
-             VALUES ($1, $2, $3, $4, $5, search_words(concat_ws(' ', $6::text, $2::text)))
-             ON CONFLICT (listing_id) DO UPDATE
-                 SET (description, documents, external_id, metadata, words) = ($2, $3, $4, $5, excluded.words)",
-            id as _,
-            self.description,
-            Json(&self.documents) as _,
-            self.external_id,
-            self.metadata as _,
-            title,
+             SELECT id, description, documents, external_id, metadata, search_words(concat_ws(' ', title, description))
+             FROM unnest($1::bigint[], $2::text[], $3::text[], $4::jsonb[], $5::text[], $6::jsonb[])
+                 AS n (id, title, description, documents, external_id, metadata)
+             ON CONFLICT (listing_id) DO UPDATE SET (description, documents, external_id, metadata, words) =
+                 (excluded.description, excluded.documents, excluded.external_id, excluded.metadata, excluded.words)",
+            column(all, |(id, ..)| *id) as _,
+            column(all, |(_, title, _)| *title) as _,
+            column(all, |(.., details)| details.description.as_deref()) as _,
+            column(all, |(.., details)| Json(&details.documents)) as _,
+            column(all, |(.., details)| details.external_id.as_deref()) as _,
+            column(all, |(.., details)| Json(&details.metadata)) as _,
         )
         .execute(tx)
         .await

@@ -135,21 +135,30 @@ pub struct NewListing {
     pub metadata: Option<Metadata>,
 }
 
-impl NewListing {
-    pub fn details(&self) -> Result<Details, InvalidTerm> {
-        let documents = self.documents.clone().unwrap_or_default();
+impl Details {
+    pub fn new(
+        description: Option<Description>,
+        documents: Option<Vec<Document>>,
+        external_id: Option<&str>,
+        metadata: Option<Metadata>,
+    ) -> Result<Self, InvalidTerm> {
+        let documents = documents.unwrap_or_default();
         let detail = format!("must have at most {MAX_DOCUMENTS} documents");
         require(documents.len() <= MAX_DOCUMENTS, "documents", &detail)?;
-        Ok(Details {
-            description: self
-                .description
-                .clone()
-                .map(|text| text.0)
-                .filter(|text| !text.is_empty()),
+        Ok(Self {
+            description: description.map(|text| text.0).filter(|text| !text.is_empty()),
             documents,
-            external_id: self.external_id.as_ref().map(|id| id.as_str().to_owned()),
-            metadata: self.metadata.clone().unwrap_or_default(),
+            external_id: external_id.map(str::to_owned),
+            metadata: metadata.unwrap_or_default(),
         })
+    }
+}
+
+impl NewListing {
+    pub fn details(&self) -> Result<Details, InvalidTerm> {
+        let (description, documents) = (self.description.clone(), self.documents.clone());
+        let external_id = self.external_id.as_ref().map(Label::as_str);
+        Details::new(description, documents, external_id, self.metadata.clone())
     }
 
     pub fn check(self, now: DateTime) -> Result<Terms, InvalidTerm> {
@@ -251,7 +260,7 @@ pub enum Collection {
 }
 
 impl Approval {
-    pub(super) fn check(&self) -> Result<(), InvalidTerm> {
+    pub fn check(&self) -> Result<(), InvalidTerm> {
         let value = |percent: Option<Percent>| percent.unwrap_or_default().value();
         require(
             self.reflection_seconds

@@ -81,6 +81,8 @@ pub enum EntryKind {
     Reversal,
     Reschedule,
     WriteOff,
+    /// An import set the outstanding principal to the old system's figure.
+    Adjustment,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, ToSchema, sqlx::Type, strum::Display)]
@@ -93,6 +95,8 @@ pub enum RepaymentKind {
     Payoff,
     /// Paid after a write-off.
     Recovery,
+    /// No payment: the principal that an import took off the loan or, below zero, added to it.
+    Adjustment,
 }
 
 /// Who ordered a payment. The money is always the borrower's.
@@ -104,6 +108,8 @@ pub enum PaidBy {
     Finance,
     /// Automatic collection.
     Collection,
+    /// It was made in the system that the loan was imported from, and moved no money here.
+    Import,
 }
 
 impl Loan {
@@ -274,6 +280,9 @@ async fn entries(
                 annual_rate: row.annual_rate,
             }),
             EntryKind::WriteOff => Action::WriteOff,
+            EntryKind::Adjustment => {
+                Action::Adjustment { id: row.repayment_id?, principal: row.amount? }
+            }
         };
         Some((row.listing_id, Entry { value_date: row.value_date, action }))
     });

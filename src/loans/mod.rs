@@ -13,6 +13,7 @@
 mod apply;
 pub mod collection;
 mod http;
+pub mod imported;
 pub mod list;
 mod loan;
 pub mod operations;

@@ -15,7 +15,7 @@ use super::{
 use crate::{
     clock::DateTime,
     ids::{ListingId, PartyId},
-    infra::postgres::{allow_long_transaction, column},
+    infra::postgres::allow_long_transaction,
     listings::Listing,
     money::Minor,
     schedule,
@@ -55,18 +55,8 @@ pub async fn start(
     )
     .execute(&mut *tx)
     .await?;
-    let positions = lent.iter().map(|(&investor_id, &principal)| Position {
-        listing_id: listing.id,
-        investor_id,
-        paid_out_at: now,
-        principal,
-        principal_received: 0,
-        interest_received: 0,
-        servicing_fees: 0,
-        tax_withheld: 0,
-        tax_remainder: 0,
-    });
-    Position::save(tx, &column(&positions.collect::<Vec<_>>(), |each| each)).await?;
+    let positions =
+        lent.iter().map(|(&investor, &lent)| Position::new(listing.id, investor, now, lent));
 
     let mut loans = loan::load(tx, &[listing.id]).await?;
     for loan in &mut loans {
@@ -75,7 +65,7 @@ pub async fn start(
         loan.changes.push(Change { entry, origin: Origin::default(), paid });
         loan.stored = None;
     }
-    apply::store(tx, &loans, None, now).await?;
+    apply::store(tx, &loans, positions.collect(), None, now).await?;
     Ok(cost)
 }
 

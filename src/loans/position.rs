@@ -41,6 +41,25 @@ pub(super) struct Share {
 }
 
 impl Position {
+    pub fn new(
+        listing_id: ListingId,
+        investor_id: PartyId,
+        paid_out_at: DateTime,
+        principal: Minor,
+    ) -> Self {
+        Self {
+            listing_id,
+            investor_id,
+            paid_out_at,
+            principal,
+            principal_received: 0,
+            interest_received: 0,
+            servicing_fees: 0,
+            tax_withheld: 0,
+            tax_remainder: 0,
+        }
+    }
+
     pub fn add(&mut self, share: Share, sign: Minor) {
         self.principal_received += sign * share.principal;
         self.interest_received += sign * share.interest;

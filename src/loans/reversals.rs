@@ -5,7 +5,7 @@ use sqlx::PgConnection;
 
 use super::{
     apply::apply,
-    loan::{self, Origin},
+    loan::{self, Origin, PaidBy},
     repayment_view::{self, RepaymentView},
     repayments,
     rules::{RepaymentId, Request},
@@ -19,7 +19,7 @@ use crate::{
     infra::Context,
     text::Reason,
     wallets::deposits::Deposit,
-    web::Problem,
+    web::{Code, Problem},
 };
 
 /// Reverses a loan's latest standing repayment. Safe to repeat.
@@ -38,6 +38,11 @@ pub async fn reverse(
     let repayment = find(&mut tx).await?;
     if repayment.reversed_at.is_some() {
         return Ok(repayment);
+    }
+    if repayment.paid_by == PaidBy::Import {
+        let detail =
+            "This repayment was imported. It moved no money here, so it cannot be reversed.";
+        return Err(Problem::new(Code::InvalidState, detail));
     }
     let now = context.clock.now();
     let loan = loans.first_mut().ok_or_else(|| Problem::not_found("loan"))?;
@@ -83,7 +88,7 @@ pub async fn reverse_paid_from(
                SELECT r.listing_id, id, r.amount, number,
                    max(r.created_at) OVER (PARTITION BY r.listing_id ORDER BY number) AS at
                FROM loan_entries e JOIN repayments r ON id = repayment_id
-               WHERE e.listing_id = ANY($1) AND e.kind = 'repayment' AND reversed_at IS NULL
+               WHERE e.listing_id = ANY($1) AND e.kind = 'repayment' AND reversed_at IS NULL AND paid_by <> 'import'
            ) standing WHERE at >= $2 ORDER BY at DESC, number DESC"#,
         &ids as _,
         deposit.created_at

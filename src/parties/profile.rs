@@ -99,13 +99,16 @@ pub struct NewParty {
     pub metadata: Option<Metadata>,
 }
 
+pub fn check_withholding_rate(rate: Percent) -> Result<Percent, &'static str> {
+    (rate.value() <= rust_decimal::Decimal::ONE_HUNDRED)
+        .then_some(rate)
+        .ok_or("must be at most 100")
+}
+
 impl NewParty {
     pub fn withholding_rate(&self) -> Result<Percent, Problem> {
-        let rate = self.withholding_rate.unwrap_or_default();
-        if rate.value() > rust_decimal::Decimal::ONE_HUNDRED {
-            return Err(Problem::invalid("withholding_rate", "must be at most 100"));
-        }
-        Ok(rate)
+        check_withholding_rate(self.withholding_rate.unwrap_or_default())
+            .map_err(|detail| Problem::invalid("withholding_rate", detail))
     }
 
     /// What a repeat under the same idempotency key must match.

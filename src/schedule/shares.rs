@@ -17,8 +17,15 @@ pub struct Stake<Id> {
     pub received: i64,
 }
 
-/// Each stake's part of `payment`, in the order given. The parts sum to `payment`.
-pub fn share<Id: Ord>(payment: i64, stakes: &[Stake<Id>]) -> Vec<i64> {
+/// Each stake's part of `payment`, in the order given. The parts sum to `payment`. One below zero
+/// takes back part of what has been received, and leaves each stake its share of the rest.
+pub fn share<Id: Ord + Copy>(payment: i64, stakes: &[Stake<Id>]) -> Vec<i64> {
+    if payment < 0 {
+        let rest = stakes.iter().map(|stake| stake.received).sum::<i64>() + payment;
+        let fresh: Vec<_> = stakes.iter().map(|stake| Stake { received: 0, ..*stake }).collect();
+        let shares = share(rest.max(0), &fresh).into_iter().zip(stakes);
+        return shares.map(|(share, stake)| share - stake.received).collect();
+    }
     let lent: i128 = stakes.iter().map(|stake| i128::from(stake.principal)).sum();
     let total: i128 =
         stakes.iter().map(|stake| i128::from(stake.received)).sum::<i128>() + i128::from(payment);

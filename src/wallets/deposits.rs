@@ -35,6 +35,8 @@ pub struct Deposit {
 pub enum Origin {
     Hand,
     StatementLine,
+    /// A wallet's balance when a book was imported.
+    Opening,
 }
 
 impl Deposit {
@@ -59,9 +61,9 @@ pub async fn insert(
     origin: Origin,
 ) -> sqlx::Result<Vec<DepositId>> {
     sqlx::query_scalar!(
-        "INSERT INTO deposits (id, party_id, currency, amount, reference, created_at, is_from_line, booked_on)
+        "INSERT INTO deposits (id, party_id, currency, amount, reference, created_at, is_from_line, booked_on, is_opening)
          SELECT unnest($1::uuid[]), unnest($2::bigint[]), unnest($3::text[]), unnest($4::bigint[]),
-             unnest($5::text[]), unnest($6::timestamptz[]), $7, unnest($8::date[])
+             unnest($5::text[]), unnest($6::timestamptz[]), $7, unnest($8::date[]), $9
          ON CONFLICT DO NOTHING RETURNING id",
         column(deposits, |deposit| deposit.id) as _,
         column(deposits, |deposit| deposit.party_id) as _,
@@ -71,6 +73,7 @@ pub async fn insert(
         &column(deposits, |deposit| deposit.created_at),
         origin == Origin::StatementLine,
         column(deposits, |deposit| deposit.booked_on) as _,
+        origin == Origin::Opening,
     )
     .fetch_all(tx)
     .await

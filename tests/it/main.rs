@@ -5,6 +5,7 @@ mod autoinvest;
 mod bad_input;
 mod bid_rules;
 mod bidding;
+mod book_import;
 mod browsing;
 mod chaos;
 mod console;

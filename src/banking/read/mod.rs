@@ -1,7 +1,7 @@
 //! Turns a bank's file into statements. Pure: nothing here touches a server.
 
 mod camt;
-mod csv;
+pub mod csv;
 mod limits;
 mod mt940;
 mod mt940_text;
@@ -188,7 +188,7 @@ pub fn read(
 }
 
 /// The file's text, with `\n` at the end of each line.
-fn decode(mut bytes: Vec<u8>) -> String {
+pub fn decode(mut bytes: Vec<u8>) -> String {
     let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
     detector.feed(&bytes, true);
     // A Western European domain makes Windows-1252 the guess for text with few accents.
@@ -276,7 +276,7 @@ fn plain_amount(text: &str, currency: Currency) -> Result<Minor, String> {
         .map_err(|error| format!("the amount {} {error}", amount.normalize()))
 }
 
-fn currency_code(text: &str) -> Result<Currency, String> {
+pub fn currency_code(text: &str) -> Result<Currency, String> {
     text.trim()
         .to_ascii_uppercase()
         .parse()
@@ -342,6 +342,6 @@ fn bank_references<'a>(ids: impl IntoIterator<Item = &'a str>) -> Vec<String> {
 }
 
 /// A piece of the file for a message: short, and with control characters escaped.
-fn quoted(text: &str) -> String {
+pub fn quoted(text: &str) -> String {
     format!("{:?}", text.chars().take(60).collect::<String>())
 }

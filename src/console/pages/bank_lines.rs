@@ -186,11 +186,15 @@ fn target(typed: &str, line: &StatementLine) -> Result<Target, Problem> {
     (typed.parse().ok().map(Target::Party))
         .or_else(|| typed.parse().ok().filter(|_| line.amount.minor < 0).map(Target::ReversalOf))
         .or_else(|| typed.parse().ok().filter(|_| line.amount.minor > 0).map(Target::ReturnOf))
+        .or_else(|| (typed == "opening_deposits").then_some(Target::OpeningDeposits))
         .or_else(|| all(typed).map(Target::Deposits))
         .or_else(|| all(typed).map(Target::Withdrawals))
         .or_else(|| typed.parse().ok().map(Target::PayoutBatch))
         .ok_or_else(|| {
-            Problem::invalid("to", "must be one `pty_` or `pob_` id, or `dep_` ids, or `wdr_` ids")
+            Problem::invalid(
+                "to",
+                "must be one `pty_` or `pob_` id, or `dep_` ids, or `wdr_` ids, or `opening_deposits`",
+            )
         })
 }
 

@@ -16,6 +16,7 @@ use self::{
 use super::{
     loan::{Loan, listing_status},
     portfolios::{HistoryUpdate, SumsUpdate},
+    position::Position,
     repayment_view::RepaymentView,
     rules::Action,
 };
@@ -51,7 +52,7 @@ pub(super) async fn apply(
     now: DateTime,
 ) -> Result<(), Problem> {
     let Effects { movements, events, history } =
-        store_rows(tx, loans, review_to, now, true).await?;
+        store_rows(tx, loans, None, review_to, now).await?;
     // Late in the transaction, because the investors' bids wait while their wallets are locked.
     let posted_at = post(tx, movements, now).await?;
     let mut writes = Writes::default();
@@ -64,15 +65,16 @@ pub(super) async fn apply(
     Ok(writes.execute(tx).await?)
 }
 
-/// The part of [`apply`] that writes the loans' own rows. It moves no money, and so withholds
-/// no tax, and it records no event.
+/// The part of [`apply`] that writes the loans' own rows, for new loans and their `positions`. It
+/// moves no money, and so withholds no tax, and it records no event.
 pub(super) async fn store(
     tx: &mut PgConnection,
     loans: &[Loan],
+    positions: Vec<Position>,
     review_to: Option<NaiveDate>,
     now: DateTime,
 ) -> sqlx::Result<Effects> {
-    let mut effects = store_rows(tx, loans, review_to, now, false).await?;
+    let mut effects = store_rows(tx, loans, Some(positions), review_to, now).await?;
     let mut writes = Writes::default();
     std::mem::take(&mut effects.history.cash_flows).write_in(&mut writes);
     writes.execute(tx).await?;
@@ -82,14 +84,14 @@ pub(super) async fn store(
 async fn store_rows(
     tx: &mut PgConnection,
     loans: &[Loan],
+    new_positions: Option<Vec<Position>>,
     review_to: Option<NaiveDate>,
     now: DateTime,
-    withholds_tax: bool,
 ) -> sqlx::Result<Effects> {
     let changed: Vec<&Loan> = loans.iter().filter(|loan| !loan.changes.is_empty()).collect();
     let mut effects = Effects::default();
     if !changed.is_empty() {
-        store_changes(tx, &changed, now, withholds_tax, &mut effects).await?;
+        store_changes(tx, &changed, new_positions, now, &mut effects).await?;
     }
     let reviewed = loans.iter().map(|loan| {
         let day = loan.reviewed_on.max(review_to).unwrap_or(loan.state.day);
@@ -104,14 +106,17 @@ async fn store_rows(
 async fn store_changes(
     tx: &mut PgConnection,
     loans: &[&Loan],
+    new_positions: Option<Vec<Position>>,
     now: DateTime,
-    withholds_tax: bool,
     effects: &mut Effects,
 ) -> sqlx::Result<()> {
     if loans.iter().any(|loan| i64::from(loan.investors) > VERY_MANY) {
         allow_long_transaction(tx).await?;
     }
-    let mut positions = Positions::load(tx, loans, withholds_tax).await?;
+    let mut positions = match new_positions {
+        Some(new) => Positions::unsaved(new),
+        None => Positions::load(tx, loans).await?,
+    };
     let mut sums = SumsUpdate::begin(tx, &positions.investors()).await?;
     let mut repayments = Vec::new();
     for loan in loans {
@@ -120,7 +125,7 @@ async fn store_changes(
         }
         for change in &loan.changes {
             let (kind, repayment, shares) = match change.entry.action {
-                Action::Repayment { id, .. } => {
+                Action::Repayment { id, .. } | Action::Adjustment { id, .. } => {
                     let repayment = RepaymentView::of(id, loan, change, now);
                     let shares = positions.share(loan, &repayment, &mut effects.movements);
                     sums.count_shares(loan, &repayment, &shares, 1);

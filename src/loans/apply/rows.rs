@@ -43,6 +43,11 @@ impl<'a> EntryRow<'a> {
             Action::Reversal(id) => Self { repayment_id: Some(id), ..row(EntryKind::Reversal) },
             Action::Reschedule(plan) => Self { plan: Some(plan), ..row(EntryKind::Reschedule) },
             Action::WriteOff => row(EntryKind::WriteOff),
+            Action::Adjustment { id, principal } => Self {
+                repayment_id: Some(id),
+                amount: Some(principal),
+                ..row(EntryKind::Adjustment)
+            },
         }
     }
 }

@@ -39,19 +39,25 @@ pub(super) struct Positions {
 }
 
 impl Positions {
-    pub async fn load(
-        tx: &mut PgConnection,
-        loans: &[&Loan],
-        withholds_tax: bool,
-    ) -> sqlx::Result<Self> {
+    /// Those of new loans, in the order of their investors. No tax is withheld from their shares.
+    pub fn unsaved(new: Vec<Position>) -> Self {
+        let mut positions = Self::default();
+        for position in new {
+            let of_loan = positions.by_loan.entry(position.listing_id).or_default();
+            positions.changed.push((position.listing_id, of_loan.len()));
+            of_loan.push(position);
+        }
+        positions
+    }
+
+    pub async fn load(tx: &mut PgConnection, loans: &[&Loan]) -> sqlx::Result<Self> {
         let rows = sqlx::query!(
             r#"SELECT listing_id, investor_id, paid_out_at, principal, principal_received, interest_received,
                    servicing_fees, tax_withheld, tax_remainder,
-                   (SELECT withholding_rate FROM parties WHERE $2 AND id = investor_id AND withholding_rate > 0)
+                   (SELECT withholding_rate FROM parties WHERE id = investor_id AND withholding_rate > 0)
                        AS "withholding_rate?: Percent"
                FROM investments WHERE listing_id = ANY($1) ORDER BY listing_id, investor_id"#,
             column(loans, |loan| loan.id) as _,
-            withholds_tax,
         );
         let mut positions = Self::default();
         for row in rows.fetch_all(tx).await? {
@@ -105,7 +111,7 @@ impl Positions {
             parts(fee, |each| each.servicing_fees),
         );
         let shares: Vec<Share> = shares
-            .filter(|(_, principal, interest, fee)| principal + interest + fee > 0)
+            .filter(|(_, principal, interest, fee)| principal + interest + fee != 0)
             .map(|(position, principal, interest, servicing_fee)| {
                 let investor = position.investor_id;
                 let tax = self.withholding_rates.get(&investor).map(|rate| {

@@ -66,4 +66,9 @@ pub enum Action {
     Reversal(RepaymentId),
     Reschedule(NewPlan),
     WriteOff,
+    /// An import counts this much more principal as paid, or less if it is below zero.
+    Adjustment {
+        id: RepaymentId,
+        principal: Minor,
+    },
 }

@@ -39,12 +39,12 @@ impl Journal {
         self.replay_with(|_, _| {})
     }
 
-    /// The same, and tells `paid` what each standing repayment paid.
+    /// The same, and tells `paid` what each standing repayment or adjustment paid.
     pub fn replay_with(&self, mut paid: impl FnMut(RepaymentId, Paid)) -> State {
         let mut state = State::new(self.terms);
         for entry in self.standing() {
             let outcome = state.enter(entry);
-            if let Action::Repayment { id, .. } = entry.action {
+            if let Action::Repayment { id, .. } | Action::Adjustment { id, .. } = entry.action {
                 paid(id, outcome);
             }
         }

@@ -3,6 +3,7 @@
 //! A [`Journal`] is a loan's terms and its entries. Replaying it gives a [`State`], from which
 //! every figure is read. [`decide`] turns a request into the next entry, or refuses it.
 
+mod adjustment;
 mod amounts;
 mod decide;
 mod entry;

@@ -23,12 +23,17 @@ impl State {
             self.move_early_payments_to_today();
             self.plan_principal(balance);
         } else {
-            self.project(balance, keep_payment);
-            while self.coming().last().is_some_and(|last| last.planned().total() == 0) {
-                self.instalments.pop();
-            }
+            self.keep_payments_with(balance);
         }
         paid
+    }
+
+    /// The coming instalments stay as large and repay `balance`, so the plan may end sooner.
+    pub(super) fn keep_payments_with(&mut self, balance: Minor) {
+        self.project(balance, keep_payment);
+        while self.coming().last().is_some_and(|last| last.planned().total() == 0) {
+            self.instalments.pop();
+        }
     }
 
     /// Lowers what the coming instalments ask, in order. [`Self::project`] then splits the rest.

@@ -98,6 +98,7 @@ impl State {
         self.advance(entry.value_date);
         match entry.action {
             Action::Repayment { amount, reduce, .. } => return self.pay(amount, reduce),
+            Action::Adjustment { principal, .. } => return self.adjust(principal),
             Action::Reschedule(plan) => self.reschedule(plan),
             Action::WriteOff => {
                 let (principal, arrears) = (self.principal_outstanding(), self.arrears());

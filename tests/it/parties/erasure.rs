@@ -12,7 +12,7 @@ impl World {
     }
 
     /// The tables in which some row matches this regular expression, in any letter case.
-    async fn tables_with(&self, pattern: &str) -> Vec<String> {
+    pub async fn tables_with(&self, pattern: &str) -> Vec<String> {
         let tables = "SELECT format('%I.%I', schemaname, tablename) FROM pg_tables
                       WHERE schemaname NOT IN ('pg_catalog', 'information_schema') ORDER BY 1";
         let mut found = Vec::new();

@@ -94,7 +94,7 @@ pub fn date(text: &str, order: DateOrder) -> Result<NaiveDate, String> {
         } else if text.len() == 5 && text.bytes().all(|byte| byte.is_ascii_digit()) {
             "is a spreadsheet's serial number; format the column as dates and save it again"
         } else {
-            "is not a date such as 2026-03-13; if the row is no payment, name its text with --skip-row"
+            "is not a date such as 2026-03-13"
         };
         format!("{} {cause}", quoted(text))
     })

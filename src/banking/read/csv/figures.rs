@@ -182,8 +182,11 @@ impl<'a> Columns<'a> {
 
     pub fn line(&self, row: &Row) -> Result<(Currency, Line), String> {
         let mut needed = self.money().chain(self.currency).chain(self.reference.first().copied());
-        let booked_on =
-            dates::date(row.get(self.date), self.layout.date_order.unwrap_or(DateOrder::Dmy))?;
+        let (date, order) = (row.get(self.date), self.layout.date_order.unwrap_or(DateOrder::Dmy));
+        let booked_on = dates::date(date, order).map_err(|cause| match dates::is_date(date) {
+            true => cause,
+            false => format!("{cause}; if the row is no payment, name its text with --skip-row"),
+        })?;
         if needed.any(|column| column >= row.width()) {
             return Err("the row has fewer cells than the header; is the file cut short?".into());
         }

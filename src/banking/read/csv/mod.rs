@@ -21,10 +21,12 @@ use itertools::Itertools;
 use serde::Serialize;
 
 pub use self::{
-    amounts::DecimalMark,
-    dates::DateOrder,
+    amounts::{DecimalMark, MarkSurvey, Written},
+    dates::{DateOrder, OrderSurvey, date},
     layout::{BalanceRows, Layout},
     saved::{Export, SavedLayout},
+    table::{Row, SEPARATORS, each_row, first_rows},
+    words::plain,
 };
 use self::{propose::Proposer, reader::Reading, survey::Survey, table::Table};
 use super::{Format, ReadOptions, Refusal, StatementFile, limits::Allowance};

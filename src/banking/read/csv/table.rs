@@ -199,7 +199,7 @@ fn split_name(title: &str) -> (String, Option<Currency>) {
     (bare.unwrap_or(&name).to_owned(), currency)
 }
 
-fn first_rows(text: &str, separator: char) -> Vec<Row> {
+pub fn first_rows(text: &str, separator: char) -> Vec<Row> {
     let mut rows = Vec::new();
     // A row that is too long is refused later, if this is the file's separator.
     let _ = each_row(text, separator, |row| {
@@ -210,7 +210,7 @@ fn first_rows(text: &str, separator: char) -> Vec<Row> {
 }
 
 /// Goes on while `visit` returns true. One row is in memory at a time.
-fn each_row(
+pub fn each_row(
     text: &str,
     separator: char,
     mut visit: impl FnMut(&Row) -> Result<bool, Refusal>,

@@ -2,6 +2,8 @@
 WITH stakes (listing_id, investor_id, figure, expected, found) AS NOT MATERIALIZED (
     SELECT listing_id, investor_id, 1, amount, 0::bigint FROM bids WHERE status = 'invested'
     UNION ALL
+    SELECT listing_id, investor_id, 1, principal, 0 FROM imported_positions
+    UNION ALL
     SELECT listing_id, investor_id, figure, amount, 0
     FROM shares, LATERAL (VALUES (2, principal), (3, interest), (4, servicing_fee), (5, tax), (6, tax_remainder)) AS v (figure, amount)
     WHERE reversed_at IS NULL AND amount <> 0

@@ -5,7 +5,14 @@ WITH sums AS (
         sum(amount) FILTER (WHERE status = 'released') AS released,
         sum(amount - requested) FILTER (WHERE amount > requested) AS unasked,
         sum(requested - amount) FILTER (WHERE amount < requested AND NOT allow_partial) AS trimmed
-    FROM bids GROUP BY 1, 2
+    FROM (
+        SELECT listing_id, currency, status, amount, requested, allow_partial FROM bids
+        -- An imported loan's positions stand for its bids.
+        UNION ALL
+        SELECT listing_id, currency, 'invested', lent, lent, false
+        FROM imported_loans i JOIN loans USING (listing_id),
+            LATERAL (SELECT sum(each)::bigint FROM unnest(i.principal) AS each) AS v (lent)
+    ) bids GROUP BY 1, 2
 )
 SELECT 'lst_' || finance.hex(id), figure, currency, expected, found
 FROM sums FULL JOIN listings USING (id, currency), LATERAL (VALUES

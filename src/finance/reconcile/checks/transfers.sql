@@ -1,6 +1,11 @@
 -- Every transfer has a cause, and every cause has its transfers. This rebuilds the transfers from
 -- the records of their causes, and compares the two sides under one key.
-WITH causes (kind, debit, credit, currency, party_id, listing_id, bid_suffix, source_id, amount) AS NOT MATERIALIZED (
+-- What an imported loan did before its import moved no money here.
+WITH paid_out AS NOT MATERIALIZED (
+    SELECT * FROM loans l WHERE NOT EXISTS (SELECT FROM imported_loans WHERE listing_id = l.listing_id)
+),
+paid AS NOT MATERIALIZED (SELECT * FROM repayments WHERE paid_by <> 'import'),
+causes (kind, debit, credit, currency, party_id, listing_id, bid_suffix, source_id, amount) AS NOT MATERIALIZED (
     SELECT 'hold'::transfer_kind, 'available'::account, 'held'::account, currency, investor_id, listing_id, suffix, NULL::uuid, amount
     FROM bids WHERE status <> 'rejected'
     UNION ALL
@@ -10,18 +15,18 @@ WITH causes (kind, debit, credit, currency, party_id, listing_id, bid_suffix, so
     SELECT 'investment', 'held', 'loan', currency, investor_id, listing_id, suffix, NULL, amount
     FROM bids WHERE status = 'invested'
     UNION ALL
-    SELECT 'payout', 'loan', 'available', currency, borrower_id, listing_id, NULL, NULL, principal - origination_fee FROM loans
+    SELECT 'payout', 'loan', 'available', currency, borrower_id, listing_id, NULL, NULL, principal - origination_fee FROM paid_out
     UNION ALL
-    SELECT 'origination_fee', 'loan', 'fees', currency, NULL, listing_id, NULL, NULL, origination_fee FROM loans
+    SELECT 'origination_fee', 'loan', 'fees', currency, NULL, listing_id, NULL, NULL, origination_fee FROM paid_out
     UNION ALL
     SELECT 'repayment', 'available', 'loan', currency, borrower_id, listing_id, NULL, id, amount
-    FROM repayments JOIN loans USING (listing_id)
+    FROM paid JOIN loans USING (listing_id)
     UNION ALL
     SELECT 'servicing_fee', 'loan', 'fees', currency, NULL, listing_id, NULL, id, r.servicing_fee
-    FROM repayments r JOIN loans USING (listing_id)
+    FROM paid r JOIN loans USING (listing_id)
     UNION ALL
     SELECT 'late_fee', 'loan', 'fees', currency, NULL, listing_id, NULL, id, late_fees
-    FROM repayments JOIN loans USING (listing_id)
+    FROM paid JOIN loans USING (listing_id)
     UNION ALL
     SELECT 'repayment_reversal', debit, credit, currency, party_id, listing_id, NULL, id, part
     FROM repayments r JOIN loans USING (listing_id), LATERAL (VALUES
@@ -49,6 +54,10 @@ WITH causes (kind, debit, credit, currency, party_id, listing_id, bid_suffix, so
     UNION ALL
     SELECT 'withholding_tax', 'available', 'tax', currency, investor_id, listing_id, NULL, NULL, tax_withheld
     FROM investments JOIN loans USING (listing_id)
+    UNION ALL
+    SELECT kind, 'loan', 'available', currency, investor_id, listing_id, NULL, NULL, -received
+    FROM imported_positions p JOIN loans USING (listing_id),
+        LATERAL (VALUES ('principal'::transfer_kind, p.principal_received), ('interest', p.interest_received)) AS v (kind, received)
     UNION ALL
     SELECT 'deposit', 'bank', 'available', currency, party_id, NULL, NULL, id, amount FROM deposits
     UNION ALL
