@@ -19,7 +19,7 @@ use crate::{
     app,
     clock::Clock,
     infra::{Context, NodeSettings, Settings, postgres, schema, time},
-    sandbox::demo::Demo,
+    sandbox::{demo::Demo, shell},
 };
 
 /// A peer-to-peer lending backend that never raises a cent too much
@@ -34,6 +34,8 @@ pub struct Cli {
 enum Command {
     /// Rush one listing on private servers, repay its loan and reconcile
     Demo(Demo),
+    /// Open a shell whose settings name private, empty servers, until it exits
+    Shell,
     /// Create or upgrade the tables in Postgres
     Migrate {
         /// Make an empty database a sandbox, for good: its clock can then be moved forward
@@ -100,6 +102,9 @@ impl Cli {
     pub async fn run(self) -> ExitCode {
         let done = match self.command {
             Command::Demo(demo) => demo.run().await,
+            Command::Shell => {
+                return shell::run().unwrap_or_else(|error| fail(&error, ExitCode::FAILURE));
+            }
             Command::Migrate { sandbox: false, settings } => schema::migrate(&settings).await,
             Command::Migrate { sandbox: true, settings } => {
                 app::migrate_as_sandbox(&settings).await

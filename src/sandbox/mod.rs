@@ -11,6 +11,7 @@ mod programs;
 mod rabbitmq;
 mod redis;
 mod server;
+pub mod shell;
 
 use std::thread::{self, ScopedJoinHandle};
 

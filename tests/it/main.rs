@@ -14,6 +14,7 @@ mod event_feed;
 mod example_page;
 mod faults;
 mod finance;
+mod guide;
 mod harness;
 mod idempotency;
 mod layers;
