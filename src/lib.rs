@@ -22,6 +22,7 @@ pub mod investors;
 pub mod ledger;
 pub mod listings;
 pub mod loans;
+pub mod market;
 pub mod metadata;
 pub mod money;
 pub mod parties;

@@ -8,6 +8,7 @@ mod design;
 mod greedy;
 mod jobs;
 mod loan_book;
+mod market;
 mod measure;
 mod node;
 mod race;
@@ -68,6 +69,8 @@ enum Scenario {
     LongLoan,
     /// `fullbook import` of 50,000 loans with 2,000,000 positions and 600,000 payments
     Import(book_import::Size),
+    /// Browsing 1,000,000 offers, and buying them over 1,000 loans and in a loan with 100,000 investors
+    Market(market::Size),
     /// Auto-invest rules fill listings, with and without a `max_total`
     Autoinvest,
     /// Every route, the batch commands and the rush, on databases of growing size
@@ -109,6 +112,7 @@ async fn run(cli: Cli) -> Result<()> {
         Some(Scenario::MonthEnd(size)) => loan_book::month_end(&stage, run_options, size).await,
         Some(Scenario::LongLoan) => loan_book::long_loan(&stage).await,
         Some(Scenario::Import(size)) => book_import::run(&stage, size).await,
+        Some(Scenario::Market(size)) => market::run(&stage, run_options, size).await,
         Some(Scenario::Autoinvest) => jobs::autoinvest(&stage, run_options).await,
         Some(Scenario::Corners(options)) => corners::run(&stage, run_options, options).await,
         Some(Scenario::Memory { minutes }) => rushes::memory(&stage, minutes).await,

@@ -11,7 +11,7 @@ use utoipa_actix_web::AppExt;
 use super::{Services, openapi, prepare::Prepare, sandbox_clock};
 use crate::{
     autoinvest, banking, bids, closing, console, erasure, example, feed, finance, health,
-    investors, listings, loans, parties, pauses, streams, wallets,
+    investors, listings, loans, market, parties, pauses, streams, wallets,
     web::{self, Problem, Routes},
     webhooks,
 };
@@ -31,6 +31,7 @@ fn api(routes: &mut Routes) {
         .configure(finance::routes)
         .configure(closing::routes)
         .configure(loans::routes)
+        .configure(market::routes)
         .configure(investors::routes)
         .configure(streams::routes)
         .configure(autoinvest::routes)

@@ -13,6 +13,7 @@ use crate::{
     infra::{Context, Tasks},
     listings::review,
     loans::collection,
+    market::yields,
     web::Problem,
 };
 
@@ -23,6 +24,7 @@ enum Step {
     CloseListings,
     /// Collection, and the events that a new day brings.
     Loans,
+    OfferYields,
 }
 
 impl Step {
@@ -33,6 +35,7 @@ impl Step {
             Self::AutoInvest => ("auto-invest", 100),
             Self::CloseListings => ("close listings", 250),
             Self::Loans => ("collect loans", 500),
+            Self::OfferYields => ("update the yields of offers", 500),
         }
     }
 
@@ -44,6 +47,7 @@ impl Step {
             Self::AutoInvest => autoinvest::run(context, bids).await.map_err(Problem::unavailable),
             Self::CloseListings => closer.close_due().await,
             Self::Loans => collection::run(context.clone()).await,
+            Self::OfferYields => yields::update_all(context).await,
         }
     }
 
@@ -60,6 +64,10 @@ impl Step {
             Self::Loans => {
                 let day = collection::next_day(&context.db).await?;
                 Ok(day.map(|day| context.clock.calendar().start_of(day)))
+            }
+            // Only today's yields count, so the clock need not stop on each day.
+            Self::OfferYields => {
+                Ok(yields::has_work(&context.db, context.today()).await?.then_some(now))
             }
         }
     }

@@ -111,6 +111,11 @@ pub fn external_id(text: &str) -> Result<String, String> {
 
 /// No percentage has thousands, so a comma in one is a decimal mark.
 pub fn percent(text: &str) -> Result<Percent, String> {
+    percentage(text)
+}
+
+/// Any type that is written in percent.
+pub fn percentage<T: FromStr<Err: Display>>(text: &str) -> Result<T, String> {
     parsed(&text.trim_end_matches('%').trim_end().replace(',', "."))
 }
 

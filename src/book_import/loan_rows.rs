@@ -4,14 +4,16 @@ use chrono::NaiveDate;
 use foldhash::{HashMap, HashSet};
 
 use super::{
-    cells::{self, Cells, choice, json, parsed, percent, whole_number},
+    cells::{self, Cells, choice, json, parsed, percent, percentage, whole_number},
     party_rows::Parties,
     sheet::Format,
 };
 use crate::{
     banking::read::{currency_code, quoted},
     ids::{ListingId, PartyId},
-    listings::{self, Approval, Collection, Description, Details, Grade, InvalidTerm, Status},
+    listings::{
+        self, Approval, Collection, Description, Details, Grade, InvalidTerm, MarketTerms, Status,
+    },
     loans::{
         imported::{ImportedLoan, Payment},
         rules::Terms,
@@ -28,6 +30,7 @@ pub const LOANS: Format = Format {
     // From `min_bid` on they are about bidding, which is over, so they are not read.
     optional: "principal_outstanding written_off_on repayment rounding origination_fee servicing_fee \
         grade collection late_rate late_fee grace_days description documents metadata \
+        tradable seller_fee min_premium max_premium \
         min_bid bid_step max_per_investor one_bid_per_investor min_funding opens_at closes_at \
         reflection_seconds requires_ticket manual_share",
     amounts: "amount principal_outstanding late_fee",
@@ -58,6 +61,7 @@ pub struct Loan {
     pub details: Details,
     pub grade: Option<Grade>,
     pub collection: Option<Collection>,
+    pub market: MarketTerms,
     /// Set by the replay.
     pub status: Status,
     pub history: ImportedLoan,
@@ -169,8 +173,14 @@ fn read_loan(
         collection: cells.optional("collection", choice),
         late_rate: cells.optional("late_rate", percent),
         grace_days: cells.optional("grace_days", whole_number),
+        tradable: cells.optional("tradable", |text: &str| parsed(&text.to_lowercase())),
+        seller_fee: cells.optional("seller_fee", percent),
+        min_premium: cells.optional("min_premium", percentage),
+        max_premium: cells.optional("max_premium", percentage),
         ..Approval::default()
     };
+    let market = MarketTerms::default().with(&(&approval).into());
+    let (market, wrong_market) = market.map_or_else(|it| (None, Some(it)), |it| (Some(it), None));
     let details = Details::new(
         cells.optional("description", parsed::<Description>),
         cells.optional("documents", json),
@@ -182,7 +192,7 @@ fn read_loan(
     let (details, wrong_details) =
         details.map_or_else(|it| (None, Some(it)), |it| (Some(it), None));
     for InvalidTerm { field, detail } in
-        [term, approval.check().err(), wrong_details].into_iter().flatten()
+        [term, approval.check().err(), wrong_details, wrong_market].into_iter().flatten()
     {
         cells.fault(format!("`{field}` {detail}"));
     }
@@ -219,6 +229,7 @@ fn read_loan(
         details: details?,
         grade: approval.grade,
         collection: approval.collection,
+        market: market?,
         status: Status::Repaying,
         history: ImportedLoan {
             id: ListingId::random(),

@@ -153,15 +153,18 @@ async fn insert_listings(
     let terms = column(loans, |loan| loan.history.terms);
     sqlx::query!(
         "INSERT INTO listings (id, borrower_id, title, status, currency, grade, collection, origination_fee, amount,
-             annual_rate, term_months, repayment, rounding, servicing_fee, late_rate, late_fee, grace_days, created_at,
+             annual_rate, term_months, repayment, rounding, servicing_fee, late_rate, late_fee, grace_days, tradable,
+             seller_fee, min_premium, max_premium, created_at,
              approved_at, opens_at, closes_at, closed_at, raised, min_funding, min_bid, bid_step, one_bid_per_investor,
              reflection_seconds)
          SELECT n.*, at, at, at, at, amount, amount, 1, 1, false, 0
          FROM unnest($1::bigint[], $2::bigint[], $3::text[], $4::listing_status[], $5::text[], $6::text[],
              $7::collection[], $8::numeric[], $9::bigint[], $10::numeric[], $11::int[], $12::repayment[], $13::rounding[],
-             $14::numeric[], $15::numeric[], $16::bigint[], $17::int[], $18::timestamptz[]
+             $14::numeric[], $15::numeric[], $16::bigint[], $17::int[], $18::bool[], $19::numeric[], $20::numeric[],
+             $21::numeric[], $22::timestamptz[]
          ) AS n (id, borrower_id, title, status, currency, grade, collection, origination_fee, amount,
-             annual_rate, term_months, repayment, rounding, servicing_fee, late_rate, late_fee, grace_days, at)",
+             annual_rate, term_months, repayment, rounding, servicing_fee, late_rate, late_fee, grace_days, tradable,
+             seller_fee, min_premium, max_premium, at)",
         column(loans, |loan| loan.history.id) as _,
         column(loans, |loan| loan.borrower) as _,
         column(loans, |loan| loan.title.as_str()) as _,
@@ -179,6 +182,10 @@ async fn insert_listings(
         &column(&terms, |terms| terms.late_rate),
         &column(&terms, |terms| terms.late_fee),
         &column(&terms, |terms| terms.grace_days),
+        &column(loans, |loan| loan.market.tradable),
+        &column(loans, |loan| loan.market.seller_fee.value()),
+        &column(loans, |loan| loan.market.min_premium.value()),
+        &column(loans, |loan| loan.market.max_premium.value()),
         &column(&terms, |terms| calendar.start_of(terms.paid_out_on)),
     )
     .execute(&mut *tx)

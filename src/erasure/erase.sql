@@ -31,6 +31,7 @@ WITH party AS (
 ), subjects (spelled_id) AS (
     TABLE party
     UNION ALL SELECT 'lst_' || finance.hex(id) FROM own_listings
+    UNION ALL SELECT finance.long_id('trd', id) FROM trades WHERE buyer_id = $1 AND offer_id IS NULL
     UNION ALL SELECT finance.long_id('acc', id) FROM accounts
     UNION ALL SELECT finance.long_id('rul', id) FROM rules
     UNION ALL SELECT finance.long_id('cor', id) FROM own_corrections

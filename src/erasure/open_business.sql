@@ -9,7 +9,11 @@ SELECT what AS "what!" FROM (VALUES
     ('a debt', EXISTS (SELECT FROM wallets WHERE party_id = $1 AND debt <> 0)),
     ('a bid that holds money', EXISTS (SELECT FROM wallets WHERE party_id = $1 AND held <> 0)),
     ('a withdrawal that waits to be paid', EXISTS (SELECT FROM withdrawals WHERE party_id = $1 AND settled_at IS NULL)),
-    ('a position in a loan that is not repaid', EXISTS (SELECT FROM investments JOIN unpaid USING (listing_id) WHERE investor_id = $1)),
+    ('a position in a loan that is not repaid', EXISTS (
+        SELECT FROM investments JOIN unpaid USING (listing_id) LEFT JOIN traded_positions t USING (listing_id, investor_id)
+        -- Whoever has sold it all is owed nothing more.
+        WHERE investor_id = $1 AND (principal - principal_received, principal + principal_offset, t.interest_reserved) IS DISTINCT FROM (0, 0, 0)
+    )),
     ('a listing that takes bids or waits to be disbursed', EXISTS (
         SELECT FROM listings WHERE borrower_id = $1 AND status IN ('scheduled', 'open', 'funded')
     )),

@@ -9,7 +9,7 @@ pub use pools::{
     check_max_connections, pool, pool_for_background_work, pool_for_bids, pool_for_streams,
 };
 pub use session::{CONNECT_TIME_LIMIT, DatabaseUrl, Plans, SessionOptions, connect};
-use sqlx::PgConnection;
+use sqlx::{PgConnection, Postgres, QueryBuilder};
 
 /// The SQLSTATE of a lock that was not to be had in time.
 pub const LOCK_NOT_AVAILABLE: &str = "55P03";
@@ -38,4 +38,14 @@ pub fn is_outage(error: &sqlx::Error) -> bool {
 /// One field of every row, to bind as an array for `unnest`.
 pub fn column<'a, R, T>(rows: &'a [R], field: impl Fn(&'a R) -> T) -> Vec<T> {
     rows.iter().map(field).collect()
+}
+
+/// Adds a condition such as `currency =` to a list's query, if there is a value for it.
+pub fn filter<'a, T>(query: &mut QueryBuilder<Postgres>, test: &str, value: Option<T>)
+where
+    T: sqlx::Encode<'a, Postgres> + sqlx::Type<Postgres>,
+{
+    if let Some(value) = value {
+        query.push(format_args!(" AND {test} (")).push_bind(value).push(")");
+    }
 }

@@ -87,16 +87,16 @@ async fn show_portfolio(
 }
 
 /// List an investor's loans, from the latest payout back
-#[utoipa::path(tag = "Investors", security(("party" = []), ("operator" = []), ("finance" = [])), params(Paging), responses((status = 200, body = Page<Investment>)))]
+#[utoipa::path(tag = "Investors", security(("party" = []), ("operator" = []), ("finance" = [])), params(portfolio::InvestmentFilter), responses((status = 200, body = Page<Investment>)))]
 #[get("/v1/parties/{id}/investments")]
 async fn list_investments(
     caller: Caller,
     context: Data<Context>,
     id: Path<PartyId>,
-    Query(paging): Query<Paging>,
+    Query(filter): Query<portfolio::InvestmentFilter>,
 ) -> Result<Json<Page<Investment>>, Problem> {
     parties::get_as(&context.db, *id, &caller).await?;
-    Ok(Json(portfolio::investments(&context, *id, paging).await?))
+    Ok(Json(portfolio::investments(&context, *id, filter).await?))
 }
 
 /// Show the movements in a party's wallets, with running balances

@@ -6,6 +6,6 @@ pub mod listing_bids;
 pub mod portfolio;
 pub mod statement;
 pub mod tax_summary;
-mod xirr;
+pub mod xirr;
 
 pub use http::routes;

@@ -3,8 +3,8 @@
 use chrono::{Datelike, NaiveDate};
 use itertools::Itertools;
 use rust_decimal::Decimal;
-use serde::Serialize;
-use utoipa::ToSchema;
+use serde::{Deserialize, Serialize};
+use utoipa::{IntoParams, ToSchema};
 
 use super::xirr::xirr;
 use crate::{
@@ -17,12 +17,13 @@ use crate::{
         rules::{self, Standing},
     },
     money::{Currency, Minor, Money},
-    web::{Cursor, Page, Paging, Problem},
+    web::{Cursor, Limit, Page, Problem},
 };
 
 /// `invested` is always `principal_received`, `principal_outstanding` and `losses` together.
 #[derive(Serialize, ToSchema)]
 pub struct Returns {
+    /// Principal that was lent or bought, less what was sold.
     pub invested: Money,
     pub principal_received: Money,
     pub principal_outstanding: Money,
@@ -38,7 +39,7 @@ pub struct Portfolio {
     pub loans: i64,
     #[serde(flatten)]
     pub returns: Returns,
-    /// Percent: the XIRR of what was lent and received, after fees and losses and before tax, as
+    /// Percent: the XIRR of what was lent, traded and received, after fees and losses and before tax, as
     /// if the outstanding principal came back today. Null where no rate fits, as on the first day.
     #[schema(value_type = Option<String>, required, examples("7.25"))]
     pub net_annual_return: Option<Decimal>,
@@ -60,7 +61,7 @@ pub struct ExpectedPayment {
     pub interest: Money,
 }
 
-/// All of an investor's bids on one loan.
+/// An investor's position in one loan, from all their bids and trades.
 #[derive(Serialize, ToSchema)]
 pub struct Investment {
     pub listing_id: ListingId,
@@ -79,6 +80,10 @@ pub struct Investment {
     pub servicing_fees: Money,
     /// Out of `interest_received`.
     pub tax_withheld: Money,
+    pub principal_bought: Money,
+    pub principal_sold: Money,
+    /// Whether the position can be offered for sale, unless the loan has defaulted or ended.
+    pub tradable: bool,
     pub paid_out_at: DateTime,
     /// Of the oldest instalment that is not paid in full.
     pub next_due_on: Option<NaiveDate>,
@@ -151,36 +156,52 @@ fn sum<'a>(days: impl Iterator<Item = (&'a NaiveDate, &'a Owed)>) -> Owed {
     sum
 }
 
+#[derive(Default, Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+#[serde(deny_unknown_fields)]
+pub struct InvestmentFilter {
+    pub listing_id: Option<ListingId>,
+    #[serde(default)]
+    #[param(inline)]
+    pub limit: Limit,
+    #[param(inline)]
+    pub cursor: Option<Cursor>,
+}
+
 /// From the latest payout back.
 pub async fn investments(
     context: &Context,
     investor: PartyId,
-    paging: Paging,
+    filter: InvestmentFilter,
 ) -> Result<Page<Investment>, Problem> {
-    let before = Cursor::time_and_id::<ListingId>(&paging.cursor)?;
+    let before = Cursor::time_and_id::<ListingId>(&filter.cursor)?;
     let mut tx = context.db.begin().await?;
     portfolios::plan_anew(&mut tx).await?;
     let rows = sqlx::query!(
         r#"SELECT l.listing_id, title, status, grade, l.annual_rate, l.currency, l.paid_out_at, next_due_on,
                i.principal AS "invested!", principal_received AS "principal_received!",
                interest_received AS "interest_received!", servicing_fees AS "servicing_fees!",
-               tax_withheld AS "tax_withheld!"
+               tax_withheld AS "tax_withheld!", tradable, coalesce(principal_bought, 0) AS "principal_bought!",
+               coalesce(principal_sold, 0) AS "principal_sold!"
            FROM (
                SELECT * FROM investments
                WHERE investor_id = $1 AND ($2::timestamptz IS NULL OR (paid_out_at, listing_id) < ($2, $3))
+                   AND ($5::bigint IS NULL OR listing_id = $5)
                ORDER BY paid_out_at DESC, listing_id DESC LIMIT $4
-           ) i JOIN loans l USING (listing_id) JOIN listings ON id = listing_id
+           ) i LEFT JOIN traded_positions USING (listing_id, investor_id)
+           JOIN loans l USING (listing_id) JOIN listings ON id = listing_id
            ORDER BY i.paid_out_at DESC, l.listing_id DESC"#,
         investor as _,
         before.map(|(time, _)| time),
         before.map(|(_, id)| id) as _,
-        paging.limit.to_fetch()
+        filter.limit.to_fetch(),
+        filter.listing_id as _
     )
     .fetch_all(&mut *tx)
     .await?;
     tx.commit().await?;
     let today = context.today();
-    Ok(Page::of(rows, paging.limit, |row| (row.paid_out_at, row.listing_id)).map(|row| {
+    Ok(Page::of(rows, filter.limit, |row| (row.paid_out_at, row.listing_id)).map(|row| {
         let (currency, written_off) = (row.currency, row.status == Status::WrittenOff);
         let sums =
             Sums::of_loan(row.invested, row.principal_received, row.interest_received, written_off);
@@ -197,6 +218,9 @@ pub async fn investments(
             gross_interest: currency.money(row.interest_received + row.servicing_fees),
             servicing_fees: currency.money(row.servicing_fees),
             tax_withheld: currency.money(row.tax_withheld),
+            principal_bought: currency.money(row.principal_bought),
+            principal_sold: currency.money(row.principal_sold),
+            tradable: row.tradable,
             paid_out_at: row.paid_out_at,
             next_due_on: row.next_due_on,
             days_past_due,

@@ -10,8 +10,8 @@ use crate::{
     money::{Currency, Money},
 };
 
-const CSV_HEADER: &str =
-    "year,currency,gross_interest,servicing_fees,tax_withheld,losses,recoveries\n";
+const CSV_HEADER: &str = "year,currency,gross_interest,servicing_fees,tax_withheld,losses,recoveries,\
+     trading_gains,trading_losses,seller_fees,accrued_interest_bought,accrued_interest_sold\n";
 
 #[derive(Clone, Copy, Deserialize, ToSchema)]
 #[serde(try_from = "i64")]
@@ -42,6 +42,16 @@ pub struct TaxSummary {
     pub losses: Money,
     /// Principal that came back after a write-off.
     pub recoveries: Money,
+    /// Premiums received as a seller, and discounts received as a buyer.
+    pub trading_gains: Money,
+    /// Premiums paid as a buyer, and discounts given as a seller.
+    pub trading_losses: Money,
+    /// Paid to the platform for sales.
+    pub seller_fees: Money,
+    /// Paid to sellers. It is within `gross_interest` when the borrower pays it.
+    pub accrued_interest_bought: Money,
+    /// Received from buyers. No tax is withheld from it.
+    pub accrued_interest_sold: Money,
 }
 
 /// By currency code.
@@ -59,6 +69,11 @@ pub async fn of_investor(
         tax_withheld: currency.money(sums.tax_withheld),
         losses: currency.money(sums.losses),
         recoveries: currency.money(sums.recoveries),
+        trading_gains: currency.money(sums.trading_gains),
+        trading_losses: currency.money(sums.trading_losses),
+        seller_fees: currency.money(sums.seller_fees),
+        accrued_interest_bought: currency.money(sums.accrued_interest_bought),
+        accrued_interest_sold: currency.money(sums.accrued_interest_sold),
     });
     Ok(summaries.collect())
 }

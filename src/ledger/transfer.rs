@@ -43,6 +43,9 @@ pub enum Kind {
     RepaymentReversal,
     InterestReversal,
     WithholdingTaxReversal,
+    Purchase,
+    Sale,
+    SellerFee,
     Withdrawal,
     WithdrawalPaid,
     WithdrawalFailed,
@@ -71,15 +74,15 @@ pub struct Transfer {
 #[derive(Clone, Copy, Debug)]
 enum Cause {
     Bid(BidId),
-    /// The id of a deposit, repayment, withdrawal, statement line or correction.
+    /// The id of a deposit, repayment, trade, withdrawal, statement line or correction.
     Source(Uuid),
-    /// A repayment, for a transfer that does not pass through its loan's account.
-    Repayment(ListingId, Uuid),
+    /// A repayment or trade, for a transfer that does not pass through its loan's account.
+    OfLoan(ListingId, Uuid),
     /// The accounts say it all.
     None,
 }
 
-use Cause::{Bid, Repayment, Source};
+use Cause::{Bid, OfLoan, Source};
 
 /// Deposits and withdrawals.
 impl Transfer {
@@ -156,7 +159,7 @@ impl Transfer {
         money: Money,
         repayment: Uuid,
     ) -> Self {
-        Self::new(Kind::WithholdingTax, Available(investor), Tax, money, Repayment(loan, repayment))
+        Self::new(Kind::WithholdingTax, Available(investor), Tax, money, OfLoan(loan, repayment))
     }
 
     pub fn withholding_tax_reversal(
@@ -165,7 +168,7 @@ impl Transfer {
         money: Money,
         repayment: Uuid,
     ) -> Self {
-        let cause = Repayment(loan, repayment);
+        let cause = OfLoan(loan, repayment);
         Self::new(Kind::WithholdingTaxReversal, Tax, Available(investor), money, cause)
     }
 
@@ -187,6 +190,21 @@ impl Transfer {
             money,
             Source(repayment),
         )
+    }
+}
+
+/// Trades. The price passes through the loan's account.
+impl Transfer {
+    pub fn purchase(loan: ListingId, buyer: PartyId, price: Money, trade: Uuid) -> Self {
+        Self::new(Kind::Purchase, Available(buyer), Loan(loan), price, Source(trade))
+    }
+
+    pub fn sale(loan: ListingId, seller: PartyId, price: Money, trade: Uuid) -> Self {
+        Self::new(Kind::Sale, Loan(loan), Available(seller), price, Source(trade))
+    }
+
+    pub fn seller_fee(loan: ListingId, seller: PartyId, money: Money, trade: Uuid) -> Self {
+        Self::new(Kind::SellerFee, Available(seller), Fees, money, OfLoan(loan, trade))
     }
 }
 
@@ -314,7 +332,7 @@ impl Transfer {
     pub(super) fn listing(&self) -> Option<ListingId> {
         match self.cause {
             Bid(bid) => Some(bid.listing),
-            Repayment(loan, _) => Some(loan),
+            OfLoan(loan, _) => Some(loan),
             Source(_) | Cause::None => self.debit.listing().or(self.credit.listing()),
         }
     }
@@ -324,7 +342,7 @@ impl Transfer {
     }
 
     pub(super) fn source(&self) -> Option<Uuid> {
-        if let Source(source) | Repayment(_, source) = self.cause { Some(source) } else { None }
+        if let Source(source) | OfLoan(_, source) = self.cause { Some(source) } else { None }
     }
 
     /// What it credits to `account`, less what it debits.

@@ -11,7 +11,7 @@ use crate::{
     access::Caller,
     clock::DateTime,
     ids::{ListingId, PartyId},
-    infra::Context,
+    infra::{Context, postgres::filter},
     money::{Amount, Currency, Percent},
     text::Label,
     web::{Code, Cursor, Limit, Page, Problem, any_of, threshold_field},
@@ -208,14 +208,5 @@ impl Browse {
         let direction = if descending { "DESC" } else { "ASC" };
         query.push(format_args!(" ORDER BY {key} {direction}, id {direction} LIMIT "));
         query.push_bind(self.limit.to_fetch())
-    }
-}
-
-fn filter<'a, T>(query: &mut QueryBuilder<Postgres>, test: &'static str, value: Option<T>)
-where
-    T: sqlx::Encode<'a, Postgres> + sqlx::Type<Postgres>,
-{
-    if let Some(value) = value {
-        query.push(format_args!(" AND {test} (")).push_bind(value).push(")");
     }
 }

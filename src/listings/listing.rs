@@ -1,7 +1,7 @@
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use super::{Collection, Grade, Terms};
+use super::{Collection, Grade, MarketTerms, Terms};
 use crate::{
     access::Caller,
     clock::DateTime,
@@ -58,6 +58,8 @@ pub struct Listing {
     pub late_rate: Percent,
     pub late_fee: Minor,
     pub grace_days: i32,
+    #[sqlx(flatten)]
+    pub market: MarketTerms,
     pub grade: Option<Grade>,
     pub decline_reason: Option<String>,
     pub created_at: DateTime,

@@ -9,6 +9,7 @@ mod funding;
 mod grade;
 mod http;
 mod listing;
+mod market_terms;
 mod refusals;
 pub mod review;
 pub mod store;
@@ -23,6 +24,7 @@ pub use funding::Funding;
 pub use grade::Grade;
 pub use http::{Grading, routes};
 pub use listing::{Listing, Status};
+pub use market_terms::{MarketChanges, MarketTerms};
 pub use review::set_grade;
 pub(crate) use store::query_listings;
 pub use terms::{

@@ -51,12 +51,15 @@ pub async fn approve(
     let late_fee =
         approval.late_fee.map(|fee| threshold_field("late_fee", fee, listing.terms.currency));
     let late_fee = late_fee.transpose()?;
+    let market = listing.market.with(&(&approval).into())?;
     match listing.status {
         Status::InReview => {}
         Status::Draft | Status::Declined | Status::Cancelled => {
             return Err(listing.cannot_be("approved"));
         }
-        _ if repeats(&approval, late_fee, &listing) => return Ok(listing),
+        _ if market == listing.market && repeats(&approval, late_fee, &listing) => {
+            return Ok(listing);
+        }
         _ => {
             return Err(Problem::new(
                 Code::InvalidState,
@@ -68,6 +71,9 @@ pub async fn approve(
     let closes_at = listing.terms.closes_at.unwrap_or(opens_at + DEFAULT_TIME_OPEN);
     if closes_at <= now {
         return Err(Problem::new(Code::InvalidState, "This listing's `closes_at` has passed."));
+    }
+    if market != listing.market {
+        market.save(&mut tx, id).await?;
     }
     let status = if opens_at > now { Status::Scheduled } else { Status::Open };
     let listing = store::query_listings!(

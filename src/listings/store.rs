@@ -46,6 +46,12 @@ macro_rules! query_listings {
             late_rate: row.late_rate,
             late_fee: row.late_fee,
             grace_days: row.grace_days,
+            market: $crate::listings::MarketTerms {
+                tradable: row.tradable,
+                seller_fee: row.seller_fee,
+                min_premium: row.min_premium,
+                max_premium: row.max_premium,
+            },
             grade: row.grade,
             decline_reason: row.decline_reason,
             created_at: row.created_at,
@@ -80,6 +86,16 @@ pub async fn lock(tx: &mut PgConnection, id: ListingId) -> Result<Listing, Probl
             .fetch_optional(tx)
             .await?;
     listing.ok_or_else(|| Problem::not_found("listing"))
+}
+
+/// Locks a listing that has been paid out. So it never waits for one that is taking bids.
+pub async fn lock_loan(tx: &mut PgConnection, id: ListingId) -> sqlx::Result<Option<Listing>> {
+    query_listings!(
+        "SELECT * FROM listings WHERE id = $1 AND status::text IN ('repaying', 'repaid', 'written_off') FOR NO KEY UPDATE",
+        id as _
+    )
+    .fetch_optional(tx)
+    .await
 }
 
 /// Locks a listing for an action that only its borrower may take.

@@ -9,7 +9,7 @@ use crate::{
     clock::{DateTime, GivenTime},
     ids::PartyId,
     metadata::Metadata,
-    money::{Amount, Currency, Minor, Percent},
+    money::{Amount, Currency, Minor, Percent, Premium},
     schedule::{Repayment, Rounding},
     text::{Label, Reason},
 };
@@ -26,7 +26,7 @@ pub struct InvalidTerm {
 }
 
 impl InvalidTerm {
-    fn new(field: &str, detail: impl ToString) -> Self {
+    pub(super) fn new(field: &str, detail: impl ToString) -> Self {
         Self { field: field.to_owned(), detail: detail.to_string() }
     }
 }
@@ -240,6 +240,14 @@ pub struct Approval {
     /// Zero by default.
     #[schema(minimum = 0, maximum = 365)]
     pub grace_days: Option<i32>,
+    /// Whether investors may sell their positions on the secondary market. False by default.
+    pub tradable: Option<bool>,
+    /// Percent of each sale's price, which the seller pays. Below 100, and zero by default.
+    pub seller_fee: Option<Percent>,
+    /// The lowest premium that an offer may ask. Any by default.
+    pub min_premium: Option<Premium>,
+    /// The highest. Any by default.
+    pub max_premium: Option<Premium>,
     /// Goes into the audit log.
     #[schema(inline)]
     pub reason: Option<Reason>,

@@ -2,7 +2,7 @@ use serde::Serialize;
 use sqlx::PgPool;
 use utoipa::ToSchema;
 
-use super::{Collection, Details, Document, Grade, Listing, Status};
+use super::{Collection, Details, Document, Grade, Listing, MarketTerms, Status};
 use crate::{
     access::Caller,
     clock::DateTime,
@@ -82,6 +82,8 @@ pub struct ListingView {
     pub late_rate: Percent,
     pub late_fee: Money,
     pub grace_days: i32,
+    #[serde(flatten)]
+    pub market: MarketTerms,
     pub grade: Option<Grade>,
     /// Only once it is `declined`.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -135,6 +137,7 @@ impl ListingView {
             late_rate: listing.late_rate,
             late_fee: money(listing.late_fee),
             grace_days: listing.grace_days,
+            market: listing.market,
             grade: listing.grade.clone(),
             decline_reason: listing.decline_reason.clone(),
             created_at: listing.created_at,

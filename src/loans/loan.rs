@@ -10,6 +10,7 @@ use utoipa::ToSchema;
 use super::{
     refusals,
     rules::{self, Action, Entry, Journal, NewPlan, Paid, Request, Standing, State, Terms},
+    sharing::Trading,
 };
 use crate::{
     access::Caller,
@@ -35,6 +36,10 @@ pub(super) struct Loan {
     pub paid_out_at: DateTime,
     pub written_off_at: Option<DateTime>,
     pub investors: i32,
+    /// `None` until its first trade.
+    pub trading: Option<Trading>,
+    /// Whether it may have open offers.
+    pub has_offers: bool,
     pub journal: Journal,
     /// The replay of `journal`.
     pub state: State,
@@ -205,7 +210,7 @@ pub(super) async fn load(db: &mut PgConnection, ids: &[ListingId]) -> sqlx::Resu
         r#"SELECT listing_id, l.borrower_id, l.currency, l.collection, grade_at_payout, l.origination_fee,
                apr, nominal_apr, paid_out_at, paid_out_on, written_off_at, investors, reviewed_on, standing,
                principal, l.servicing_fee, fixed_interest, t.annual_rate, term_months, repayment, rounding,
-               late_rate, late_fee, grace_days
+               late_rate, late_fee, grace_days, traded_on, traded_after_entry, interest_reserved, offers_priced_on
            FROM loans l JOIN listings t ON id = listing_id
            WHERE listing_id = ANY($1) AND id = ANY($1) ORDER BY listing_id"#,
         ids as _
@@ -244,6 +249,10 @@ pub(super) async fn load(db: &mut PgConnection, ids: &[ListingId]) -> sqlx::Resu
             paid_out_at: row.paid_out_at,
             written_off_at: row.written_off_at,
             investors: row.investors,
+            trading: row.traded_on.zip(row.traded_after_entry).map(|(traded_on, after_entry)| {
+                Trading { traded_on, after_entry, interest_reserved: row.interest_reserved }
+            }),
+            has_offers: row.offers_priced_on.is_some(),
             stored: Some(state.clone()),
             journal,
             state,

@@ -7,8 +7,9 @@ use utoipa::ToSchema;
 use super::{
     apply::apply,
     loan::{self, Origin, PaidBy, RepaymentKind},
+    refusals,
     repayment_view::{RepaymentView, find},
-    rules::{Action, Reduce, RepaymentId, Request},
+    rules::{Action, Reduce, Refusal, RepaymentId, Request},
 };
 use crate::{
     access::{Staff, audit},
@@ -109,6 +110,13 @@ pub async fn pay(
         return if same { Ok(earlier) } else { Err(Code::IdempotencyKeyReused.into()) };
     }
 
+    // A buyer has paid for the interest up to their trade, and an earlier prepayment would undo it.
+    if let Some(latest) = loan.trading.map(|trading| trading.traded_on)
+        && value_date.is_some_and(|day| day < latest)
+    {
+        let refusal = Refusal::ValueDateBeforeLatestEntry { latest: latest.max(loan.state.day) };
+        return Err(refusals::problem(refusal, loan.status(), loan.currency));
+    }
     let (request, kind) = match asked {
         PayOff(_) => (Request::PayOff { id, amount }, RepaymentKind::Payoff),
         Recover(_) => (Request::Recover { id, amount }, RepaymentKind::Recovery),

@@ -9,6 +9,7 @@ use super::{
     loan::{self, Loan},
     rules::{Paid, RepaymentId},
     summary::{InstalmentRow, Summary},
+    verify_trades,
 };
 use crate::{
     ids::ListingId,
@@ -47,6 +48,7 @@ pub async fn differences(
             loan::load(db, &ids).await?.into_iter().map(|loan| (loan.id, loan)).collect();
         let mut instalments = stored_instalments(db, &ids).await?;
         let mut repayments = stored_repayments(db, &ids).await?;
+        let traded = verify_trades::traded_among(db, &ids).await?;
 
         for row in rows {
             let Some(loan) = loans.get(&row.listing_id) else { continue };
@@ -79,6 +81,12 @@ pub async fn differences(
                     arrears,
                     row.written_off_arrears.unwrap_or(0),
                 );
+            }
+            if traded.contains(&loan.id) {
+                match verify_trades::replay(db, loan).await? {
+                    Ok(trading) => check.other("its latest trade", trading, loan.trading),
+                    Err((name, replayed, stored)) => check.money(&name, replayed, stored),
+                }
             }
             check.first.into_iter().for_each(&mut found);
         }

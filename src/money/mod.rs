@@ -5,6 +5,7 @@ mod amount;
 mod balances;
 mod currency;
 mod percent;
+mod premium;
 
 use std::fmt;
 
@@ -12,6 +13,7 @@ pub use amount::{Amount, AmountError};
 pub use balances::{BalanceError, Balances};
 pub use currency::{Currency, UnknownCurrency};
 pub use percent::Percent;
+pub use premium::Premium;
 
 /// A number of a currency's smallest unit: cents, yen, fils.
 pub type Minor = i64;

@@ -14,7 +14,7 @@ pub fn routes(routes: &mut Routes) {
     routes.service(list_activities).service(pause_activity).service(resume_activity);
 }
 
-/// Whether bids and payouts are paused
+/// Whether bids, payouts and trades are paused
 #[utoipa::path(tag = "Pauses", security(("operator" = []), ("finance" = [])), params(Paging), responses((status = 200, body = Page<Pause>)))]
 #[get("/v1/activities")]
 async fn list_activities(
@@ -26,7 +26,7 @@ async fn list_activities(
     Ok(Json(paging.cut(pauses, |pause| pause.activity)?))
 }
 
-/// Pause bids or payouts on every node
+/// Pause bids, payouts or trades on every node
 ///
 /// Within a second, new ones get `503 paused`. Those already in flight continue.
 #[utoipa::path(tag = "Pauses", security(("operator" = []), ("finance" = [])), request_body = Option<OptionalReason>, responses((status = 200, body = Pause)))]
@@ -40,7 +40,7 @@ async fn pause_activity(
     super::set(&context, (&staff).into(), *activity, true, body.reason.as_ref()).await.map(Json)
 }
 
-/// Resume bids or payouts
+/// Resume bids, payouts or trades
 #[utoipa::path(tag = "Pauses", security(("operator" = [])), request_body = Option<OptionalReason>, responses((status = 200, body = Pause)))]
 #[post("/v1/activities/{activity}/resume")]
 async fn resume_activity(

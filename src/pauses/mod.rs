@@ -1,4 +1,4 @@
-//! Pausing new bids or payouts on every node. Those already in flight continue.
+//! Pausing new bids, payouts or trades on every node. Those already in flight continue.
 
 mod http;
 
@@ -53,6 +53,8 @@ pub enum Activity {
     Bids,
     /// Disbursements and withdrawals
     Payouts,
+    /// New offers and purchases on the secondary market
+    Trades,
 }
 
 #[derive(Clone, Debug, Serialize, ToSchema)]

@@ -8,6 +8,18 @@ pub fn prorate(amount: i64, numerator: i64, denominator: i64) -> i64 {
     nearest(i128::from(amount) * i128::from(numerator), denominator.into())
 }
 
+/// Splits `amount` by `weights`, for a single time. The running total is rounded, so the parts sum
+/// to `amount`, and none is a whole unit off. If all weights are zero, so are all parts.
+pub fn apportion(amount: i64, weights: &[i64]) -> Vec<i64> {
+    let total = weights.iter().sum::<i64>().max(1);
+    let parts = weights.iter().scan(0, |before, weight| {
+        let start = prorate(amount, *before, total);
+        *before += weight;
+        Some(prorate(amount, *before, total) - start)
+    });
+    parts.collect()
+}
+
 /// The one place that rounds to the nearest minor unit. It stops at half of what 64 bits hold, so
 /// that sums cannot overflow. Only centuries of late interest on the largest loan get there.
 pub(super) fn nearest(numerator: i128, denominator: i128) -> i64 {
@@ -37,6 +49,12 @@ pub(super) fn millionths(mut percent: Decimal) -> i64 {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn parts_add_up_and_follow_their_weights() {
+        assert_eq!(apportion(10, &[1, 0, 1, 1]), [3, 0, 4, 3]);
+        assert_eq!(apportion(10, &[0, 0]), [0, 0]);
+    }
 
     #[test]
     fn halves_go_up() {

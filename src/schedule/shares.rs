@@ -11,7 +11,7 @@
 pub struct Stake<Id> {
     /// Breaks ties, so that the order of the stakes does not matter.
     pub investor: Id,
-    /// What the investor lent. Positive.
+    /// What the investor lent. At least one stake is above zero.
     pub principal: i64,
     /// What this investor has had so far. If it is not their share, the next payments even it out.
     pub received: i64,
@@ -41,16 +41,13 @@ pub fn share<Id: Ord + Copy>(payment: i64, stakes: &[Stake<Id>]) -> Vec<i64> {
         }
     }
 
-    let mut spare = payment - parts.iter().sum::<i64>();
+    let spare = payment - parts.iter().sum::<i64>();
     if spare < 0 {
-        // Somebody has received more than their share, so the others cannot all catch up yet.
-        let mut order: Vec<usize> = (0..stakes.len()).collect();
-        order.sort_unstable_by_key(|&index| &stakes[index].investor);
-        for index in order.into_iter().rev() {
-            let cut = parts[index].min(-spare);
-            parts[index] -= cut;
-            spare += cut;
-        }
+        // Somebody has received more than their share, so the others cannot all catch up yet. They
+        // share the payment by how far each is behind.
+        let behind =
+            |(stake, &principal): (&Stake<Id>, &i64)| Stake { principal, received: 0, ..*stake };
+        return share(payment, &stakes.iter().zip(&parts).map(behind).collect::<Vec<_>>());
     } else if spare > 0 {
         let spare = spare as usize;
         // Unit number `n` of a stake falls due when the total reaches `n × lent / principal`.
@@ -124,7 +121,7 @@ mod tests {
     fn stakes_that_have_received_unevenly_are_evened_out() {
         let mut stakes = stakes(&[100, 100, 100]);
         stakes[0].received = 30;
-        assert_eq!(share(15, &stakes), [0, 15, 0]);
+        assert_eq!(share(15, &stakes), [0, 8, 7]);
         assert_eq!(share(90, &stakes), [10, 40, 40]);
     }
 

@@ -26,6 +26,8 @@ const TIME_LIMIT: Duration = Duration::from_secs(10);
 const MAX_EVENTS: i64 = 50_000;
 /// A party with more changed bids than this gets a snapshot.
 const MAX_CHANGED_BIDS: usize = 100;
+/// How the kinds of event begin that name a listing but change no bid.
+const ABOUT_LOANS: [&str; 5] = ["repayment.", "loan.", "instalment.", "offer", "trade."];
 
 pub async fn run(hub: Arc<Hub>, db: PgPool) {
     let (mut cursor, mut outage) = (None, Outage::new("read events for streams"));
@@ -136,7 +138,7 @@ fn bids_of(event: &Event) -> Option<Vec<BidId>> {
             [accepted, rejected].concat()
         }
         "bid.cancelled" => vec![serde_json::from_str::<Cancellation>(event.data.get()).ok()?.id],
-        kind if ["repayment.", "loan.", "instalment."].iter().any(|of| kind.starts_with(of)) => {
+        kind if ABOUT_LOANS.iter().any(|of| kind.starts_with(of)) => {
             return Some(Vec::new());
         }
         _ => return event.listing_id.is_none().then(Vec::new),

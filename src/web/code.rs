@@ -33,6 +33,7 @@ codes! {
     Unauthenticated = 401, "Send a valid API key or party token as `Authorization: Bearer …`.";
     Forbidden = 403, "This caller may not do that.";
     OwnListing = 403, "A borrower cannot bid on their own listing.";
+    OwnOffer = 403, "A seller cannot buy their own offer.";
     InvestorSuspended = 403, "A suspended party cannot bid.";
     PartySuspended = 403, "A suspended party cannot withdraw.";
     VerificationExpired = 403, "The party's `verified_until` has passed, so it cannot bid or withdraw.";
@@ -43,7 +44,9 @@ codes! {
     AlreadyExists = 409, "A value that must be unique is already in use.";
     ListingNotOpen = 409, "The listing has not opened yet, or has closed.";
     ListingFull = 409, "Nothing remains of the listing.";
-    ExceedsRemaining = 409, "The bid is larger than what remains of the listing.";
+    ExceedsRemaining = 409, "The bid is larger than what remains of the listing, or the purchase than what remains of the offer.";
+    OfferNotOpen = 409, "The offer has been sold or cancelled, or has ended.";
+    PriceAboveMaximum = 409, "The price is above the purchase's `max_price`.";
     AlreadyBid = 409, "This listing takes one bid from each investor.";
     BidInFlight = 409, "An earlier bid on this listing is still pending, and there is room for only one of the two.";
     TooManyCancellations = 409, "This investor has cancelled too many bids on this listing to bid on it again.";

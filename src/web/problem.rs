@@ -50,7 +50,7 @@ pub struct ProblemDocument<'a> {
     retryable: bool,
     request_id: &'a str,
     errors: &'a [FieldError],
-    /// With `exceeds_remaining`: what remains of the listing.
+    /// With `exceeds_remaining`: what remains of the listing or the offer.
     #[serde(skip_serializing_if = "Option::is_none")]
     remaining: Option<Money>,
     /// The rejected bid, if one was recorded. Its idempotency key is then used up.

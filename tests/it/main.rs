@@ -22,6 +22,7 @@ mod limits;
 mod listing_details;
 mod listings;
 mod loans;
+mod market;
 mod my_money;
 mod openapi;
 mod operations;

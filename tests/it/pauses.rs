@@ -11,7 +11,7 @@ async fn paused_bids_are_refused_on_every_node_and_a_winners_repeat_is_still_ans
     let won = world.bid(&investor, &listing, "10").key("won").await.expect(201).id();
 
     let paused = world.command(&["pause", "bids", "--reason", "A drill"]).output().await.unwrap();
-    assert_eq!(paused.stdout, b"bids: paused\npayouts: running\n");
+    assert_eq!(paused.stdout, b"bids: paused\npayouts: running\ntrades: running\n");
     // More than the wallet has, so that no bid is made before the node has noticed.
     eventually("the running node pauses", async || {
         (world.bid(&investor, &listing, "500").await.outcome() == "paused").then_some(())
@@ -28,7 +28,7 @@ async fn paused_bids_are_refused_on_every_node_and_a_winners_repeat_is_still_ans
     assert_eq!(first.rows("data", "activity reason"), ["bids A drill"]);
     let rest = format!("/v1/activities?cursor={}", first["next_cursor"].as_str().unwrap());
     let rest = world.get(&rest, &world.keys.finance).await.expect(200);
-    assert_eq!(rest.rows("data", "activity"), ["payouts"]);
+    assert_eq!(rest.rows("data", "activity"), ["payouts", "trades"]);
 
     world.post("/v1/activities/bids/pause", &investor.token).await.expect(403);
     world.post("/v1/activities/bids/resume", &world.keys.finance).await.expect(403);

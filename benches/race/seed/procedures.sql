@@ -124,6 +124,21 @@ CREATE PROCEDURE seed.amortise() LANGUAGE sql AS $$
     )
 $$;
 
+-- Every position is offered in so many equal parts, at premiums from -5 to 5. The yields are rough,
+-- because only their spread matters here.
+CREATE PROCEDURE seed.offer_all_positions(parts int) LANGUAGE sql SET session_replication_role = replica AS $$
+    INSERT INTO offers (id, listing_id, seller_id, created_at, offered_principal, principal, premium, seller_fee,
+        currency, standing, matures_on, annual_rate, grade, yield_to_maturity)
+    SELECT (finance.hex(listing_id) || finance.hex(hash))::uuid, listing_id, investor_id,
+        now() - hash % 86400000 * interval '1 ms', i.principal / parts, i.principal / parts, premium, 1, 'EUR',
+        CASE WHEN next_due_on < current_date THEN 'late' ELSE 'current' END::loan_standing, expected_on[12],
+        l.annual_rate, grade, CASE WHEN next_due_on >= current_date THEN 12.68 - premium END
+    FROM investments i JOIN loans l USING (listing_id) JOIN listings ON id = listing_id, generate_series(1, parts) AS part,
+        LATERAL (SELECT hashint8extended(investor_id, part) & 9223372036854775807) AS h (hash),
+        LATERAL (SELECT (hash / 86400000 % 101 - 50) * 0.1) AS p (premium);
+    UPDATE loans SET offers_priced_on = current_date
+$$;
+
 -- Each of these parties has asked for 10.00 EUR back.
 CREATE PROCEDURE seed.add_withdrawals(count int) LANGUAGE sql AS $$
     WITH wallet AS (

@@ -25,6 +25,7 @@ impl BreakKind {
             Self::Raised => include_str!("checks/raised.sql"),
             Self::Loan => include_str!("checks/loan.sql"),
             Self::LoanJournal => return journals::breaks(snapshot).await.map(Found::all),
+            Self::Offers => include_str!("checks/offers.sql"),
             Self::Portfolio => match portfolios::breaks(snapshot).await? {
                 // One remedy mends both, so the second check is needed only if the first finds nothing.
                 breaks if breaks.is_empty() => include_str!("checks/kept_history.sql"),

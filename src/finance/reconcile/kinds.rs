@@ -25,6 +25,7 @@ pub enum BreakKind {
     Raised,
     Loan,
     LoanJournal,
+    Offers,
     Portfolio,
     DayTotals,
     BankStatement,
@@ -56,7 +57,10 @@ impl BreakKind {
                 "Compare the loan's rows in the `repayment_shares` and `investments` exports with its transfers, and restore the row that differs from a backup."
             }
             Self::LoanJournal => {
-                "Compare the loan's rows in the `loan_entries`, `repayments` and `instalments` exports with its transfers, and restore the row that differs from a backup."
+                "Compare the loan's rows in the `loan_entries`, `repayments`, `instalments`, `trades` and `investments` exports with its transfers, and restore the row that differs from a backup."
+            }
+            Self::Offers => {
+                "Pause trades. Compare the `offers` and `trades` exports with the transfers, and restore the row that differs from a backup. An operator can cancel an offer that is too large."
             }
             Self::Portfolio => {
                 "Mend any `loan` break first. If this one stays, delete the investor's row in `large_investors`: a worker adds the loans up again within an hour. No money is at risk."

@@ -3,15 +3,21 @@
 //! The caller holds the loans' locks. The large investors' locks come next, and the wallets' last.
 
 mod events;
+mod movements;
+mod offers;
 mod rows;
 mod shares;
+mod trade;
 
 use chrono::NaiveDate;
 use sqlx::PgConnection;
 
+pub(super) use self::trade::apply_trade;
 use self::{
     events::Reviewed,
-    shares::{Movement, Positions},
+    movements::{Movement, post},
+    offers::OpenOffers,
+    shares::Positions,
 };
 use super::{
     loan::{Loan, listing_status},
@@ -24,7 +30,6 @@ use crate::{
     clock::DateTime,
     events::Event,
     infra::{Writes, postgres::allow_long_transaction},
-    ledger::Posting,
     listings::{self, Status},
     web::Problem,
 };
@@ -100,6 +105,7 @@ async fn store_rows(
     let reviewed: Vec<Reviewed> = reviewed.collect();
     rows::save_summaries(tx, &reviewed, now).await?;
     effects.events.extend(reviewed.iter().flat_map(|each| events::of_review(each, now)));
+    effects.events.extend(super::offers::end(tx, &offers::endings(&reviewed), now).await?);
     Ok(effects)
 }
 
@@ -118,16 +124,19 @@ async fn store_changes(
         None => Positions::load(tx, loans).await?,
     };
     let mut sums = SumsUpdate::begin(tx, &positions.investors()).await?;
+    let offers = OpenOffers::load(tx, loans, &positions).await?;
     let mut repayments = Vec::new();
     for loan in loans {
         if let Some(stored) = &loan.stored {
             sums.remove(loan, stored, positions.of(loan.id));
         }
-        for change in &loan.changes {
+        let stored_entries = loan.journal.entries.len() - loan.changes.len();
+        for (number, change) in (stored_entries + 1..).zip(&loan.changes) {
             let (kind, repayment, shares) = match change.entry.action {
                 Action::Repayment { id, .. } | Action::Adjustment { id, .. } => {
                     let repayment = RepaymentView::of(id, loan, change, now);
-                    let shares = positions.share(loan, &repayment, &mut effects.movements);
+                    let shares =
+                        positions.share(loan, &repayment, change.paid, &mut effects.movements);
                     sums.count_shares(loan, &repayment, &shares, 1);
                     repayments.push(repayment);
                     ("repayment.received", repayment, shares)
@@ -136,6 +145,7 @@ async fn store_changes(
                     let repayment = rows::mark_reversed(tx, id, now).await?;
                     let shares =
                         positions.take_back(tx, loan, &repayment, &mut effects.movements).await?;
+                    positions.follow_reversal(loan, number, &shares);
                     sums.count_shares(loan, &repayment, &shares, -1);
                     ("repayment.reversed", repayment, shares)
                 }
@@ -171,31 +181,8 @@ async fn store_changes(
     rows::insert_repayments(tx, &repayments).await?;
     rows::append_entries(tx, loans, now).await?;
     rows::save_instalments(tx, loans).await?;
+    offers.shrink(tx, &positions).await?;
     positions.save(tx).await?;
     effects.history = sums.save(tx).await?;
     Ok(())
-}
-
-/// Returns the time of the transfers.
-async fn post(
-    tx: &mut PgConnection,
-    movements: Vec<Movement>,
-    now: DateTime,
-) -> Result<DateTime, Problem> {
-    if movements.is_empty() {
-        return Ok(now);
-    }
-    let wallets = movements.iter().filter_map(|movement| match movement {
-        Movement::Transfer(transfer) | Movement::BeforeDeduction(transfer) => transfer.wallet(),
-        Movement::TakeBack(amount) => Some(amount.wallet()),
-    });
-    let mut posting = Posting::open(tx, wallets.collect()).await?;
-    for movement in movements {
-        match movement {
-            Movement::Transfer(transfer) => posting.add(transfer)?,
-            Movement::BeforeDeduction(transfer) => posting.add_before_deduction(transfer)?,
-            Movement::TakeBack(amount) => drop(posting.take_back(amount)?),
-        }
-    }
-    Ok(posting.write_and_get_time(tx, now).await?)
 }

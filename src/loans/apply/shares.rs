@@ -6,26 +6,21 @@ use foldhash::HashMap;
 use itertools::{Itertools, izip};
 use sqlx::PgConnection;
 
+use super::movements::Movement;
 use crate::{
     ids::{ListingId, PartyId},
-    infra::postgres::column,
+    infra::{Writes, postgres::column},
     ledger::{TakeBack, Transfer},
     loans::{
         loan::Loan,
-        position::{Position, Share},
+        position::{Position, Share, Traded},
         repayment_view::RepaymentView,
-        rules::RepaymentId,
+        rules::{Journal, Paid, RepaymentId},
+        sharing::{self, Trading},
     },
     money::{Minor, Percent},
-    schedule::{self, Stake, Withholding},
+    schedule::{self, Withholding},
 };
-
-pub(super) enum Movement {
-    Transfer(Transfer),
-    /// Into a wallet, from which the next movement takes tax or interest before any debt is paid.
-    BeforeDeduction(Transfer),
-    TakeBack(TakeBack),
-}
 
 #[derive(Default)]
 pub(super) struct Positions {
@@ -36,6 +31,8 @@ pub(super) struct Positions {
     new_shares: Vec<(RepaymentId, Vec<Share>)>,
     /// Only those above zero.
     withholding_rates: HashMap<PartyId, Percent>,
+    /// Of the loans that have trades, with each position's part as it is stored.
+    trading: BTreeMap<ListingId, (Trading, Vec<Traded>)>,
 }
 
 impl Positions {
@@ -60,7 +57,7 @@ impl Positions {
             column(loans, |loan| loan.id) as _,
         );
         let mut positions = Self::default();
-        for row in rows.fetch_all(tx).await? {
+        for row in rows.fetch_all(&mut *tx).await? {
             positions
                 .withholding_rates
                 .extend(row.withholding_rate.map(|rate| (row.investor_id, rate)));
@@ -74,9 +71,44 @@ impl Positions {
                 servicing_fees: row.servicing_fees,
                 tax_withheld: row.tax_withheld,
                 tax_remainder: row.tax_remainder,
+                traded: Traded::default(),
             });
         }
+        positions.load_trading(tx, loans).await?;
         Ok(positions)
+    }
+
+    async fn load_trading(&mut self, tx: &mut PgConnection, loans: &[&Loan]) -> sqlx::Result<()> {
+        for loan in loans {
+            let stored = |trading| (trading, vec![Traded::default(); self.of(loan.id).len()]);
+            if let Some(stored) = loan.trading.map(stored) {
+                self.trading.insert(loan.id, stored);
+            }
+        }
+        if self.trading.is_empty() {
+            return Ok(());
+        }
+        let ids = self.trading.keys().copied().collect_vec();
+        let rows =
+            sqlx::query!("SELECT * FROM traded_positions WHERE listing_id = ANY($1)", ids as _);
+        for row in rows.fetch_all(tx).await? {
+            let positions = self.by_loan.entry(row.listing_id).or_default();
+            let index = Position::find(positions, row.investor_id);
+            let (Ok(index), Some((_, stored))) = (index, self.trading.get_mut(&row.listing_id))
+            else {
+                continue;
+            };
+            stored[index] = Traded {
+                principal_bought: row.principal_bought,
+                principal_sold: row.principal_sold,
+                principal_offset: row.principal_offset,
+                interest_offset: row.interest_offset,
+                fee_offset: row.fee_offset,
+                interest_reserved: row.interest_reserved,
+            };
+            positions[index].traded = stored[index];
+        }
+        Ok(())
     }
 
     pub fn of(&self, loan: ListingId) -> &[Position] {
@@ -92,27 +124,17 @@ impl Positions {
         &mut self,
         loan: &Loan,
         repayment: &RepaymentView,
+        paid: Paid,
         movements: &mut Vec<Movement>,
     ) -> Vec<Share> {
-        let positions = self.of(loan.id);
-        let parts = |amount, received: fn(&Position) -> Minor| {
-            let stake = |each: &Position| Stake {
-                investor: each.investor_id,
-                principal: each.principal,
-                received: received(each),
-            };
-            schedule::share(amount, &column(positions, stake))
-        };
-        let fee = repayment.servicing_fee.minor;
-        let shares = izip!(
-            positions,
-            parts(repayment.principal.minor, |each| each.principal_received),
-            parts(repayment.interest.minor - fee, |each| each.interest_received),
-            parts(fee, |each| each.servicing_fees),
-        );
-        let shares: Vec<Share> = shares
-            .filter(|(_, principal, interest, fee)| principal + interest + fee != 0)
-            .map(|(position, principal, interest, servicing_fee)| {
+        let positions = self.by_loan.entry(loan.id).or_default();
+        let parts = sharing::split(positions, paid);
+        if let Some((trading, _)) = self.trading.get_mut(&loan.id) {
+            trading.note_reserved(positions);
+        }
+        let shares: Vec<Share> = izip!(&*positions, parts)
+            .filter(|(_, part)| *part != [0; 3])
+            .map(|(position, [principal, interest, servicing_fee])| {
                 let investor = position.investor_id;
                 let tax = self.withholding_rates.get(&investor).map(|rate| {
                     let rates = (rate.value(), loan.state.terms.servicing_fee);
@@ -161,15 +183,7 @@ impl Positions {
         repayment: &RepaymentView,
         movements: &mut Vec<Movement>,
     ) -> sqlx::Result<Vec<Share>> {
-        let shares = sqlx::query_as!(
-            Share,
-            r#"SELECT investor_id AS "investor!: PartyId", principal AS "principal!", interest AS "interest!",
-                   servicing_fee AS "servicing_fee!", tax AS "tax!", tax_remainder AS "tax_remainder!"
-               FROM shares WHERE repayment_id = $1"#,
-            repayment.id as _
-        )
-        .fetch_all(tx)
-        .await?;
+        let shares = Share::of_repayment(tx, repayment.id).await?;
         let (id, money) = (repayment.id.0, |minor| loan.currency.money(minor));
         movements.extend(shares.iter().flat_map(
             |&Share { investor, principal, interest, tax, .. }| {
@@ -205,19 +219,51 @@ impl Positions {
         Ok(shares)
     }
 
+    /// Call it after `take_back`. `entries` counts those of the journal up to the reversal.
+    pub fn follow_reversal(&mut self, loan: &Loan, entries: usize, shares: &[Share]) {
+        if let Some((trading, _)) = self.trading.get_mut(&loan.id) {
+            let entries = loan.journal.entries[..entries].to_vec();
+            let journal = Journal { terms: loan.journal.terms, entries };
+            trading.follow_reversal(&journal, self.by_loan.entry(loan.id).or_default(), shares);
+        }
+    }
+
     fn add(&mut self, loan: ListingId, shares: &[Share], sign: Minor) {
         let positions = self.by_loan.entry(loan).or_default();
         for share in shares {
-            if let Ok(index) =
-                positions.binary_search_by_key(&share.investor, |each| each.investor_id)
-            {
+            if let Ok(index) = Position::find(positions, share.investor) {
                 positions[index].add(*share, sign);
                 self.changed.push((loan, index));
             }
         }
     }
 
+    /// Only reserved interest changes any of this.
+    async fn save_trading(&self, tx: &mut PgConnection) -> sqlx::Result<()> {
+        let (mut changed, mut reserved) = (Vec::new(), Vec::new());
+        for (&loan, (trading, stored)) in &self.trading {
+            let pairs = izip!(self.of(loan), stored).filter(|(now, stored)| now.traded != **stored);
+            changed.extend(pairs.map(|(position, _)| position));
+            reserved.extend(trading.interest_reserved.map(|interest| (loan, interest)));
+        }
+        if reserved.is_empty() {
+            return Ok(());
+        }
+        let mut writes = Writes::default();
+        Position::write_traded_in(&mut writes, &changed);
+        writes
+            .step(
+                "reserved",
+                "UPDATE loans SET interest_reserved = n.interest FROM unnest(?::bigint[], ?::bigint[]) AS n (id, interest)
+                 WHERE listing_id = n.id",
+            )
+            .bind(column(&reserved, |(loan, _)| *loan))
+            .bind(column(&reserved, |(_, interest)| *interest));
+        writes.execute(tx).await
+    }
+
     pub async fn save(mut self, tx: &mut PgConnection) -> sqlx::Result<()> {
+        self.save_trading(tx).await?;
         self.changed.sort_unstable();
         self.changed.dedup();
         let changed = column(&self.changed, |(loan, index)| &self.by_loan[loan][*index]);

@@ -1,6 +1,6 @@
 //! An investor's loans, added up: for each request or, for a *large* investor, once and then kept.
 //!
-//! An investor who has had many repayments is large, and has their cash flows and tax years kept.
+//! An investor who has had many repayments and trades is large, and has their cash flows and tax years kept.
 //! One who is in many loans has their tallies kept too, which costs each repayment more.
 //!
 //! Whatever changes a loan moves the kept sums of its large investors in the same transaction.
@@ -27,6 +27,7 @@ use super::{
     repayment_view::RepaymentView,
     rules::State,
     summary::Summary,
+    trade::Trade,
 };
 use crate::{
     ids::PartyId,
@@ -143,6 +144,32 @@ impl SumsUpdate {
         }
     }
 
+    /// As the view `trade_sides` counts it.
+    pub fn count_trade(&mut self, trade: &Trade) {
+        let worth = if trade.after_write_off { 0 } else { trade.principal };
+        let paid = trade.price.unwrap_or(worth);
+        let premium = paid - trade.accrued_interest - worth;
+        for (investor, sign, fee) in
+            [(trade.seller_id, 1, trade.seller_fee), (trade.buyer_id, -1, 0)]
+        {
+            if self.large.binary_search(&investor).is_err() {
+                continue;
+            }
+            self.history.cash_flows.add(
+                investor,
+                trade.currency,
+                trade.value_date,
+                sign * paid - fee,
+            );
+            let year = self.history.tax_year.of(investor, trade.currency);
+            year.trading_gains += (sign * premium).max(0);
+            year.trading_losses += (-sign * premium).max(0);
+            year.seller_fees += fee;
+            year.accrued_interest_sold += (sign * trade.accrued_interest).max(0);
+            year.accrued_interest_bought += (-sign * trade.accrued_interest).max(0);
+        }
+    }
+
     /// Takes a loan out as it was.
     pub fn remove(&mut self, loan: &Loan, state: &State, positions: &[Position]) {
         self.count(loan, state, positions, Tally::remove);
@@ -174,6 +201,7 @@ impl SumsUpdate {
                     position.interest_received,
                     state.write_off.is_some(),
                 ),
+                stake: position.stake(),
                 loan_principal: state.terms.schedule.principal,
                 servicing_fee: state.terms.servicing_fee,
                 paid_out_on: state.terms.paid_out_on,
@@ -223,7 +251,8 @@ pub async fn keep_sums_from_either(
     let investors = sqlx::query!(
         r#"SELECT investor_id AS "id!: PartyId", count(*) >= $1 AS "is_in_many_loans!"
            FROM investments LEFT JOIN (SELECT listing_id, count(*) AS repaid FROM repayments GROUP BY 1) r USING (listing_id)
-           GROUP BY 1 HAVING count(*) >= $1 OR sum(repaid) >= $2::bigint
+           LEFT JOIN (SELECT investor_id, count(*) AS traded FROM trade_sides GROUP BY 1) t USING (investor_id)
+           GROUP BY 1 HAVING count(*) >= $1 OR coalesce(sum(repaid), 0) + coalesce(max(traded), 0) >= $2::bigint
            EXCEPT SELECT investor_id, is_in_many_loans FROM large_investors"#,
         loans,
         repayments,

@@ -27,8 +27,9 @@ pub async fn counted(tx: &mut PgConnection, investor: PartyId) -> sqlx::Result<T
     let mut rows = sqlx::query!(
         r#"SELECT currency, i.principal AS invested, principal_received, interest_received,
                written_off_at IS NOT NULL AS "written_off!", l.principal AS loan_principal, servicing_fee,
-               paid_out_on, expected_on, expected, expected_interest
-           FROM investments i JOIN loans l USING (listing_id) WHERE investor_id = $1"#,
+               paid_out_on, expected_on, expected, expected_interest, i.principal + coalesce(principal_offset, 0) AS "stake!"
+           FROM investments i LEFT JOIN traded_positions USING (listing_id, investor_id)
+           JOIN loans l USING (listing_id) WHERE investor_id = $1"#,
         investor as _
     )
     .fetch(tx);
@@ -43,6 +44,7 @@ pub async fn counted(tx: &mut PgConnection, investor: PartyId) -> sqlx::Result<T
                 row.interest_received,
                 row.written_off,
             ),
+            stake: row.stake,
             loan_principal: row.loan_principal,
             servicing_fee: row.servicing_fee,
             paid_out_on: row.paid_out_on,

@@ -42,6 +42,8 @@ pub struct Holding<'a> {
     pub investor_id: PartyId,
     pub currency: Currency,
     pub sums: Sums,
+    /// The investor's part of `loan_principal`, by which interest is shared.
+    pub stake: Minor,
     pub loan_principal: Minor,
     pub servicing_fee: Decimal,
     pub paid_out_on: NaiveDate,
@@ -111,13 +113,13 @@ impl Tally {
         self.add_sums(1, holding.sums, sign);
         let owed = || izip!(holding.expected_on, holding.expected, holding.expected_interest);
         let loan_outstanding: Minor = owed().map(|(_, payment, interest)| payment - interest).sum();
-        let (invested, outstanding) = (holding.sums.invested, holding.sums.outstanding());
+        let outstanding = holding.sums.outstanding();
 
         let (mut loan, mut shared) = (Owed::default(), Owed::default());
         for (due_on, payment, interest) in owed() {
             loan.principal += payment - interest;
             loan.interest += interest;
-            let gross = schedule::prorate(loan.interest, invested, holding.loan_principal);
+            let gross = schedule::prorate(loan.interest, holding.stake, holding.loan_principal);
             let so_far = Owed {
                 principal: schedule::prorate(loan.principal, outstanding, loan_outstanding.max(1)),
                 interest: schedule::less_percent(gross, holding.servicing_fee),
@@ -182,6 +184,7 @@ mod tests {
             investor_id: PartyId::from_number(1),
             currency: "EUR".parse().unwrap(),
             sums: Sums { invested: 10_000, ..Sums::default() },
+            stake: 10_000,
             loan_principal: 30_000,
             servicing_fee: "10".parse().unwrap(),
             paid_out_on: "2030-01-31".parse().unwrap(),

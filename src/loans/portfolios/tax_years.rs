@@ -1,4 +1,4 @@
-//! An investor's interest, fees, tax and losses in each year, by the time of their transfers.
+//! An investor's interest, fees, tax, losses and trades in each year, by the time of their transfers.
 
 use std::collections::BTreeMap;
 
@@ -18,6 +18,11 @@ pub struct TaxYear {
     pub tax_withheld: Minor,
     pub losses: Minor,
     pub recoveries: Minor,
+    pub trading_gains: Minor,
+    pub trading_losses: Minor,
+    pub seller_fees: Minor,
+    pub accrued_interest_bought: Minor,
+    pub accrued_interest_sold: Minor,
 }
 
 /// Leaves out a currency in which all is zero.
@@ -29,7 +34,9 @@ pub async fn tax_year(
     let rows = sqlx::query!(
         r#"SELECT currency AS "currency!: Currency", gross_interest AS "gross_interest!",
                servicing_fees AS "servicing_fees!", tax_withheld AS "tax_withheld!", losses AS "losses!",
-               recoveries AS "recoveries!"
+               recoveries AS "recoveries!", trading_gains AS "trading_gains!", trading_losses AS "trading_losses!",
+               seller_fees AS "seller_fees!", accrued_interest_bought AS "accrued_interest_bought!",
+               accrued_interest_sold AS "accrued_interest_sold!"
            FROM (
                SELECT * FROM kept_tax_years WHERE investor_id = $1 AND year = $2
                UNION ALL
@@ -45,6 +52,11 @@ pub async fn tax_year(
             tax_withheld: row.tax_withheld,
             losses: row.losses,
             recoveries: row.recoveries,
+            trading_gains: row.trading_gains,
+            trading_losses: row.trading_losses,
+            seller_fees: row.seller_fees,
+            accrued_interest_bought: row.accrued_interest_bought,
+            accrued_interest_sold: row.accrued_interest_sold,
         };
         (row.currency, year)
     });
@@ -77,14 +89,20 @@ impl TaxYearUpdate {
             .step(
                 "tax_year",
                 "INSERT INTO kept_tax_years AS kept (year, investor_id, currency, gross_interest, servicing_fees,
-                     tax_withheld, losses, recoveries)
+                     tax_withheld, losses, recoveries, trading_gains, trading_losses, seller_fees, accrued_interest_bought,
+                     accrued_interest_sold)
                  SELECT (SELECT year_of(?)), * FROM unnest(?::bigint[], ?::text[], ?::bigint[], ?::bigint[],
-                     ?::bigint[], ?::bigint[], ?::bigint[])
+                     ?::bigint[], ?::bigint[], ?::bigint[], ?::bigint[], ?::bigint[], ?::bigint[], ?::bigint[], ?::bigint[])
                  ON CONFLICT (investor_id, year, currency) DO UPDATE
                  SET gross_interest = kept.gross_interest + excluded.gross_interest,
                      servicing_fees = kept.servicing_fees + excluded.servicing_fees,
                      tax_withheld = kept.tax_withheld + excluded.tax_withheld, losses = kept.losses + excluded.losses,
-                     recoveries = kept.recoveries + excluded.recoveries",
+                     recoveries = kept.recoveries + excluded.recoveries,
+                     trading_gains = kept.trading_gains + excluded.trading_gains,
+                     trading_losses = kept.trading_losses + excluded.trading_losses,
+                     seller_fees = kept.seller_fees + excluded.seller_fees,
+                     accrued_interest_bought = kept.accrued_interest_bought + excluded.accrued_interest_bought,
+                     accrued_interest_sold = kept.accrued_interest_sold + excluded.accrued_interest_sold",
             )
             .bind(posted_at)
             .bind(column(&keys, |key| key.0))
@@ -93,6 +111,11 @@ impl TaxYearUpdate {
             .bind(column(&years, |year| year.servicing_fees))
             .bind(column(&years, |year| year.tax_withheld))
             .bind(column(&years, |year| year.losses))
-            .bind(column(&years, |year| year.recoveries));
+            .bind(column(&years, |year| year.recoveries))
+            .bind(column(&years, |year| year.trading_gains))
+            .bind(column(&years, |year| year.trading_losses))
+            .bind(column(&years, |year| year.seller_fees))
+            .bind(column(&years, |year| year.accrued_interest_bought))
+            .bind(column(&years, |year| year.accrued_interest_sold));
     }
 }

@@ -36,6 +36,11 @@ impl State {
         self.expected().first().map(|next| next.due_on)
     }
 
+    /// The date of the last instalment that is unpaid.
+    pub fn matures_on(&self) -> Option<NaiveDate> {
+        self.expected().iter().rfind(|each| each.is_unpaid()).map(|last| last.due_on)
+    }
+
     /// What it takes to complete the oldest unpaid instalment, since late charges are paid first.
     pub fn next_payment(&self) -> Option<Minor> {
         self.expected().first().map(|next| self.late_charges() + next.owed.total())

@@ -13,6 +13,7 @@ mod journal;
 mod lateness;
 mod payment;
 mod plan;
+mod price;
 mod standing;
 mod state;
 #[cfg(test)]
@@ -24,5 +25,6 @@ pub use entry::{Action, Entry, NewPlan, Reduce, RepaymentId, Terms};
 pub use figures::Status;
 pub use instalment::Instalment;
 pub use journal::Journal;
+pub use price::Price;
 pub use standing::{DAYS_TO_DEFAULT, Standing, days_past_due};
 pub use state::{State, WriteOff};

@@ -25,6 +25,7 @@ use super::{
     market::{Fate, Market},
     recovery,
     stage::{NODES, Stage},
+    trades::Trades,
 };
 
 const EXAMPLES: usize = 3;
@@ -96,6 +97,7 @@ pub async fn all(
     stage: &mut Stage,
     market: &Arc<Market>,
     loans: &Loans,
+    trades: &Trades,
     episodes: &[Episode],
 ) -> Breaks {
     let mut breaks = Breaks::default();
@@ -116,7 +118,9 @@ pub async fn all(
         }
         node.logged("panicked").iter().for_each(|line| breaks.add("a node panicked", line));
     }
-    for (kind, example) in loans.breaks(&stage.world).await {
+    for (kind, example) in
+        [loans.breaks(&stage.world).await, trades.breaks(&stage.world).await].concat()
+    {
         breaks.add(kind, example);
     }
     let db = &stage.world.db().clone();
@@ -252,7 +256,9 @@ async fn check_books(
     let wallets = sqlx::query_as(
         "SELECT party_id, available + held - (
              SELECT coalesce(sum(principal_received + interest_received), 0)::bigint FROM investments WHERE investor_id = party_id
-         ) FROM wallets",
+         ) - (SELECT coalesce(sum(price - seller_fee), 0)::bigint FROM trades WHERE seller_id = party_id)
+           + (SELECT coalesce(sum(price), 0)::bigint FROM trades WHERE buyer_id = party_id)
+         FROM wallets",
     )
     .fetch_all(db);
     let mut worth: HashMap<PartyId, Minor> = wallets.await.unwrap().into_iter().collect();

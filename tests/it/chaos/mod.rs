@@ -14,6 +14,7 @@ mod mistakes;
 mod recovery;
 mod report;
 mod stage;
+mod trades;
 
 use std::{
     sync::Arc,
@@ -26,6 +27,7 @@ use tokio::{task::JoinSet, time::sleep};
 
 use self::{
     bidder::Bidder, faults::Fault, history::Episode, loans::Loans, market::Market, stage::Stage,
+    trades::Trades,
 };
 use crate::faults::rig::BINARY;
 
@@ -65,6 +67,8 @@ async fn the_promises_hold_while_every_part_fails() {
     let market = Arc::new(Market::open(&stage, options.rate).await);
     let loans = Loans::pay_out(&mut stage, &market).await;
 
+    let trades =
+        tokio::spawn(Trades::run_until_closing(market.clone(), loans.ids[0], rng.random()));
     let loans = tokio::spawn(loans.run_until_closing(market.clone(), rng.random()));
     let keeper = tokio::spawn(market.clone().keep(rng.random()));
     let mut bidders = JoinSet::new();
@@ -79,9 +83,10 @@ async fn the_promises_hold_while_every_part_fails() {
     bidders.join_all().await;
     keeper.await.unwrap();
     let loans = loans.await.unwrap();
+    let trades = trades.await.unwrap();
     let took = began.elapsed();
 
-    let breaks = check::all(&mut stage, &market, &loans, &episodes).await;
+    let breaks = check::all(&mut stage, &market, &loans, &trades, &episodes).await;
     report::print(options.seed, took, &episodes, &market, &stage.world).await;
     if !breaks.is_empty() {
         // The nodes' logs come first, so that the end of the output says what is wrong.

@@ -40,7 +40,7 @@ pub async fn print(
 
     let tally = async |rows: &str| {
         let counts = format!(
-            "SELECT string_agg(count || ' ' || kind, ', ' ORDER BY count DESC) FROM (SELECT kind, count(*) FROM ({rows}) r GROUP BY 1) c"
+            "SELECT coalesce(string_agg(count || ' ' || kind, ', ' ORDER BY count DESC), 'none') FROM (SELECT kind, count(*) FROM ({rows}) r GROUP BY 1) c"
         );
         world.select(&counts).await
     };
@@ -57,6 +57,8 @@ pub async fn print(
         "Loan entries: {}.",
         tally("SELECT concat_ws(' by ', e.kind, paid_by) AS kind FROM loan_entries e LEFT JOIN repayments ON id = repayment_id AND e.kind = 'repayment'").await
     );
+    let trades = "SELECT CASE WHEN offer_id IS NULL THEN 'transfers' ELSE 'purchases' END AS kind FROM trades";
+    println!("Trades: {}.", tally(trades).await);
     let stories = market.history.stories.lock();
     let answers = || stories.iter().flat_map(|story| &story.answers);
     let unknown = answers().filter(|(_, answer)| *answer == Answer::Unknown).count();

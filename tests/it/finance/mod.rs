@@ -4,7 +4,7 @@ mod exports;
 mod lists;
 mod mistaken_imports;
 mod payout_batches;
-mod reconcile;
+pub mod reconcile;
 mod statements;
 mod tax;
 

@@ -15,7 +15,7 @@ async fn report(world: &World) -> Report {
 }
 
 /// Sets one cell of one row, as somebody with full rights could, and puts it back afterwards.
-async fn report_after_changing(
+pub async fn report_after_changing(
     world: &World,
     table: &str,
     row: &str,

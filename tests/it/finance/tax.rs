@@ -66,7 +66,7 @@ impl World {
         let export = self.finance_get(&format!("/v1/exports/tax_summaries?{period}")).await.text;
         let exported = export.lines().filter(|line| line.starts_with(&party.id));
         let exported =
-            exported.map(|line| line.split(',').tail(6).join(" ")).sorted().collect_vec();
+            exported.map(|line| line.split(',').tail(11).take(6).join(" ")).sorted().collect_vec();
         assert_eq!(exported, summary.rows("data", &format!("currency {FIGURES}")));
         summary.rows("data", FIGURES)
     }
@@ -236,7 +236,8 @@ async fn each_year_has_its_own_interest_reversals_losses_and_recoveries() {
         assert_eq!(
             world.get(&format!("{path}.csv?year=2100"), &me.token).await.expect(200).text,
             format!(
-                "year,currency,{}\n2100,EUR,-3.00,-0.30,-0.75,540.00,0.00\n",
+                "year,currency,{},trading_gains,trading_losses,seller_fees,accrued_interest_bought,\
+                 accrued_interest_sold\n2100,EUR,-3.00,-0.30,-0.75,540.00,0.00,0.00,0.00,0.00,0.00,0.00\n",
                 FIGURES.replace(' ', ",")
             )
         );

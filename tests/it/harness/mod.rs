@@ -3,6 +3,7 @@
 mod browser;
 mod client;
 mod loans;
+mod market;
 mod receiver;
 mod released;
 mod world;

@@ -4,6 +4,8 @@ WITH stakes (listing_id, investor_id, figure, expected, found) AS NOT MATERIALIZ
     UNION ALL
     SELECT listing_id, investor_id, 1, principal, 0 FROM imported_positions
     UNION ALL
+    SELECT listing_id, investor_id, 1, principal, 0 FROM trade_sides
+    UNION ALL
     SELECT listing_id, investor_id, figure, amount, 0
     FROM shares, LATERAL (VALUES (2, principal), (3, interest), (4, servicing_fee), (5, tax), (6, tax_remainder)) AS v (figure, amount)
     WHERE reversed_at IS NULL AND amount <> 0
@@ -40,7 +42,7 @@ WHERE l.listing_id IS NOT NULL OR status IN ('repaying', 'repaid', 'written_off'
 UNION ALL
 SELECT 'lst_' || finance.hex(listing_id),
     format((ARRAY[
-        'investment of %s, against its invested bids', 'principal received by %s, against its shares',
+        'investment of %s, against its invested bids and trades', 'principal received by %s, against its shares',
         'interest received by %s, against its shares', 'servicing fees of %s, against its shares',
         'tax withheld from %s, against its shares', 'a million times the unrounded tax remainder of %s, against its shares'
     ])[figure], 'pty_' || finance.hex(investor_id)),

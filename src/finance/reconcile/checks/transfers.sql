@@ -59,6 +59,12 @@ causes (kind, debit, credit, currency, party_id, listing_id, bid_suffix, source_
     FROM imported_positions p JOIN loans USING (listing_id),
         LATERAL (VALUES ('principal'::transfer_kind, p.principal_received), ('interest', p.interest_received)) AS v (kind, received)
     UNION ALL
+    SELECT kind, debit, credit, currency, party_id, listing_id, NULL, id, part
+    FROM trades, LATERAL (VALUES
+        ('purchase'::transfer_kind, 'available'::account, 'loan'::account, buyer_id, price),
+        ('sale', 'loan', 'available', seller_id, price), ('seller_fee', 'available', 'fees', seller_id, seller_fee)
+    ) AS v (kind, debit, credit, party_id, part)
+    UNION ALL
     SELECT 'deposit', 'bank', 'available', currency, party_id, NULL, NULL, id, amount FROM deposits
     UNION ALL
     SELECT 'deposit', 'bank', 'available', currency, party_id, NULL, NULL, id, amount
