@@ -118,7 +118,11 @@ impl PartyNames {
     }
 
     pub fn link(&self, id: PartyId) -> Markup {
-        party_link(id, self.0.get(&id).map_or("Unknown party", String::as_str))
+        party_link(id, self.name(id))
+    }
+
+    pub fn name(&self, id: PartyId) -> &str {
+        self.0.get(&id).map_or("Unknown party", String::as_str)
     }
 }
 

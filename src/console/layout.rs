@@ -26,6 +26,7 @@ const MENU: [(&str, &[Section]); 3] = [
             ("Review queue", "/console/review", None),
             ("Listings", "/console/listings", None),
             ("Loans", "/console/loans", None),
+            ("Market", "/console/market", None),
             ("Parties", "/console/parties", None),
         ],
     ),

@@ -57,7 +57,7 @@ fn join_thousands(groups: &[&str], marks: &[char]) -> Option<String> {
 /// No percentage has thousands, so a comma is a decimal point.
 pub fn percent(typed: &str) -> Result<String, String> {
     let plain = typed.trim_end_matches('%').trim_end().replace(',', ".");
-    let is_number = plain.splitn(2, '.').all(is_digits);
+    let is_number = plain.strip_prefix('-').unwrap_or(&plain).splitn(2, '.').all(is_digits);
     is_number.then_some(plain).ok_or("must be a percentage, such as 2.5".into())
 }
 

@@ -14,6 +14,7 @@ mod apply;
 pub mod collection;
 mod http;
 pub mod imported;
+pub mod investors;
 pub mod list;
 mod loan;
 pub mod offers;

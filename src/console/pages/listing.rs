@@ -46,7 +46,7 @@ async fn show_listing(request: StaffRequest, id: Path<ListingId>) -> Result<Mark
             (PartyNames::of(&request, [listing.borrower_id]).await?.link(listing.borrower_id))
             " · " code.id { (listing.id) } (audit_log::link(&request, listing.id))
         },
-        actions: listing_actions::buttons(&request, &listing),
+        actions: html! { (super::market::link(&listing)) (listing_actions::buttons(&request, &listing)) },
     };
     let content = match listing.approved_at {
         None => before_approval(&request, &listing).await?,

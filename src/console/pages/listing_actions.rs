@@ -26,7 +26,7 @@ pub const APPROVE: Action = Action {
     role: Some(Role::Operator),
     verb: "Approve",
     style: ButtonStyle::Primary,
-    effect: "It opens for bids now, or at the time that its borrower chose. Only the grade can be changed afterwards.",
+    effect: "It opens for bids now, or at the time that its borrower chose. Only the grade and the market terms can be changed afterwards.",
     fields: &[
         Field::optional("grade", "Grade", "Such as A or B+."),
         Field::optional(
@@ -58,6 +58,7 @@ pub const APPROVE: Action = Action {
             "Tickets are issued only once the listing is open.",
         )
         .one_of(&[("", "Not needed"), ("true", "Each bid needs one")]),
+        super::market_actions::TRADABLE,
         Field::NOTE,
     ],
     done: "Approved",

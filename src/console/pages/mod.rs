@@ -6,6 +6,8 @@ mod bids;
 mod listing;
 mod listing_actions;
 mod listings;
+mod market;
+mod market_actions;
 mod parties;
 mod party;
 mod pipeline;
@@ -36,6 +38,7 @@ pub fn routes(routes: &mut ServiceConfig) {
         .configure(listings::routes)
         .configure(listing::routes)
         .configure(listing_actions::routes)
+        .configure(market::routes)
         .configure(parties::routes)
         .configure(party::routes)
         .configure(withdrawals::routes)

@@ -4,6 +4,7 @@ mod browser;
 mod forms;
 mod frame;
 mod guards;
+mod market;
 mod pages;
 mod scene;
 

@@ -52,6 +52,8 @@ impl Scene {
         for investor in &mut investors {
             investor.token = world.token(&investor.id).await;
         }
+        world.operate(&loan, "market-terms").json(json!({"tradable": true})).await.expect(200);
+        world.offer(&investors[1], &loan, "100", "-1.5").await.expect(201);
         let funded = builder.funded("Velo Kurier", "Four cargo bikes", &investors).await;
 
         let terms = json!({"amount": "60000", "annual_rate": "7.4", "term_months": 48, "min_funding": "45000", "min_bid": "50", "bid_step": "10"});
@@ -102,6 +104,9 @@ impl Scene {
             format!("/listings/{}", self.open),
             format!("/listings/{}?show=schedule", self.loan),
             "/loans".into(),
+            "/market".into(),
+            "/market?show=trades".into(),
+            format!("/market/{}", self.loan),
             "/parties".into(),
             party(""),
             party("?show=bids"),
@@ -126,7 +131,10 @@ impl Scene {
     pub fn forms(&self) -> Vec<(String, Option<Role>)> {
         let (operator, finance) = (Some(Role::Operator), Some(Role::Finance));
         let party = format!("/parties/{}", self.investors[0].id);
-        let subjects: [(String, &[&str], _); 8] = [
+        let subjects: [(String, &[&str], _); 11] = [
+            (format!("/market/{}", self.loan), &["/terms"], operator),
+            (format!("/market/{}", self.loan), &["/transfer"], None),
+            (format!("/offers/ofr_{}", "0".repeat(32)), &["/cancel"], operator),
             (
                 format!("/listings/{}", self.in_review[0]),
                 &["/approve", "/decline", "/grade", "/cancel", "/disburse", "/write-off"],

@@ -29,7 +29,7 @@ impl World {
         loan
     }
 
-    async fn buyer(&self, euros: &str) -> Party {
+    pub async fn buyer(&self, euros: &str) -> Party {
         let party = self.lasting_party().await;
         self.deposit(&party, euros, "EUR").await.expect(201);
         party
