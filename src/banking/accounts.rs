@@ -253,6 +253,35 @@ pub(super) async fn save(
     Ok(())
 }
 
+/// Which of the registered accounts a statement is about.
+pub enum Lookup<'a> {
+    Known(&'a BankAccount),
+    /// The currency's only account has no number yet, and takes the statement's.
+    Unnumbered(&'a BankAccount),
+    /// The statement names none, and its currency has several.
+    Ambiguous,
+    Unknown,
+}
+
+/// A statement that names no account is about its currency's only one.
+pub fn look_up<'a>(
+    accounts: &'a [BankAccount],
+    currency: Currency,
+    name: Option<&str>,
+) -> Lookup<'a> {
+    let known = accounts.iter().filter(|account| account.currency == currency).collect_vec();
+    let name = name.filter(|name| !squeezed(name).is_empty());
+    if let Some(account) = name.and_then(|name| known.iter().find(|it| it.is_called(name))) {
+        return Lookup::Known(account);
+    }
+    match (name, known.as_slice()) {
+        (None, [only]) => Lookup::Known(only),
+        (None, [_, _, ..]) => Lookup::Ambiguous,
+        (Some(_), [only]) if only.number.is_none() => Lookup::Unnumbered(only),
+        _ => Lookup::Unknown,
+    }
+}
+
 /// Finds the account of each statement of one file.
 pub(super) struct Resolver {
     accounts: Vec<BankAccount>,
@@ -269,8 +298,7 @@ impl Resolver {
         })
     }
 
-    /// A currency's first file opens its accounts. A file that names none is about the currency's
-    /// only account, and an account without a number takes the first that a file gives.
+    /// A currency's first file opens its accounts.
     pub async fn resolve(
         &mut self,
         tx: &mut PgConnection,
@@ -280,21 +308,18 @@ impl Resolver {
         let name = name.filter(|name| !squeezed(name).is_empty());
         let known = self.accounts.iter().filter(|account| account.currency == currency);
         let known = known.collect_vec();
-        if let Some(account) = name.and_then(|name| known.iter().find(|it| it.is_called(name))) {
-            return Ok(account.id);
-        }
         let list = || known.iter().join(", ");
-        let id = match (name, known.as_slice()) {
-            (None, [only]) => return Ok(only.id),
-            (None, [_, _, ..]) => {
+        let id = match (look_up(&self.accounts, currency, name), name, known.as_slice()) {
+            (Lookup::Known(account), ..) => return Ok(account.id),
+            (Lookup::Ambiguous, ..) => {
                 let detail = format!(
                     "the file names no account, and there are several in {currency}: pass --account with one of {}",
                     list()
                 );
                 return Err(Problem::invalid("body", detail));
             }
-            (Some(_), [only]) if only.number.is_none() => only.id,
-            (Some(name), [first, ..]) if self.established.contains(&currency) => {
+            (Lookup::Unnumbered(only), ..) => only.id,
+            (_, Some(name), [first, ..]) if self.established.contains(&currency) => {
                 // Letters and digits only, so that the commands are safe to paste.
                 let spelling = squeezed(name);
                 let id = if known.len() == 1 { first.id.to_string() } else { "ID".into() };

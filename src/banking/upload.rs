@@ -1,14 +1,14 @@
 //! The routes that take a bank's file.
 
-use std::time::Duration;
+use std::{fmt::Display, time::Duration};
 
 use actix_web::{
     HttpRequest, HttpResponse,
     http::header::CONTENT_LENGTH,
     post,
-    web::{Data, Payload},
+    web::{Bytes, Data, Payload},
 };
-use futures_util::StreamExt;
+use futures_util::{Stream, StreamExt};
 use itertools::Itertools;
 use tokio::{
     sync::{Semaphore, SemaphorePermit},
@@ -32,14 +32,14 @@ const MAX_WAIT_FOR_A_TURN: Duration = Duration::from_secs(30);
 /// A sender that stalls would keep its turn.
 const MAX_PAUSE_IN_BODY: Duration = Duration::from_secs(20);
 
-type Turn = SemaphorePermit<'static>;
+pub type Turn = SemaphorePermit<'static>;
 
 pub fn routes(routes: &mut Routes) {
     routes.service(import_statement).service(preview_statement).configure(layouts::routes);
 }
 
 /// Serde cannot both flatten a struct and refuse unknown fields, so the query is split.
-fn options(query: &str) -> Result<ReadOptions, Problem> {
+pub fn options(query: &str) -> Result<ReadOptions, Problem> {
     let is_own =
         |pair: &&str| matches!(pair.split('=').next(), Some("currency" | "account" | "accept"));
     let (own, layout): (Vec<_>, Vec<_>) = query.split('&').partition(is_own);
@@ -49,33 +49,31 @@ fn options(query: &str) -> Result<ReadOptions, Problem> {
     })
 }
 
-async fn uploaded(
-    context: &Context,
-    request: &HttpRequest,
-    mut payload: Payload,
-) -> Result<(StatementFile, Turn), Problem> {
-    let options = options(request.query_string())?;
+pub async fn take_turn() -> Result<Turn, Problem> {
+    let turn = timeout(MAX_WAIT_FOR_A_TURN, AT_ONCE.acquire()).await.ok().and_then(Result::ok);
+    turn.ok_or_else(|| {
+        Problem::new(Code::Unavailable, "This node is busy with two other statements.")
+    })
+}
+
+/// Takes a file in, within the limits on its size and on pauses. `length` is what its sender announced.
+pub async fn receive(
+    mut chunks: impl Stream<Item = Result<Bytes, impl Display>> + Unpin,
+    length: Option<usize>,
+) -> Result<(Vec<u8>, Turn), Problem> {
     let too_large = || {
         Problem::new(
             Code::BodyTooLarge,
             format!("The file must be at most {} MiB.", MAX_FILE_BYTES >> 20),
         )
     };
-    let length =
-        request.headers().get(CONTENT_LENGTH).and_then(|length| length.to_str().ok()?.parse().ok());
     if length > Some(MAX_FILE_BYTES) {
         return Err(too_large());
     }
-    let Ok(Ok(turn)) = timeout(MAX_WAIT_FOR_A_TURN, AT_ONCE.acquire()).await else {
-        return Err(Problem::new(
-            Code::Unavailable,
-            "This node is busy with two other statements.",
-        ));
-    };
-
+    let turn = take_turn().await?;
     let mut bytes = Vec::with_capacity(length.unwrap_or(0));
     let stalled = |_| Problem::new(Code::MalformedRequest, "The file stopped arriving.");
-    while let Some(chunk) = timeout(MAX_PAUSE_IN_BODY, payload.next()).await.map_err(stalled)? {
+    while let Some(chunk) = timeout(MAX_PAUSE_IN_BODY, chunks.next()).await.map_err(stalled)? {
         let chunk =
             chunk.map_err(|error| Problem::new(Code::MalformedRequest, error.to_string()))?;
         if bytes.len() + chunk.len() > MAX_FILE_BYTES {
@@ -83,13 +81,16 @@ async fn uploaded(
         }
         bytes.extend_from_slice(&chunk);
     }
-    // A form's wrapping would be read as rows of the file.
-    if bytes.starts_with(b"--") && bytes.windows(9).take(300).any(|window| window == b"form-data") {
-        return Err(Problem::invalid(
-            "body",
-            "must be the file itself and not a form: with curl, use --data-binary @FILE",
-        ));
-    }
+    Ok((bytes, turn))
+}
+
+/// Reads a file with the saved layouts, away from the threads that serve HTTP.
+pub async fn read_file(
+    context: &Context,
+    bytes: Vec<u8>,
+    options: ReadOptions,
+    turn: Turn,
+) -> Result<(StatementFile, Turn), Problem> {
     let saved = layouts::for_file(&context.db, &options).await?;
     // The turn goes along, because reading goes on if the caller hangs up.
     let read = actix_web::web::block(move || Ok((read::read(bytes, &options, &saved)?, turn)));
@@ -101,6 +102,25 @@ async fn uploaded(
             .map(Box::new),
         ..Problem::invalid("body", refusal)
     })
+}
+
+async fn uploaded(
+    context: &Context,
+    request: &HttpRequest,
+    payload: Payload,
+) -> Result<(StatementFile, Turn), Problem> {
+    let options = options(request.query_string())?;
+    let length =
+        request.headers().get(CONTENT_LENGTH).and_then(|length| length.to_str().ok()?.parse().ok());
+    let (bytes, turn) = receive(payload, length).await?;
+    // A form's wrapping would be read as rows of the file.
+    if bytes.starts_with(b"--") && bytes.windows(9).take(300).any(|window| window == b"form-data") {
+        return Err(Problem::invalid(
+            "body",
+            "must be the file itself and not a form: with curl, use --data-binary @FILE",
+        ));
+    }
+    read_file(context, bytes, options, turn).await
 }
 
 /// Writing a million lines as JSON takes too long for a thread that serves HTTP.

@@ -60,7 +60,8 @@ pub async fn disburse(
         Transfer::payout(id, listing.borrower_id, cost.payout),
     ]);
     ledger::post(&mut tx, &transfers, now).await?;
-    audit::record(&mut tx, staff, "listing.disburse", id, reason, now).await?;
+    let entry = audit::Entry::new(id).party(listing.borrower_id).amount(cost.payout).reason(reason);
+    audit::record_entries(&mut tx, staff, "listing.disburse", &[entry], now).await?;
     let event = listing
         .event("listing.disbursed")
         .for_parties(lent.into_keys().chain([listing.borrower_id]));

@@ -21,6 +21,16 @@ pub struct Outcome {
     pub notice: Notice,
 }
 
+impl Outcome {
+    pub fn say(self, text: impl Into<String>) -> Self {
+        Self { notice: Notice::good(text), ..self }
+    }
+
+    pub fn warn(self, text: impl Into<String>) -> Self {
+        Self { notice: Notice { text: text.into(), is_warning: true }, ..self }
+    }
+}
+
 impl StaffRequest {
     /// The idempotency key in the form's hidden field. It is the same if the form is sent twice.
     pub fn form_key(&self) -> Result<&str, Problem> {

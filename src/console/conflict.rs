@@ -6,7 +6,7 @@
 
 use maud::{Markup, html};
 
-use super::{format, request::StaffRequest, terms};
+use super::{action_names, format, request::StaffRequest, terms};
 use crate::{listings::store, money::Currency, parties, web::Problem};
 
 /// The operation's output, or else who came first and what stands.
@@ -53,8 +53,8 @@ async fn overtaken(request: &StaffRequest) -> Result<Option<Markup>, Problem> {
             h2 { "What stands" }
             @for entry in &entries {
                 p {
-                    strong { (format::sentence(&entry.action.replace('.', ": ").replace('_', " "))) }
-                    " by " bdi { (entry.actor) } ", " (request.time(entry.at))
+                    strong { (action_names::describe(&entry.action)) }
+                    " · " bdi { (entry.actor) } ", " (request.time(entry.at))
                     @if let Some((currency, minor)) = entry.currency.zip(entry.amount) { " · " (format::money(currency.money(minor))) }
                     @for text in entry.reference.iter().chain(&entry.reason) { " · “" bdi { (text) } "”" }
                 }

@@ -152,6 +152,11 @@ impl StaffRequest {
 
     /// A bar that sets these fields of the page's query and keeps its others. `read` parses them.
     pub fn filters(&self, fields: &[Field]) -> Markup {
+        self.filters_with(fields, &[])
+    }
+
+    /// With more values and labels for some of the fields.
+    pub fn filters_with(&self, fields: &[Field], more: &[(&str, Vec<(String, String)>)]) -> Markup {
         let is_kept =
             |name: &str| name != "cursor" && fields.iter().all(|field| field.name != name);
         html! {
@@ -160,7 +165,8 @@ impl StaffRequest {
                     input type="hidden" name=(name) value=(value);
                 }
                 @for field in fields {
-                    (field.input(Filled { value: self.fields.get(field.name), ..Filled::default() }))
+                    @let choices = more.iter().find(|(name, _)| *name == field.name).map_or(&[][..], |(_, choices)| choices);
+                    (field.input(Filled { value: self.fields.get(field.name), choices, ..Filled::default() }))
                 }
                 button { "Show" }
             }

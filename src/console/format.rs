@@ -208,7 +208,15 @@ impl StaffRequest {
 }
 
 pub fn date(date: chrono::NaiveDate) -> Markup {
-    html! { time datetime=(date) { (date.format("%-d %b %Y")) } }
+    html! { time datetime=(date) { (date_text(date)) } }
+}
+
+pub fn date_text(date: chrono::NaiveDate) -> String {
+    date.format("%-d %b %Y").to_string()
+}
+
+pub fn period(first: chrono::NaiveDate, last: chrono::NaiveDate) -> String {
+    [first, last].into_iter().dedup().map(date_text).join(" to ")
 }
 
 #[cfg(test)]

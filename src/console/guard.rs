@@ -13,7 +13,7 @@ use actix_web::{
 };
 
 use super::{
-    layout,
+    layout, multipart,
     request::{Fields, StaffRequest, remove_notice},
     session::{self, SessionSecret},
     sign_in,
@@ -68,7 +68,10 @@ async fn read_fields(request: &mut ServiceRequest) -> Result<Fields, Error> {
     if request.method() == Method::GET {
         return Ok(Fields::read(request.query_string().as_bytes()));
     }
-    let fields = Fields::read(&request.extract::<Bytes>().await?);
+    let fields = match request.content_type() {
+        "multipart/form-data" => multipart::read_token(request).await?,
+        _ => Fields::read(&request.extract::<Bytes>().await?),
+    };
     check_csrf(request.request(), &fields)?;
     Ok(fields)
 }

@@ -19,7 +19,17 @@ use crate::{
 /// Each section's name, its path and the role that it needs.
 type Section = (&'static str, &'static str, Option<Role>);
 
-const MENU: [(&str, &[Section]); 3] = [
+const MENU: [(&str, &[Section]); 5] = [
+    (
+        "Finance",
+        &[
+            ("Today", "/console/today", Some(Role::Finance)),
+            ("Statements", "/console/statements", Some(Role::Finance)),
+            ("Bank lines", "/console/bank-lines", Some(Role::Finance)),
+            ("In transit", "/console/in-transit", Some(Role::Finance)),
+            ("Bank accounts", "/console/bank-accounts", Some(Role::Finance)),
+        ],
+    ),
     (
         "Lending",
         &[
@@ -33,9 +43,20 @@ const MENU: [(&str, &[Section]); 3] = [
     (
         "Money",
         &[
+            ("Deposits", "/console/deposits", None),
             ("Withdrawals", "/console/withdrawals", None),
-            ("Bank lines", "/console/bank-lines", Some(Role::Finance)),
+            ("Payout batches", "/console/payout-batches", Some(Role::Finance)),
+            ("Payout accounts", "/console/payout-accounts", None),
+            ("Corrections", "/console/corrections", None),
+        ],
+    ),
+    (
+        "Books",
+        &[
             ("Reconciliation", "/console/reconciliations", Some(Role::Finance)),
+            ("Closed days", "/console/days", Some(Role::Finance)),
+            ("Trial balance", "/console/trial-balance", Some(Role::Finance)),
+            ("Exports", "/console/exports", Some(Role::Finance)),
         ],
     ),
     (
@@ -115,7 +136,7 @@ impl StaffRequest {
                 button.menu type="button" popovertarget="menu" { "Menu" }
                 nav #menu popover {
                     @for (group, sections) in MENU {
-                        h2 { (group) }
+                        @if sections.iter().any(|(.., role)| self.has(*role)) { h2 { (group) } }
                         @for (name, path, role) in sections {
                             @if self.has(*role) {
                                 a href=(path) aria-current=[self.uri.path().starts_with(path).then_some("page")] { (name) }

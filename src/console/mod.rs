@@ -5,6 +5,7 @@
 
 #[allow(dead_code)]
 mod action;
+mod action_names;
 mod conflict;
 mod curve;
 #[allow(dead_code)]
@@ -15,12 +16,14 @@ mod form;
 mod format;
 mod guard;
 mod layout;
+mod multipart;
 mod pages;
 mod request;
 mod session;
 mod sign_in;
 mod terms;
 mod typed;
+mod uploads;
 
 use actix_web::{
     HttpResponse, get,

@@ -49,6 +49,11 @@ impl SessionSecret {
         hex::decode(form_token).is_ok_and(|tag| hmac::verify(&self.key(), b"form", &tag).is_ok())
     }
 
+    /// What Postgres knows the session by.
+    pub fn hash(&self) -> Vec<u8> {
+        keys::hash(&self.0)
+    }
+
     fn key(&self) -> hmac::Key {
         hmac::Key::new(hmac::HMAC_SHA256, self.0.as_bytes())
     }
@@ -73,14 +78,14 @@ pub async fn begin(
     let mut tx = context.db.begin().await?;
     sqlx::query!(
         "DELETE FROM console_sessions WHERE sha256 = $1 OR expires_at <= $2",
-        keys::hash(&previous.0) as _,
+        previous.hash() as _,
         now
     )
     .execute(&mut *tx)
     .await?;
     sqlx::query!(
         "INSERT INTO console_sessions (sha256, key_id, expires_at) VALUES ($1, $2, $3)",
-        keys::hash(&secret.0) as _,
+        secret.hash() as _,
         staff.id as _,
         now + LIFETIME
     )
@@ -98,7 +103,7 @@ pub async fn find(context: &Context, secret: &SessionSecret) -> sqlx::Result<Opt
         "SELECT k.id, k.name, k.role, k.created_at, k.revoked_at
          FROM console_sessions s JOIN api_keys k ON k.id = s.key_id
          WHERE s.sha256 = $1 AND s.expires_at > $2 AND k.revoked_at IS NULL",
-        keys::hash(&secret.0) as _,
+        secret.hash() as _,
         context.clock.real_now(),
     )
     .fetch_optional(&context.db)
@@ -106,7 +111,7 @@ pub async fn find(context: &Context, secret: &SessionSecret) -> sqlx::Result<Opt
 }
 
 pub async fn end(context: &Context, secret: &SessionSecret) -> sqlx::Result<()> {
-    sqlx::query!("DELETE FROM console_sessions WHERE sha256 = $1", keys::hash(&secret.0) as _)
+    sqlx::query!("DELETE FROM console_sessions WHERE sha256 = $1", secret.hash() as _)
         .execute(&context.db)
         .await?;
     Ok(())

@@ -4,8 +4,9 @@ use actix_web::{
     get,
     web::{Data, Json, Path},
 };
+use chrono::Days;
 use serde::{Deserialize, Serialize};
-use sqlx::{FromRow, Row, postgres::PgRow};
+use sqlx::{FromRow, PgPool, Row, postgres::PgRow};
 use utoipa::{IntoParams, ToSchema};
 
 use crate::{
@@ -13,8 +14,8 @@ use crate::{
         Finance,
         keys::{self, KeyId},
     },
-    clock::DateTime,
-    ids::PartyId,
+    clock::{DateTime, Day},
+    ids::{ListingId, PartyId},
     infra::Context,
     money::{Currency, Minor, Money},
     text::Label,
@@ -75,6 +76,21 @@ pub struct Filter {
     /// Only what was done to the thing with this id.
     #[param(inline)]
     pub subject: Option<Label>,
+    /// Only what was done to this party, its money or its payout accounts.
+    pub party_id: Option<PartyId>,
+    /// Only what was done to this listing, its loan or its repayments.
+    pub listing_id: Option<ListingId>,
+    /// Only what was done with this key.
+    pub key_id: Option<KeyId>,
+    /// The part of `action` before its dot, such as `deposit`.
+    #[param(inline)]
+    pub topic: Option<Label>,
+    /// The first day, in the business time zone.
+    #[param(inline)]
+    pub from: Option<Day>,
+    /// The last day.
+    #[param(inline)]
+    pub to: Option<Day>,
     #[serde(default)]
     #[param(inline)]
     pub limit: Limit,
@@ -89,9 +105,52 @@ pub async fn list(context: &Context, filter: &Filter) -> Result<Page<Entry>, Pro
     if let Some(subject) = &filter.subject {
         query.push(" AND subject = ").push_bind(subject.as_str());
     }
+    if let Some(party) = filter.party_id {
+        // Entries of version 0.1.0 have no `party_id`.
+        query.push(" AND (party_id = ").push_bind(party).push(
+            " OR subject = ANY(ARRAY(SELECT finance.long_id(prefix, id) FROM (
+                 SELECT 'dep' AS prefix, id, party_id FROM deposits UNION ALL SELECT 'wdr', id, party_id FROM withdrawals
+                 UNION ALL SELECT 'cor', id, party_id FROM corrections
+             ) own WHERE party_id = ",
+        );
+        query.push_bind(party).push(") || ").push_bind(party.to_string()).push("::text))");
+    }
+    if let Some(listing) = filter.listing_id {
+        query.push(" AND subject = ANY(ARRAY(SELECT finance.long_id('rep', id) FROM repayments WHERE listing_id = ");
+        query.push_bind(listing).push(") || ").push_bind(listing.to_string()).push("::text)");
+    }
+    if let Some(key) = filter.key_id {
+        query.push(" AND key_id = ").push_bind(key);
+    }
+    if let Some(topic) = &filter.topic {
+        query.push(" AND split_part(action, '.', 1) = ").push_bind(topic.as_str());
+    }
+    let calendar = context.clock.calendar();
+    if let Some(from) = filter.from {
+        query.push(" AND at >= ").push_bind(calendar.end_of(from.0 - Days::new(1)));
+    }
+    if let Some(to) = filter.to {
+        query.push(" AND at < ").push_bind(calendar.end_of(to.0));
+    }
     query.push(" ORDER BY id DESC LIMIT ").push_bind(filter.limit.to_fetch());
-    let entries: Vec<Entry> = query.build_query_as().fetch_all(&context.db).await?;
+    // Planned anew each time: one key or topic may have ten entries, and another a million.
+    let entries: Vec<Entry> =
+        query.build_query_as().persistent(false).fetch_all(&context.db).await?;
     Ok(Page::of(entries, filter.limit, |entry| entry.id))
+}
+
+/// When staff last did something under one of these topics.
+pub async fn latest_time(db: &PgPool, topics: &[&str]) -> sqlx::Result<Option<DateTime>> {
+    // As a range, so that only the index of topics has this order: a topic may have no entry at all.
+    sqlx::query_scalar!(
+        "SELECT max(at) FROM unnest($1::text[]) AS topic, LATERAL (
+             SELECT at FROM audit_log WHERE split_part(action, '.', 1) BETWEEN topic AND topic
+             ORDER BY split_part(action, '.', 1) DESC, id DESC LIMIT 1
+         ) latest",
+        topics as _
+    )
+    .fetch_one(db)
+    .await
 }
 
 pub fn routes(routes: &mut Routes) {

@@ -5,7 +5,7 @@ use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
 use serde_json::json;
-use sqlx::PgExecutor;
+use sqlx::{PgExecutor, PgPool};
 use utoipa::ToSchema;
 
 use crate::{
@@ -16,7 +16,7 @@ use crate::{
     infra::Context,
     parties,
     text::{self, Label, Reason},
-    web::{Code, CreateKey, Problem},
+    web::{Code, CreateKey, Cursor, Limit, NewestFirst, Page, Problem},
 };
 
 const ACCOUNTS: Quota = Quota { most: 50, of: "payout accounts", advice: "Remove one first." };
@@ -184,6 +184,26 @@ pub async fn of_party(db: impl PgExecutor<'_>, party: PartyId) -> sqlx::Result<V
     )
     .fetch_all(db)
     .await
+}
+
+/// Those that are in use, of one party or of all, from the newest back.
+pub async fn newest(
+    db: &PgPool,
+    party: Option<PartyId>,
+    cursor: &Option<Cursor>,
+) -> Result<Page<PayoutAccount>, Problem> {
+    let limit = Limit::default();
+    let ids: Vec<PayoutAccountId> = NewestFirst::of("payout_accounts")
+        .filter("removed_at IS NULL AND ?", Some(true))
+        .filter("party_id = ?", party)
+        .ids(db, cursor, limit)
+        .await?;
+    let accounts = sqlx::query_as!(
+        PayoutAccount,
+        "SELECT * FROM payout_accounts WHERE id = ANY($1) ORDER BY created_at DESC, id DESC",
+        ids as _
+    );
+    Ok(Page::of(accounts.fetch_all(db).await?, limit, |account| (account.created_at, account.id)))
 }
 
 #[cfg(test)]

@@ -258,7 +258,9 @@ fn the_data_model_lists_exactly_the_tables_of_the_migrations() {
         let sql = fs::read_to_string(migration).unwrap();
         for statement in sql.lines().map(words) {
             match statement[..] {
-                ["CREATE", "TABLE", table, ..] => drop(tables.insert(table.to_owned())),
+                ["CREATE", "TABLE", table, ..] | ["CREATE", "UNLOGGED", "TABLE", table, ..] => {
+                    tables.insert(table.to_owned());
+                }
                 ["DROP", "TABLE", ref dropped @ ..] => {
                     tables.retain(|table| !dropped.contains(&&**table))
                 }

@@ -165,3 +165,15 @@ pub(super) async fn add_up(tx: &mut PgConnection, id: PayoutBatchId) -> sqlx::Re
     .await?;
     Ok(())
 }
+
+/// Of the latest released batches, those whose withdrawals still wait though nobody has the file.
+pub async fn not_downloaded(db: &PgPool) -> sqlx::Result<Vec<PayoutBatchId>> {
+    sqlx::query_scalar!(
+        r#"SELECT id AS "id!: PayoutBatchId"
+           FROM (SELECT id FROM payout_batches WHERE status = 'released' ORDER BY created_at DESC LIMIT 20) latest
+           WHERE CASE WHEN EXISTS (SELECT FROM audit_log WHERE subject = 'pob_' || finance.hex(latest.id) AND action = 'payout_batch.download')
+               THEN false ELSE EXISTS (SELECT FROM withdrawals WHERE batch_id = latest.id AND status = 'sent') END"#
+    )
+    .fetch_all(db)
+    .await
+}

@@ -83,7 +83,7 @@ pub async fn create(
                 new.currency
             ),
             count => format!(
-                "No withdrawal fits into pain.001, because of its account number or amount ({count} waiting). Send `\"format\": \"csv\"`."
+                "No withdrawal fits into pain.001, because of its account number or amount ({count} waiting). Choose `csv` as the `format`."
             ),
         };
         return Err(Problem::new(Code::InvalidState, detail));
@@ -145,8 +145,7 @@ async fn refuse_unfit_debtor(
         Ok(_) => return Ok(()),
     };
     let detail = format!(
-        "The account {account} cannot pay a pain.001 file: {fault}. Change it with PATCH /v1/bank-accounts/{}, or send `\"format\": \"csv\"`.",
-        account.id
+        "The account {account} cannot pay a pain.001 file: {fault}. Edit the bank account, or choose `csv` as the `format`."
     );
     Err(Problem::new(Code::InvalidState, detail))
 }

@@ -13,7 +13,7 @@ use super::{
     file, release,
 };
 use crate::{
-    access::Finance,
+    access::{Finance, Staff},
     infra::Context,
     wallets::withdrawals::{PayoutBatchId, Withdrawal},
     web::{
@@ -130,7 +130,7 @@ async fn cancel_payout_batch(
 #[derive(Deserialize, IntoParams)]
 #[into_params(parameter_in = Query)]
 #[serde(deny_unknown_fields)]
-struct FileQuery {
+pub struct FileQuery {
     /// The batch's own by default.
     #[param(inline)]
     format: Option<FileFormat>,
@@ -147,7 +147,15 @@ async fn download_payout_file(
     id: Path<PayoutBatchId>,
     Query(query): Query<FileQuery>,
 ) -> Result<HttpResponse, Problem> {
-    let id = *id;
+    send_file(context, staff, *id, query).await
+}
+
+pub async fn send_file(
+    context: Data<Context>,
+    staff: Staff,
+    id: PayoutBatchId,
+    query: FileQuery,
+) -> Result<HttpResponse, Problem> {
     let download = async move { file::download(&context, &staff, id, query.format).await };
     let (format, file) = off_thread(download).await?;
     let (content_type, extension) = match format {

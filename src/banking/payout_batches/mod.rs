@@ -12,4 +12,4 @@ mod pain001;
 pub mod release;
 pub(super) mod sums;
 
-pub use http::routes;
+pub use http::{routes, send_file};

@@ -23,6 +23,7 @@ pub fn read(text: &str, mut allowance: Allowance) -> Result<StatementFile, Refus
         statements: Vec::new(),
         not_booked: 0,
         layout: None,
+        read_with: None,
     };
     let mut page = Page::default();
     let mut position = 0;

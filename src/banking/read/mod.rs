@@ -18,7 +18,7 @@ use serde::{Deserialize, Serialize};
 
 use self::limits::{Allowance, MAX_ACCOUNTS};
 pub use self::{
-    csv::{BalanceRows, DateOrder, DecimalMark, Export, Layout, Proposal, SavedLayout},
+    csv::{BalanceRows, DateOrder, DecimalMark, Export, Layout, Proposal, Sample, SavedLayout},
     limits::MAX_FILE_BYTES,
 };
 use crate::money::{AmountError, Currency, MAX_AMOUNT, Minor};
@@ -66,6 +66,8 @@ pub struct StatementFile {
     pub not_booked: usize,
     /// What finance has said about this kind of CSV export, for its account to keep.
     pub layout: Option<(Export, Layout)>,
+    /// The whole layout of a CSV file, with what was worked out from its content.
+    pub read_with: Option<Layout>,
 }
 
 /// What one bank account did in one currency.
@@ -169,12 +171,10 @@ pub fn read(
             "the file is not text (a workbook, an archive, a PDF, or UTF-16 without a byte-order mark); save it as CSV, MT940 or camt.053",
         ));
     }
-    let mut file = if text.trim_start().starts_with('<') {
-        camt::read(text.trim(), allowance)?
-    } else if mt940::recognises(&text) {
-        mt940::read(&text, allowance)?
-    } else {
-        self::csv::read(&text, options, saved, allowance)?
+    let mut file = match format_of(&text) {
+        Format::Camt053 => camt::read(text.trim(), allowance)?,
+        Format::Mt940 => mt940::read(&text, allowance)?,
+        Format::Csv => self::csv::read(&text, options, saved, allowance)?,
     };
     if let Some(account) = &options.account {
         for statement in &mut file.statements {
@@ -185,6 +185,22 @@ pub fn read(
         return Err(Refusal::new(format!("the file is about more than {MAX_ACCOUNTS} accounts")));
     }
     Ok(file)
+}
+
+/// The first rows of a CSV file, also of one that is refused.
+pub fn sample(bytes: &[u8], options: &ReadOptions) -> Option<Sample> {
+    let text = decode(bytes.to_vec());
+    (format_of(&text) == Format::Csv).then(|| Sample::of(&text, &options.layout))?
+}
+
+fn format_of(text: &str) -> Format {
+    if text.trim_start().starts_with('<') {
+        Format::Camt053
+    } else if mt940::recognises(text) {
+        Format::Mt940
+    } else {
+        Format::Csv
+    }
 }
 
 /// The file's text, with `\n` at the end of each line.

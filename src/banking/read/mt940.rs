@@ -49,6 +49,7 @@ pub fn read(text: &str, allowance: Allowance) -> Result<StatementFile, Refusal> 
         statements: reader.statements,
         not_booked: 0,
         layout: None,
+        read_with: None,
     })
 }
 

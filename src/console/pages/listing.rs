@@ -30,6 +30,7 @@ enum Tab {
     #[default]
     Bids,
     Schedule,
+    History,
 }
 
 #[get("/listings/{id}")]
@@ -103,9 +104,10 @@ async fn after_approval(
             section.card.padded { h2 { "Funding" } (bids::funding(request, listing, &read)) }
             section.card.padded { h2 { "Terms" } div { (borrowers_terms(request, &view)) (platforms_terms(&view)) } }
         }
-        @if is_loan { (request.tabs("show", "bids", &["bids", "schedule"])) } @else { h2 { "Bids" } }
+        @if is_loan { (request.tabs("show", "bids", &["bids", "schedule", "history"])) } @else { (request.tabs("show", "bids", &["bids", "history"])) }
         @match choice.show {
             Tab::Bids => (bids::list(request, listing, read, &choice.cursor).await?),
+            Tab::History => (super::history::of_listing(request, id, choice.cursor).await?),
             Tab::Schedule => (schedule(request, id).await?),
         }
     })

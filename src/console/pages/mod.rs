@@ -1,8 +1,14 @@
 //! The pages, and the forms on them.
 
 mod audit_log;
-mod bank_lines;
+mod bank;
 mod bids;
+mod books;
+mod corrections;
+mod debts;
+mod deposits;
+mod history;
+mod links;
 mod listing;
 mod listing_actions;
 mod listings;
@@ -10,8 +16,11 @@ mod market;
 mod market_actions;
 mod parties;
 mod party;
+mod party_choice;
+mod payout_accounts;
+mod payout_batches;
 mod pipeline;
-mod reconciliations;
+mod today;
 mod withdrawals;
 
 use actix_web::{HttpResponse, routes, web::ServiceConfig};
@@ -42,8 +51,13 @@ pub fn routes(routes: &mut ServiceConfig) {
         .configure(parties::routes)
         .configure(party::routes)
         .configure(withdrawals::routes)
-        .configure(bank_lines::routes)
-        .configure(reconciliations::routes)
+        .configure(deposits::routes)
+        .configure(corrections::routes)
+        .configure(payout_accounts::routes)
+        .configure(payout_batches::routes)
+        .configure(today::routes)
+        .configure(bank::routes)
+        .configure(books::routes)
         .configure(pipeline::routes)
         .configure(audit_log::routes);
 }
@@ -53,7 +67,6 @@ pub fn routes(routes: &mut ServiceConfig) {
 #[get("")]
 #[get("/")]
 async fn start(staff: Staff) -> HttpResponse {
-    let queue =
-        if staff.role == Role::Finance { "/console/withdrawals" } else { "/console/review" };
+    let queue = if staff.role == Role::Finance { "/console/today" } else { "/console/review" };
     redirect(queue, None)
 }

@@ -9,10 +9,9 @@ use itertools::Itertools;
 use maud::{Markup, html};
 use serde::Deserialize;
 
-use super::{TabQuery, audit_log, withdrawals};
+use super::{TabQuery, audit_log, deposits, history, withdrawals};
 use crate::{
-    access::{Finance, Operator, keys::Role},
-    banking::deposits,
+    access::{Operator, keys::Role},
     clock::Day,
     console::{
         action::{Action, ButtonStyle, Field},
@@ -53,29 +52,8 @@ const REINSTATE: Action = Action {
     done: "Reinstated",
 };
 
-const DEPOSIT: Action = Action {
-    path: "/parties/{id}/deposits",
-    role: Some(Role::Finance),
-    verb: "Enter deposit",
-    style: ButtonStyle::Primary,
-    effect: "For money that is at the bank and on no imported statement yet. The party can spend it at once.",
-    fields: &[
-        Field::required("amount", "Amount", "Such as 1,250.50.").amount(),
-        Field::required("currency", "Currency", "Such as EUR.").currency(),
-        Field::required("reference", "The bank's reference", "No two deposits have the same."),
-        Field::optional(
-            "is_further_payment",
-            "If a statement has credited this amount lately",
-            "The same money must not be credited twice.",
-        )
-        .one_of(&[("false", "Refuse it"), ("true", "It is a further payment")]),
-        Field::NOTE,
-    ],
-    done: "Deposit entered",
-};
-
 pub fn routes(routes: &mut ServiceConfig) {
-    routes.service((show_party, suspend, reinstate, enter_deposit));
+    routes.service((show_party, suspend, reinstate));
 }
 
 #[derive(Default, Deserialize)]
@@ -86,6 +64,7 @@ enum Tab {
     Bids,
     Listings,
     Withdrawals,
+    History,
 }
 
 #[get("/parties/{id}")]
@@ -108,7 +87,7 @@ async fn show_party(request: StaffRequest, id: Path<PartyId>) -> Result<Markup, 
         },
         actions: html! {
             (request.button(if party.suspended { &REINSTATE } else { &SUSPEND }, id, &party.name))
-            (request.button(&DEPOSIT, id, &party.name))
+            (request.button(&deposits::ENTER, id, &party.name))
         },
     };
     let content = html! {
@@ -121,11 +100,12 @@ async fn show_party(request: StaffRequest, id: Path<PartyId>) -> Result<Markup, 
                 }
             }
         }
-        (request.tabs("show", "statement", &["statement", "bids", "listings", "withdrawals"]))
+        (request.tabs("show", "statement", &["statement", "bids", "listings", "withdrawals", "history"]))
         @match tab {
             Tab::Statement => (statement(&request, id, cursor).await?),
             Tab::Bids => (bids(&request, id, cursor).await?),
             Tab::Listings => (listings(&request, id, cursor).await?),
+            Tab::History => (history::of_party(&request, id, cursor).await?),
             Tab::Withdrawals => (withdrawals::list(&request, Some(id), None, &cursor).await?),
         }
     };
@@ -218,15 +198,4 @@ async fn reinstate(
         parties::set_suspended(&request.context, &staff, *id, false, reason.as_ref()).await
     };
     request.perform(&REINSTATE, operation).await
-}
-
-#[post("/parties/{id}/deposits")]
-async fn enter_deposit(
-    Finance(staff): Finance,
-    request: StaffRequest,
-    id: Path<PartyId>,
-) -> HttpResponse {
-    let operation =
-        async |new| deposits::enter(&request.context, &staff, *id, request.form_key()?, new).await;
-    request.perform(&DEPOSIT, operation).await
 }

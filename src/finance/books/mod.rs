@@ -1,5 +1,6 @@
 //! The books as of a business day: trial balances, wallets' balances, and closing the day.
 
+pub mod closed_days;
 mod http;
 pub mod totals;
 

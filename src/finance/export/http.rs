@@ -24,8 +24,12 @@ async fn export(
     name: Path<String>,
     Query(period): Query<Period>,
 ) -> Result<HttpResponse, Problem> {
-    let pieces = super::start(&context, &name, period).await?;
-    let (content_type, file) = match name.as_str() {
+    send(&context, &name, period).await
+}
+
+pub async fn send(context: &Context, name: &str, period: Period) -> Result<HttpResponse, Problem> {
+    let pieces = super::start(context, name, period).await?;
+    let (content_type, file) = match name {
         JOURNAL => ("text/plain; charset=utf-8", "fullbook.journal".into()),
         name => ("text/csv; charset=utf-8", format!("{name}.csv")),
     };

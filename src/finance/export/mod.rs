@@ -7,10 +7,10 @@ use std::time::Duration;
 
 use bytes::{Bytes, BytesMut};
 use futures_util::{Stream, StreamExt, TryStreamExt, stream};
-pub use http::routes;
+pub use http::{routes, send};
 use itertools::Itertools;
 use serde::Deserialize;
-use sqlx::PgConnection;
+use sqlx::{PgConnection, PgExecutor, PgPool};
 use tokio::sync::{Semaphore, mpsc};
 use tokio_stream::wrappers::ReceiverStream;
 
@@ -151,6 +151,10 @@ struct Column {
 }
 
 impl Column {
+    fn is_time(&self) -> bool {
+        matches!(self.kind.as_str(), "date" | "timestamptz")
+    }
+
     fn for_csv(&self) -> String {
         let name = &self.name;
         match self.kind.as_str() {
@@ -164,16 +168,37 @@ impl Column {
     }
 }
 
-/// A view's first date or time orders its rows, and is what a period goes by.
-async fn view(db: &mut PgConnection, name: &str, period: Period) -> Result<String, Problem> {
-    let all = sqlx::query_as!(
+/// Of all views, by the view's name.
+async fn columns(db: impl PgExecutor<'_>) -> sqlx::Result<Vec<Column>> {
+    sqlx::query_as!(
         Column,
         r#"SELECT relname::text AS "view!", quote_ident(attname) AS "name!", typname::text AS "kind!"
          FROM pg_class c JOIN pg_attribute ON attrelid = c.oid JOIN pg_type t ON t.oid = atttypid
          WHERE relnamespace = 'finance'::regnamespace AND relkind = 'v' AND relname ~ '^[a-z_]+$' ORDER BY relname, attnum"#,
     )
     .fetch_all(db)
-    .await?;
+    .await
+}
+
+pub struct Export {
+    pub name: String,
+    /// What a period goes by. None if it shows the present.
+    pub period_column: Option<String>,
+}
+
+pub async fn list(db: &PgPool) -> sqlx::Result<Vec<Export>> {
+    let all = columns(db).await?;
+    let views = all.chunk_by(|a, b| a.view == b.view).map(|columns| Export {
+        name: columns[0].view.clone(),
+        period_column: columns.iter().find(|it| it.is_time()).map(|it| it.name.replace('"', "")),
+    });
+    let journal = Export { name: JOURNAL.into(), period_column: Some("posted_at".into()) };
+    Ok(views.chain([journal]).sorted_by(|a, b| a.name.cmp(&b.name)).collect())
+}
+
+/// A view's first date or time orders its rows, and is what a period goes by.
+async fn view(db: &mut PgConnection, name: &str, period: Period) -> Result<String, Problem> {
+    let all = columns(db).await?;
     let columns = all.iter().filter(|column| column.view == name.replace('-', "_")).collect_vec();
     let Some(Column { view, .. }) = columns.first() else {
         let names = all.iter().map(|column| column.view.as_str()).dedup().join(", ");
@@ -182,7 +207,7 @@ async fn view(db: &mut PgConnection, name: &str, period: Period) -> Result<Strin
             format!("There is no such export. There are: {names}, {JOURNAL}."),
         ));
     };
-    let time = columns.iter().find(|column| matches!(column.kind.as_str(), "date" | "timestamptz"));
+    let time = columns.iter().find(|column| column.is_time());
     let rest = match (time, period.from.or(period.to)) {
         (Some(time), Some(_)) => {
             format!("WHERE {} ORDER BY {}, 1", period.condition(time), time.name)

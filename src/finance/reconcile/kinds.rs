@@ -45,7 +45,7 @@ impl BreakKind {
                 "A record and its transfers disagree. If `wallet_balance` breaks too, the transfer was changed; if not, the record was. Restore that row from a backup."
             }
             Self::WalletBalance => {
-                "Suspend the party, and mend any `transfers` or `day_totals` break first. Then run `fullbook rebuild-wallet PARTY CURRENCY --reason TEXT`, which sets the wallet to what its transfers say. Find out who wrote to the database."
+                "Suspend the party, and mend any `transfers` or `day_totals` break first. Then rebuild the wallet, in the back office or with `fullbook rebuild-wallet PARTY CURRENCY --reason TEXT`. That sets it to what its transfers say. Find out who wrote to the database."
             }
             Self::Holds => {
                 "Mend any `transfers` or `wallet_balance` break first: it names the bid or the balance that was changed."

@@ -131,6 +131,13 @@ pub async fn get(context: &Context, id: RunId) -> Result<Report, Problem> {
     report.map(|report| report.0).ok_or_else(|| Problem::not_found("reconciliation"))
 }
 
+pub async fn latest(context: &Context) -> sqlx::Result<Option<Report>> {
+    let report = sqlx::query_scalar!(
+        r#"SELECT report AS "report: Json<Report>" FROM reconciliations ORDER BY ran_at DESC, id DESC LIMIT 1"#
+    );
+    Ok(report.fetch_optional(&context.db).await?.map(|report| report.0))
+}
+
 /// Runs from the newest back.
 pub async fn list(context: &Context, paging: &Paging) -> Result<Page<Summary>, Problem> {
     let mut query = sqlx::QueryBuilder::new(

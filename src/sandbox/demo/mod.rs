@@ -1,6 +1,7 @@
 //! `fullbook demo`: one loan, from the rush on its listing to its last repayment, through the real
 //! API on private servers.
 
+mod bank;
 mod keep;
 mod loan;
 mod platform;
@@ -16,7 +17,7 @@ use serde_json::json;
 use tokio::signal::unix::{SignalKind, signal};
 
 use self::{keep::Market, platform::Platform, rush::Rush};
-use super::{Servers, random_password};
+use super::{Folder, Servers, random_password};
 use crate::{
     app::{self, Node},
     clock::Clock,
@@ -87,6 +88,8 @@ impl Demo {
         if !self.keep {
             return node.stop().await;
         }
+        let downloads = Folder::create("bank")?;
+        bank::prepare(&platform, &node.services.context, downloads.path()).await?;
         let market = Market::open(&platform, &servers, &borrower, &investors).await?;
         if let Some(example_investor) = &node.services.settings.example_investor {
             example_investor.get_or_init(|| market.visitor);

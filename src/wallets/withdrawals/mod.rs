@@ -2,6 +2,7 @@
 
 mod request;
 pub mod status;
+pub mod waiting;
 mod withdrawal;
 
 pub use request::{NewWithdrawal, request};

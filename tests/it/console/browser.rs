@@ -81,11 +81,22 @@ async fn staff_do_a_days_work_in_a_browser_and_every_page_fits_its_window() {
     browser.click(".who button").await;
 
     staff.sign_in(&world.keys.finance).await;
+    browser.click("nav a[href$=withdrawals]").await;
     staff.send(&format!("{}/pay", scene.withdrawals[0]), &[("reference", "SEPA-0042")]).await;
     browser.expect_text("[role=status]", "Marked as paid: 1,200.00 EUR to Amara Okafor").await;
-    browser.click("nav a[href$=bank-lines]").await;
-    let fields = [("to", &*scene.investors[5].id), ("reason", "She forgot her reference")];
-    staff.send(&format!("{}/assign", scene.lines[0]), &fields).await;
+    browser.click("nav a[href$=today]").await;
+    let file = tempfile::NamedTempFile::with_suffix(".csv").unwrap();
+    let row = format!("{},750.00,EUR,Priya Raman,Savings", world.context.today());
+    std::fs::write(&file, format!("Date,Amount,Currency,Name,Reference\n{row}")).unwrap();
+    browser.fill("[type=file]", file.path().to_str().unwrap()).await;
+    browser.click(".upload button").await;
+    browser.expect_text("tbody tr", "Savings").await;
+    staff.picture("preview").await;
+    staff.send("import", &[]).await;
+    browser.click("header a.primary").await;
+    browser.click("tbody a.primary").await;
+    browser.expect_text("tbody tr", "Their name is in the line").await;
+    staff.send("assign", &[("reason", "She forgot her reference")]).await;
     browser.expect_text("[role=status]", "Assigned").await;
     browser.fill("[name=q]", "priya\n").await;
     browser.expect_text("tbody tr", "+750.00").await;

@@ -14,13 +14,14 @@ async fn a_form_that_moves_money_does_so_once_however_often_it_is_sent() {
         vec![("_key", &*key), ("amount", amount), ("currency", "EUR"), ("reference", "R-1")]
     };
     let why = || vec![("reason", "As agreed")];
+    let to_party = serde_json::json!({"party": party.id}).to_string();
 
     for (desk, path, fields, kind) in [
         (&finance, deposits.clone(), deposit("10"), "deposit"),
         (
             &finance,
             format!("/bank-lines/{}/assign", scene.lines[0]),
-            vec![("to", &party.id), why()[0]],
+            vec![("to", &to_party), why()[0]],
             "deposit",
         ),
         (&finance, format!("/withdrawals/{}/pay", scene.withdrawals[0]), vec![], "withdrawal_paid"),
@@ -65,9 +66,8 @@ async fn each_form_does_what_its_route_of_the_api_does_in_the_name_of_who_sent_i
         (&operator, "parties", party, "suspend", "operator party.suspend"),
         (&operator, "parties", party, "reinstate", "operator party.reinstate"),
         (&finance, "bank-lines", line, "own-funds", "finance statement_line.assign"),
-        (&finance, "bank-lines", line, "1/unassign", "finance statement_line.unassign"),
+        (&finance, "bank-lines", line, "unassign", "finance statement_line.unassign"),
         (&finance, "bank-lines", line, "void", "finance statement_line.assign"),
-        (&finance, "bank-lines", line, "2/unassign", "finance statement_line.unassign"),
         (&finance, "pipeline", "bids", "pause", "finance activity.pause"),
         (&operator, "pipeline", "bids", "resume", "operator activity.resume"),
     ] {
@@ -101,8 +101,11 @@ async fn money_out_that_is_assigned_to_a_deposit_reverses_it() {
     world.post("/v1/statements/import", &world.keys.finance).body(file).await.expect(200);
 
     let lines = world.get("/v1/statement-lines", &world.keys.finance).await.rows("data", "id");
-    for (line, available) in lines.iter().zip(["40.00", "0.00"]) {
-        let fields = [("to", deposit.as_str()), ("reason", "Asked the bank")];
+    let targets =
+        [serde_json::json!({"deposits": [deposit]}), serde_json::json!({"reversal_of": deposit})];
+    for (line, to, available) in itertools::izip!(lines, targets, ["40.00", "0.00"]) {
+        let to = to.to_string();
+        let fields = [("to", to.as_str()), ("reason", "Asked the bank")];
         let assign = || finance.post(&format!("/bank-lines/{line}/assign"), &fields);
         for reply in Request::all([assign(), assign()]).await {
             reply.expect(303);

@@ -41,7 +41,7 @@ async fn only_a_staff_key_signs_in_and_it_gets_a_new_cookie_that_is_good_for_not
     assert_sent_to_sign_in(world.get("/console/parties", &world.keys.finance).await);
 
     let desk = Desk::sign_in(&world, &world.keys.finance).await;
-    assert_eq!(desk.get("").await.header("location"), "/console/withdrawals");
+    assert_eq!(desk.get("").await.header("location"), "/console/today");
     let api = Request(world.http.get(format!("{}/v1/parties", world.url)));
     api.header("cookie", &desk.cookie).await.expect_problem(401, "unauthenticated");
     let worker = world.add_node(&["--role=worker"]).await;

@@ -1,12 +1,14 @@
 //! The back office.
 
 mod browser;
+mod finance;
 mod forms;
 mod frame;
 mod guards;
 mod market;
 mod pages;
 mod scene;
+mod tab;
 
 use std::collections::BTreeMap;
 

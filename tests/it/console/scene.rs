@@ -27,6 +27,10 @@ pub struct Scene {
     /// 750.00 in, and a bank charge.
     pub lines: Vec<String>,
     pub reconciliation: String,
+    pub deposit: String,
+    pub bank_account: String,
+    /// It is cancelled.
+    pub batch: String,
 }
 
 /// Ends each text that a person types with its `suffix`.
@@ -91,7 +95,26 @@ impl Scene {
         let lines = builder.unmatched_lines().await;
         let reconciliation =
             world.post("/v1/reconciliations", &keys.finance).await.expect(201).id();
-        Self { investors, in_review, open, funded, loan, withdrawals, lines, reconciliation }
+        let first = async |list| world.get(list, &keys.finance).await.rows("data", "id").remove(0);
+        let (deposit, bank_account) =
+            (first("/v1/deposits").await, first("/v1/bank-accounts").await);
+        let batch = json!({"currency": "EUR", "format": "csv"});
+        let batch =
+            world.post("/v1/payout-batches", &keys.finance).json(batch).await.expect(201).id();
+        world.post(&format!("/v1/payout-batches/{batch}/cancel"), &keys.finance).await.expect(200);
+        Self {
+            investors,
+            in_review,
+            open,
+            funded,
+            loan,
+            withdrawals,
+            lines,
+            reconciliation,
+            deposit,
+            bank_account,
+            batch,
+        }
     }
 
     /// Every page, and the role that it needs.
@@ -113,11 +136,30 @@ impl Scene {
             party("?show=listings"),
             party("?show=withdrawals"),
             "/search?q=a".into(),
+            party("?show=history"),
             "/withdrawals".into(),
+            format!("/withdrawals/{}", self.withdrawals[2]),
+            "/deposits".into(),
+            format!("/deposits/{}", self.deposit),
+            format!("/corrections?party_id={}", self.investors[0].id),
+            "/payout-accounts".into(),
             "/pipeline".into(),
         ];
         let for_finance = [
+            "/today".into(),
+            "/statements".into(),
+            "/statements/1".into(),
             "/bank-lines".into(),
+            format!("/bank-lines/{}?_party=priya", self.lines[0]),
+            format!("/bank-lines/{}/split", self.lines[0]),
+            "/in-transit".into(),
+            "/bank-accounts".into(),
+            format!("/bank-accounts/{}/merge", self.bank_account),
+            "/payout-batches".into(),
+            format!("/payout-batches/{}", self.batch),
+            "/days".into(),
+            "/trial-balance".into(),
+            "/exports".into(),
             "/reconciliations".into(),
             format!("/reconciliations/{}", self.reconciliation),
             "/audit-log".into(),
@@ -131,7 +173,7 @@ impl Scene {
     pub fn forms(&self) -> Vec<(String, Option<Role>)> {
         let (operator, finance) = (Some(Role::Operator), Some(Role::Finance));
         let party = format!("/parties/{}", self.investors[0].id);
-        let subjects: [(String, &[&str], _); 11] = [
+        let subjects: [(String, &[&str], _); _] = [
             (format!("/market/{}", self.loan), &["/terms"], operator),
             (format!("/market/{}", self.loan), &["/transfer"], None),
             (format!("/offers/ofr_{}", "0".repeat(32)), &["/cancel"], operator),
@@ -141,15 +183,43 @@ impl Scene {
                 operator,
             ),
             (party.clone(), &["/suspend", "/reinstate"], operator),
-            (party, &["/deposits"], finance),
+            (party.clone(), &["/payout-accounts"], None),
+            (party, &["/deposits", "/corrections", "/rebuild-wallet"], finance),
+            (format!("/payout-accounts/acc_{:032}", 1), &["/remove"], None),
+            (format!("/deposits/{}", self.deposit), &["/reverse"], finance),
+            (
+                format!("/bank-lines/{}/{}", self.lines[0], self.investors[0].id),
+                &["/share"],
+                finance,
+            ),
+            (
+                format!("/bank-accounts/{}", self.bank_account),
+                &["/edit", "/merge", "/remove"],
+                finance,
+            ),
+            (format!("/payout-batches/{}", self.batch), &["/release", "/cancel", "/file"], finance),
+            (format!("/uploads/{:032}", 1), &["/import"], finance),
+            (
+                String::new(),
+                &[
+                    "/uploads",
+                    "/statements/1/discard",
+                    "/statement-layouts/1/remove",
+                    "/bank-accounts",
+                    "/bank-accounts/aliases",
+                    "/payout-batches",
+                    "/days/close",
+                ],
+                finance,
+            ),
             (
                 format!("/withdrawals/{}", self.withdrawals[0]),
-                &["/pay", "/fail", "/reopen"],
+                &["/pay", "/pay-anyway", "/fail", "/reopen"],
                 finance,
             ),
             (
                 format!("/bank-lines/{}", self.lines[0]),
-                &["/assign", "/own-funds", "/tax", "/void", "/1/unassign"],
+                &["/assign", "/own-funds", "/tax", "/void", "/unassign"],
                 finance,
             ),
             ("/reconciliations".into(), &[""], finance),

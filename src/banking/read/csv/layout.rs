@@ -139,7 +139,7 @@ pub enum BalanceRows {
 
 impl Layout {
     /// Each field's values: one at most, but for those that can be repeated.
-    fn values(&self) -> Vec<(String, String)> {
+    pub fn values(&self) -> Vec<(String, String)> {
         let Ok(Value::Object(fields)) = serde_json::to_value(self) else { return Vec::new() };
         let values = fields.iter().flat_map(|(field, value)| {
             let values = value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice);

@@ -12,6 +12,7 @@ mod figures;
 mod layout;
 mod propose;
 mod reader;
+mod sample;
 mod saved;
 mod survey;
 mod table;
@@ -24,6 +25,7 @@ pub use self::{
     amounts::{DecimalMark, MarkSurvey, Written},
     dates::{DateOrder, OrderSurvey, date},
     layout::{BalanceRows, Layout},
+    sample::Sample,
     saved::{Export, SavedLayout},
     table::{Row, SEPARATORS, each_row, first_rows},
     words::plain,
@@ -96,6 +98,7 @@ pub fn read(
         statements: reading.statements,
         not_booked: reading.not_booked,
         layout: None,
+        read_with: Some(layout.clone()),
     };
     if !doubts.is_empty() {
         let accept = format!("{:08x}", ids::derive(&[text.as_bytes()]) as u32);

@@ -2,35 +2,37 @@ use actix_web::{
     HttpResponse, get, post,
     web::{Data, Path, ServiceConfig},
 };
-use maud::{Markup, html};
+use maud::{Markup, Render, html};
 
 use crate::{
     access::{Finance, keys::Role},
     console::{
-        action::{Action, ButtonStyle},
+        action::{Action, ButtonStyle, Outcome},
         format,
         layout::Heading,
+        pages::corrections::REBUILD,
         request::StaffRequest,
     },
     finance::{
         client_money::ClientMoney,
         reconcile::{
-            Break, Report, RunId,
+            Break, BreakKind, Report, RunId,
             runs::{self, Cause},
         },
     },
+    ids::PartyId,
     infra::redis::Redis,
-    web::{CreateKey, Empty, Paging, Problem},
+    web::{Empty, Paging, Problem, off_thread},
 };
 
-const RECONCILE: Action = Action {
+pub const RECONCILE: Action = Action {
     path: "/reconciliations",
     role: Some(Role::Finance),
     verb: "Reconcile now",
     style: ButtonStyle::Primary,
     effect: "It reads all the books and changes nothing. With millions of bids, that takes a while.",
     fields: &[],
-    done: "Reconciled",
+    done: "Reconciled, with no break",
 };
 
 pub fn routes(routes: &mut ServiceConfig) {
@@ -75,6 +77,10 @@ async fn show_run(_: Finance, request: StaffRequest, id: Path<RunId>) -> Result<
     let heading = Heading {
         title: "Reconciliation",
         below: html! { code.id { (report.id) } },
+        actions: request
+            .form(&RECONCILE, "", "")
+            .value("_back", "/console/reconciliations")
+            .render(),
         ..Heading::default()
     };
     Ok(request.page(heading, findings(&request, &report)))
@@ -86,16 +92,31 @@ async fn reconcile(
     request: StaffRequest,
     redis: Data<Redis>,
 ) -> HttpResponse {
+    let (context, key) = (request.context.clone(), request.create_key().unwrap_or_default());
     let operation = async |Empty {}| {
-        runs::run_and_keep(
-            &request.context,
-            &redis,
-            Cause::AskedBy((&staff).into()),
-            CreateKey::default(),
-        )
-        .await
+        let run = async move {
+            runs::run_and_keep(&context, &redis, Cause::AskedBy((&staff).into()), key).await
+        };
+        off_thread(run).await
     };
-    request.perform(&RECONCILE, operation).await
+    let then = |report: Report, outcome: Outcome| {
+        let to = if report.clean {
+            outcome.to
+        } else {
+            format!("/console/reconciliations/{}", report.id)
+        };
+        let outcome = Outcome { to, ..outcome };
+        match report.break_count {
+            1.. => outcome
+                .warn(format!("The run found {}.", format::count(report.break_count, "break"))),
+            _ if !report.clean => outcome.warn("The run could not check everything."),
+            _ if !report.warnings.is_empty() => {
+                outcome.warn("The books add up, but the bank's statements do not back all of them.")
+            }
+            _ => outcome,
+        }
+    };
+    request.perform_then(&RECONCILE, operation, then).await
 }
 
 fn verdict(clean: bool, break_count: i64) -> Markup {
@@ -125,25 +146,30 @@ fn findings(request: &StaffRequest, report: &Report) -> Markup {
         @if report.break_count > report.breaks.len() as i64 {
             p.banner.warn { "Only " (report.breaks.len()) " of the breaks are listed." }
         }
-        @for breaks in report.breaks.chunk_by(|a, b| a.kind == b.kind) { (breaks_of_a_kind(breaks)) }
+        @for breaks in report.breaks.chunk_by(|a, b| a.kind == b.kind) { (breaks_of_a_kind(request, breaks)) }
         @if !report.client_money.is_empty() {
             div.halves { @for money in &report.client_money { (equation(money)) } }
         }
     }
 }
 
-fn breaks_of_a_kind(breaks: &[Break]) -> Markup {
+fn breaks_of_a_kind(request: &StaffRequest, breaks: &[Break]) -> Markup {
     let amount = |figure: &str| html! { (format::number(figure)) };
     html! {
         @if let Some(first) = breaks.first() {
             h2 { "Break: " (format::words(&first.kind).to_lowercase()) }
             p.muted { (format::with_code(&first.what_to_do)) }
         }
-        (format::table(["Where", "#Expected", "#Found", "#Difference"], breaks, "", |found| [
-            html! { (format::subject(&found.subject)) small { (format::sentence(&found.figure)) } },
+        (format::table(["Where", "#Expected", "#Found", "#Difference", ""], breaks, "", |found| [
+            html! { (request.link(&found.subject, html! { code { (found.subject) } })) small { (format::sentence(&found.figure)) } },
             amount(&found.expected),
             amount(&found.found),
             html! { span.bad { (amount(&found.difference)) } " " small.unit { (found.currency) } },
+            html! {
+                @if let (BreakKind::WalletBalance, Ok(party)) = (found.kind, found.subject.parse::<PartyId>()) {
+                    div.actions { (request.form(&REBUILD, party, &found.subject).value("currency", &found.currency)) }
+                }
+            },
         ]))
     }
 }
