@@ -55,7 +55,7 @@ pub fn app(
             app.configure(api).map(|app| app.configure(openapi::routes).configure(console::routes));
     }
     let (app, described) = app.configure(health::routes).split_for_parts();
-    app.configure(|routes| example::routes(routes, services.settings.example_investor.as_ref()))
+    app.configure(|routes| example::routes(routes, services.settings.example_users.as_ref()))
         .app_data(Data::new(openapi::Description::of(described)))
         .app_data(Data::new(webhooks::AllowedAddresses::of_node(&services.settings)))
         .app_data(Data::new(services.context.clone()))

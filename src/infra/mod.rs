@@ -19,7 +19,7 @@ pub use batcher::{Batcher, LookupFailed};
 pub use keyed_semaphore::{KeyedSemaphore, Place};
 use lock_queue::LockQueue;
 pub use lock_queue::QueuedTransaction;
-pub use settings::{ExampleInvestor, NodeRole, NodeSettings, Settings, parse_time_zone};
+pub use settings::{ExampleUsers, NodeRole, NodeSettings, Settings, parse_time_zone};
 use sqlx::PgPool;
 pub use tasks::{Outage, Tasks};
 

@@ -127,13 +127,17 @@ pub struct NodeSettings {
     #[arg(long, env = "FULLBOOK_MAX_STREAMS", default_value_t = 20_000)]
     pub max_streams: u32,
 
-    /// Only the demo sets it, and then the example page is served.
+    /// Only the demo sets it, and then the example pages are served.
     #[arg(skip)]
-    pub example_investor: Option<ExampleInvestor>,
+    pub example_users: Option<ExampleUsers>,
 }
 
-/// Whom the example page signs in as, once that party exists.
-pub type ExampleInvestor = Arc<OnceLock<PartyId>>;
+/// Whom the example pages sign in as, once those parties exist.
+#[derive(Clone, Debug, Default)]
+pub struct ExampleUsers {
+    pub investor: Arc<OnceLock<PartyId>>,
+    pub borrower: Arc<OnceLock<PartyId>>,
+}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
 pub enum NodeRole {

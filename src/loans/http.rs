@@ -174,7 +174,7 @@ async fn repay_loan(
             _ => {
                 return Err(Problem::new(
                     Code::Forbidden,
-                    "This takes the borrower's token or a finance key.",
+                    "This needs the borrower's party token or a finance key.",
                 ));
             }
         };

@@ -22,6 +22,9 @@ use crate::{
 
 #[derive(Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
+#[schema(examples(json!({
+    "seller_id": "pty_03f6c2a1b4d5e6f7", "buyer_id": "pty_5b7a9e410d3f8a52", "reason": "Tried in the API explorer",
+})))]
 pub struct PositionTransfer {
     pub seller_id: PartyId,
     pub buyer_id: PartyId,

@@ -2,6 +2,7 @@
 
 use std::{path::Path, process::Stdio};
 
+use itertools::Itertools;
 use nix::{
     sys::signal::{Signal, kill},
     unistd::Pid,
@@ -68,6 +69,21 @@ async fn a_kept_demo_has_loans_of_each_standing_takes_the_requests_that_it_print
         ["defaulted", "late", "current"],
         "{loans}"
     );
+    let address = as_operator.split(['/', ' ']).find(|part| part.starts_with("127.")).unwrap();
+    let as_visitor = async |user: &str, route: &str| {
+        let signed_in = run(&format!("curl -X POST http://{address}/example/token/{user}")).await;
+        let token = signed_in["token"].as_str().unwrap();
+        let curl = format!("curl -H 'Authorization: Bearer {token}' http://{address}/v1");
+        let me = run(&format!("{curl}/me")).await;
+        run(&format!("{curl}/{}", route.replace("ME", me["id"].as_str().unwrap()))).await["data"]
+            .take()
+    };
+    let lent = as_visitor("investor", "parties/ME/investments").await;
+    let standings = lent.as_array().unwrap().iter().map(|loan| loan["standing"].as_str().unwrap());
+    assert_eq!(standings.sorted().collect_vec(), ["current", "current", "current", "late"]);
+    let borrowed = as_visitor("borrower", "listings?borrower_id=ME").await;
+    assert_eq!([&borrowed[0]["status"], &borrowed[1]["status"]], ["open", "repaying"]);
+
     let moved = run(&curls[1]).await;
     assert!(moved["now"].is_string(), "{moved}");
 

@@ -12,6 +12,7 @@ mod console;
 mod demo;
 mod event_feed;
 mod example_page;
+mod explorer;
 mod faults;
 mod finance;
 mod guide;

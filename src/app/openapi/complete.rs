@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use actix_web::http::StatusCode;
+use chrono::NaiveDate;
 use itertools::Itertools;
 use serde_json::{Map, Value, json};
 use strum::VariantArray;
@@ -11,6 +12,7 @@ use utoipa::{
     openapi::{Info, OpenApi},
 };
 
+use super::examples;
 use crate::web::{Code, Problem, ProblemDocument};
 
 const INTRODUCTION: &str = "\
@@ -46,7 +48,7 @@ const MEMBERS: [(&str, &str); 18] = [
 #[openapi(components(schemas(ProblemDocument)))]
 struct Shared;
 
-pub fn document(routes: &OpenApi) -> Value {
+pub fn document(routes: &OpenApi, today: NaiveDate) -> Value {
     let mut api = routes.clone().merge_from(Shared::openapi());
     api.info = Info::new("Fullbook", env!("CARGO_PKG_VERSION"));
     api.info.description = Some(INTRODUCTION.into());
@@ -56,9 +58,11 @@ pub fn document(routes: &OpenApi) -> Value {
         for (method, operation) in members(item) {
             operation["parameters"] = parameters(path, operation).into();
             add_responses(method, operation);
+            name_callers(operation);
         }
     }
     mend_described_strings(&mut document);
+    examples::add(&mut document, today);
     let statuses = Code::VARIANTS.iter().map(|code| code.status()).unique();
     let components = &mut document["components"];
     components["responses"] =
@@ -120,6 +124,21 @@ fn add_responses(method: &str, operation: &mut Value) {
     }
 }
 
+/// Says which credentials the route takes, in its description and in that of its `403`.
+fn name_callers(operation: &mut Value) {
+    let Some(callers) = operation["security"].as_array() else { return };
+    let credential = |role: &String| match role.as_str() {
+        "party" => "a party token".to_owned(),
+        "operator" => "an operator key".to_owned(),
+        role => format!("a {role} key"),
+    };
+    let roles = callers.iter().filter_map(Value::as_object).flat_map(Map::keys);
+    let needs = format!("This needs {}.", roles.map(credential).join(" or "));
+    let described = operation["description"].as_str().unwrap_or_default();
+    operation["description"] = format!("{described}\n\n{needs}").trim_start().into();
+    operation["responses"]["403"]["description"] = needs.into();
+}
+
 /// utoipa writes a required, inlined field with a doc comment as "both this and an object", which no
 /// string can be.
 fn mend_described_strings(value: &mut Value) {
@@ -137,7 +156,10 @@ fn problem_response(status: StatusCode) -> Value {
     let codes = Code::VARIANTS.iter().copied().filter(|code| code.status() == status).collect_vec();
     let meanings = codes.iter().map(|code| format!("- `{code}`: {}", code.meaning())).join("\n");
     let example = |code: &Code| {
-        let problem = Problem::from(*code);
+        let problem = match code {
+            Code::Forbidden => Problem::new(*code, "This needs an operator key."),
+            _ => Problem::from(*code),
+        };
         (code.to_string(), json!({"value": problem.document("req_5c1f0a9be2d47c31")}))
     };
     let mut response = json!({

@@ -2,8 +2,9 @@
 //! method from an unknown path.
 
 mod complete;
+mod examples;
 
-use std::cell::OnceCell;
+use std::cell::{OnceCell, RefCell};
 
 use actix_web::{
     HttpRequest, HttpResponse,
@@ -11,23 +12,35 @@ use actix_web::{
     http::header::{self, ContentType},
     web::{Bytes, Data, ServiceConfig, get, redirect},
 };
+use chrono::NaiveDate;
 use itertools::Itertools;
 use utoipa::openapi::OpenApi;
-use utoipa_swagger_ui::{Config, SwaggerUi};
+use utoipa_swagger_ui::SwaggerUi;
 
-use crate::web::{Code, Problem};
+use crate::{
+    infra::Context,
+    web::{Code, Problem},
+};
 
 /// One HTTP worker's routes. What is made from them is made on first use, to start quickly.
 pub struct Description {
     routes: OpenApi,
-    json: OnceCell<Bytes>,
+    /// With the day that it was made on, because some examples hold a date.
+    json: RefCell<Option<(NaiveDate, Bytes)>>,
     /// Each path, and its methods as an `Allow` header.
     allowed: OnceCell<Vec<(ResourceDef, String)>>,
 }
 
 impl Description {
     pub fn of(routes: OpenApi) -> Self {
-        Self { routes, json: OnceCell::new(), allowed: OnceCell::new() }
+        Self { routes, json: RefCell::new(None), allowed: OnceCell::new() }
+    }
+
+    fn json(&self, today: NaiveDate) -> Bytes {
+        let mut made = self.json.borrow_mut();
+        made.take_if(|(day, _)| *day != today);
+        let make = || (today, complete::document(&self.routes, today).to_string().into());
+        made.get_or_insert_with(make).1.clone()
     }
 
     fn methods_for(&self, path: &str) -> Option<&str> {
@@ -51,18 +64,19 @@ impl Description {
 }
 
 pub fn routes(routes: &mut ServiceConfig) {
-    // The validator would send the description's address to a third party.
-    let page = Config::from("/openapi.json").validator_url("none").use_base_layout().filter(true);
+    let explorer = async || {
+        HttpResponse::Ok().content_type("text/javascript").body(include_str!("explorer.js"))
+    };
     routes
         .route("/openapi.json", get().to(serve_json))
         .service(redirect("/docs", "/docs/"))
-        .service(SwaggerUi::new("/docs/{_:.*}").config(page));
+        // Takes the place of the script that Swagger UI starts with.
+        .route("/docs/swagger-initializer.js", get().to(explorer))
+        .service(SwaggerUi::new("/docs/{_:.*}"));
 }
 
-async fn serve_json(description: Data<Description>) -> HttpResponse {
-    let json =
-        description.json.get_or_init(|| complete::document(&description.routes).to_string().into());
-    HttpResponse::Ok().content_type(ContentType::json()).body(json.clone())
+async fn serve_json(description: Data<Description>, context: Data<Context>) -> HttpResponse {
+    HttpResponse::Ok().content_type(ContentType::json()).body(description.json(context.today()))
 }
 
 pub async fn no_route(request: HttpRequest, description: Data<Description>) -> HttpResponse {

@@ -2,6 +2,7 @@
 //! API on private servers.
 
 mod bank;
+mod directions;
 mod keep;
 mod loan;
 mod platform;
@@ -59,9 +60,8 @@ impl Demo {
         let deposits = (0..self.investors).map(rush::deposit);
         let bar = progress("Funding investors", deposits.len());
         let investors = platform.fund_investors(deposits, bar).await?;
-        if self.keep {
-            samples::pay_out(&platform, &investors).await?;
-        }
+        let visitors =
+            if self.keep { Some(samples::pay_out(&platform, &investors).await?) } else { None };
         let api = &mut platform.connect().await?;
         let borrower = platform.sign_up(api, "Harbour Bakery").await?;
         let euros = self.investors * rush::LISTING_EUROS_PER_INVESTOR;
@@ -85,15 +85,18 @@ impl Demo {
         println!("{report}");
         ensure!(report.clean, "the books do not add up");
 
-        if !self.keep {
+        let (Some(visitors), Some(users)) = (visitors, &node.services.settings.example_users)
+        else {
             return node.stop().await;
-        }
+        };
         let downloads = Folder::create("bank")?;
         bank::prepare(&platform, &node.services.context, downloads.path()).await?;
-        let market = Market::open(&platform, &servers, &borrower, &investors).await?;
-        if let Some(example_investor) = &node.services.settings.example_investor {
-            example_investor.get_or_init(|| market.visitor);
-        }
+        let visitors = visitors.sign_in_again(&platform).await?;
+        let market = Market::open(&platform, &visitors, &investors).await?;
+        let (investor, borrower) = (visitors.investor.id.parse()?, visitors.borrower.id.parse()?);
+        users.investor.get_or_init(|| investor);
+        users.borrower.get_or_init(|| borrower);
+        directions::print(&platform, &servers, &visitors, &market.listings[0]);
         tokio::select! {
             stopped = node.run_until(std::future::pending()) => stopped,
             Err(error) = market.let_others_bid(&platform) => Err(error),
@@ -110,7 +113,7 @@ impl Demo {
             format!("--listen={}", self.listen),
             format!("--token-secret={}", random_password()),
         ])?;
-        node_settings.example_investor = self.keep.then(Default::default);
+        node_settings.example_users = self.keep.then(Default::default);
         if self.keep {
             app::migrate_as_sandbox(&settings).await?;
         } else {

@@ -69,6 +69,38 @@ impl Platform {
         Ok(())
     }
 
+    /// Registers a payout account for the party, and returns the path of a withdrawal to it.
+    pub async fn withdraw(
+        &self,
+        api: &mut Connection,
+        party: &Party,
+        euros: impl ToString,
+    ) -> Result<String> {
+        let path = format!("/v1/parties/{}", party.id);
+        let holder = text(&api.get(&path, &self.operator).await?, "name")?;
+        let account = json!({ "holder": holder, "account_number": "NL02ABNA0123456789" });
+        let account = api.post(&format!("{path}/payout-accounts"), &self.operator, account).await?;
+        let withdrawal = json!({
+            "amount": euros.to_string(), "currency": "EUR", "payout_account_id": account["id"],
+        });
+        let withdrawal = api.post(&format!("{path}/withdrawals"), &party.token, withdrawal).await?;
+        Ok(format!("/v1/withdrawals/{}", text(&withdrawal, "id")?))
+    }
+
+    /// Deposits the amount, and bids it on the listing at this path.
+    pub async fn lend(
+        &self,
+        api: &mut Connection,
+        investor: &Party,
+        listing: &str,
+        euros: u32,
+    ) -> Result<()> {
+        self.deposit(api, investor, euros).await?;
+        let bid = json!({ "amount": euros.to_string() });
+        api.post(&format!("{listing}/bids"), &investor.token, bid).await?;
+        Ok(())
+    }
+
     /// Signs up one investor for each of the deposits.
     pub async fn fund_investors(
         &self,

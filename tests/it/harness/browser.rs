@@ -59,6 +59,10 @@ impl Browser {
         self.send("/url", json!({"url": url})).await.unwrap();
     }
 
+    pub async fn reload(&self) {
+        self.send("/refresh", json!({})).await.unwrap();
+    }
+
     /// Sets the size of the page, which may be narrower than a window can be.
     pub async fn resize(&self, width: u32, height: u32) {
         let params =

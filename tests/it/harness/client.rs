@@ -128,6 +128,16 @@ impl Client {
             .json(json!({"amount": amount}))
     }
 
+    /// Sends it until it has settled, as a client would. A browser can keep a node busy past its deadlines.
+    pub async fn accepted_bid(&self, investor: &Party, listing: &str, amount: &str) -> Reply {
+        let key = random_text();
+        let settled = async || {
+            let reply = self.bid(investor, listing, amount).key(&key).await;
+            (![202, 503].contains(&reply.status)).then_some(reply)
+        };
+        super::eventually("the bid settles", settled).await.expect(201)
+    }
+
     pub fn cancel_bid(&self, investor: &Party, bid: &str) -> Request {
         self.post(&format!("/v1/bids/{bid}/cancel"), &investor.token)
     }
