@@ -23,6 +23,7 @@ use crate::{
     report::{Table, Targets, figures, median},
     seed::{self, BIG_LISTING, BIG_LOAN, BORROWER, Bids},
     stage::Stage,
+    usage,
 };
 
 /// Each has 10.00 of a loan, and offers it in ten parts.
@@ -92,10 +93,18 @@ pub async fn run(stage: &Stage, run_options: RunOptions, size: Size) -> Result<(
     let shuffled: Vec<OfferId> = shuffled.fetch_all(&database.pool).await?;
     let mut unsold = shuffled.into_iter().enumerate();
     buy_for(Duration::from_secs(1), node, &buyers, &mut unsold).await?;
-    let mut runs = Vec::new();
+    let servers = &stage.servers;
+    let servers = [servers.postgres.pid(), servers.redis.pid(), servers.rabbitmq.pid()];
+    let cpu_time = || usage::cpu_time(&[design.nodes[0].pid()], servers);
+    let (cpu_before, mut runs) = (cpu_time()?, Vec::new());
     for _ in 0..run_options.runs() {
         runs.push(buy_for(run_options.duration(), node, &buyers, &mut unsold).await?);
     }
+    let bought: u64 = runs.iter().map(|(_, stats)| stats.succeeded).sum();
+    let cpu = cpu_time()?
+        .into_iter()
+        .zip(cpu_before)
+        .map(|(after, before)| (after - before) / bought as f64);
     let rate = median(runs.iter().map(|(rate, _)| *rate));
     let latency = |share| median(runs.iter().map(|(_, stats)| stats.milliseconds(share)));
     let in_large_loan = buy_in_large_loan(stage, &database, node, &buyers).await?;
@@ -107,6 +116,9 @@ pub async fn run(stage: &Stage, run_options: RunOptions, size: Size) -> Result<(
     let large = format!("In a loan with {} investors, one at a time", size.investors);
     table.row(figures(large, [0.5, 0.99].map(|share| in_large_loan.milliseconds(share))));
     table.print("Buying");
+    let mut table = Table::new([""].into_iter().chain(usage::CONSUMERS));
+    table.row(figures("Over many loans", cpu));
+    table.print("Microseconds of CPU for each purchase");
     let mut targets = Targets::new();
     targets.at_least(format!("Purchases a second over {} loans", size.loans), rate, 1_000.0);
     let measure =
