@@ -25,6 +25,7 @@ const SCRIPTS: &[(&str, &str)] = files![
     "client/account.js",
     "client/api.js",
     "client/money.js",
+    "client/prices.js",
     "client/stream.js",
     "client/submissions.js",
     "ui/chart.js",
@@ -42,12 +43,14 @@ const SCRIPTS: &[(&str, &str)] = files![
     "views/bids.js",
     "views/listing.js",
     "views/listings.js",
+    "views/market.js",
     "views/my-listing.js",
     "views/my-loan.js",
     "views/my-loans.js",
     "views/portfolio.js",
     "views/statement.js",
     "views/tax.js",
+    "views/trading.js",
     "views/wallet.js",
 ];
 

@@ -13,6 +13,7 @@ export type Listing = Progress & {
   min_bid: string; bid_step: string; max_per_investor: string | null; one_bid_per_investor: boolean; min_funding: string;
   opens_at: string | null; closes_at: string | null; reflection_seconds: number; requires_ticket: boolean;
   origination_fee: string; servicing_fee: string; late_rate: string; late_fee: string; grace_days: number;
+  seller_fee: string; min_premium: string; max_premium: string;
   description?: string | null; documents?: { title: string; url: string }[]; decline_reason?: string; created_at: string;
 };
 export type Bid = {
@@ -47,10 +48,22 @@ export type Portfolio = Returns & {
 };
 export type Investment = Returns & {
   listing_id: string; title: string; status: string; standing: string; annual_rate: string;
-  next_due_on: string | null; days_past_due: number;
+  next_due_on: string | null; days_past_due: number; tradable: boolean;
+};
+export type Offer = {
+  id: string; listing_id: string; seller_id?: string; status: string; end_reason: string | null; currency: string;
+  offered_principal: string; principal_sold: string; principal: string; premium: string; price: string;
+  accrued_interest: string; yield_to_maturity: string | null; title: string; grade: string | null; standing: string;
+  days_past_due: number; annual_rate: string; repayment: string; remaining_months: number; matures_on: string | null;
+  rescheduled_on: string | null; created_at: string;
+};
+export type Trade = {
+  listing_id: string; offer_id: string | null; seller_id?: string; currency: string; principal: string;
+  price: string | null; accrued_interest: string; seller_fee?: string; created_at: string;
 };
 export type TaxSummary = {
   currency: string; gross_interest: string; servicing_fees: string; tax_withheld: string; losses: string; recoveries: string;
+  trading_gains: string; trading_losses: string; seller_fees: string; accrued_interest_bought: string; accrued_interest_sold: string;
 };
 
 export type StatementLine = {

@@ -18,6 +18,9 @@ const KINDS = {
   investment: "Lent",
   payout: "Loan paid out",
   principal: "Principal repaid",
+  purchase: "Bought on the market",
+  sale: "Sold on the market",
+  seller_fee: "Fee on a sale",
   withdrawal_failed: "Withdrawal returned",
 };
 

@@ -2,7 +2,7 @@
 
 import { mine, serverNow } from "../client/account.js";
 import { withQuery } from "../client/api.js";
-import { money } from "../client/money.js";
+import { isZero, money } from "../client/money.js";
 import { filters, select } from "../ui/fields.js";
 import { live } from "../ui/live.js";
 import { card, downloadButton, facts, heading, note } from "../ui/parts.js";
@@ -41,6 +41,7 @@ export function showTax({ query, signal }) {
 /** @param {TaxSummary} row @param {string} year */
 function summary(row, year) {
   const amount = (/** @type {string} */ amount) => money(amount, row.currency);
+  const ifAny = (/** @type {string} */ figure) => !isZero(figure) && amount(figure);
   return card(
     `${year} in ${row.currency}`,
     facts([
@@ -49,6 +50,11 @@ function summary(row, year) {
       ["Tax withheld", amount(row.tax_withheld)],
       ["Principal written off", amount(row.losses)],
       ["Principal recovered after a write-off", amount(row.recoveries)],
+      ["Gains from trades", ifAny(row.trading_gains)],
+      ["Losses from trades", ifAny(row.trading_losses)],
+      ["Fees on sales", ifAny(row.seller_fees)],
+      ["Accrued interest bought", ifAny(row.accrued_interest_bought)],
+      ["Accrued interest sold", ifAny(row.accrued_interest_sold)],
     ]),
     note("Each amount counts in the year in which the money moved."),
   );

@@ -8,7 +8,7 @@ use serde_json::json;
 use super::{
     platform::{Party, Platform},
     rush,
-    samples::Visitors,
+    samples::{self, Visitors},
 };
 use crate::sandbox::load::Connection;
 
@@ -122,6 +122,7 @@ impl Market {
         platform.lend(api, &visitors.investor, &listings[1], 500).await?;
         platform.withdraw(api, &visitors.investor, 400).await?;
         fund_a_listing(platform, api, &bidders[0]).await?;
+        samples::make_offers(platform, &bidders).await?;
         Ok(Self { listings, bidders })
     }
 

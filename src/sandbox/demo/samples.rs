@@ -2,7 +2,7 @@
 
 use anyhow::{Context, Result};
 use rust_decimal::Decimal;
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::platform::{Party, Platform};
 use crate::sandbox::load::text;
@@ -47,7 +47,7 @@ pub async fn pay_out(platform: &Platform, investors: &[Party]) -> Result<Visitor
         let listing = platform.submit(api, &borrower, terms).await?;
         let approval = json!({
             "grade": grade, "reflection_seconds": 0, "servicing_fee": "10",
-            "late_rate": "16", "late_fee": "15", "grace_days": 5,
+            "late_rate": "16", "late_fee": "15", "grace_days": 5, "tradable": true, "seller_fee": "0.5",
         });
         api.post(&format!("{listing}/approve"), staff, approval).await?;
         if visitors_euros > 0 {
@@ -67,4 +67,21 @@ pub async fn pay_out(platform: &Platform, investors: &[Party]) -> Result<Visitor
         first_borrower.get_or_insert(borrower);
     }
     Ok(Visitors { investor: visitor, borrower: first_borrower.context("there is no sample loan")? })
+}
+
+/// The first lenders each offer a part of every sample loan that can be sold.
+pub async fn make_offers(platform: &Platform, lenders: &[Party]) -> Result<()> {
+    let api = &mut platform.connect().await?;
+    for (lender, (principal, premium)) in lenders.iter().zip([("400", "0.5"), ("150", "-1.5")]) {
+        let loans =
+            api.get(&format!("/v1/parties/{}/investments", lender.id), &lender.token).await?;
+        let can_be_sold =
+            |loan: &&Value| loan["tradable"] == true && loan["standing"] != "defaulted";
+        for loan in loans["data"].as_array().into_iter().flatten().filter(can_be_sold) {
+            let path = format!("/v1/listings/{}/offers", text(loan, "listing_id")?);
+            api.post(&path, &lender.token, json!({ "principal": principal, "premium": premium }))
+                .await?;
+        }
+    }
+    Ok(())
 }

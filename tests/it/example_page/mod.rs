@@ -4,6 +4,7 @@ mod bidding;
 mod borrower;
 mod failures;
 mod investor;
+mod market;
 
 use std::ops::Deref;
 
