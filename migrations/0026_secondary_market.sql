@@ -74,6 +74,9 @@ CREATE INDEX open_offers_by_grade ON offers (coalesce(grade, '~'), id) WHERE sta
 CREATE INDEX open_offers_by_standing ON offers (standing, id) WHERE status = 'open';
 CREATE INDEX open_offers_by_premium ON offers (premium, id) WHERE status = 'open';
 CREATE INDEX open_offers_by_yield ON offers (coalesce(yield_to_maturity, -1000), id) WHERE status = 'open';
+-- Postgres ignores the statistics of a partial index. It would take any grade or yield for rare, and sort.
+CREATE STATISTICS offer_grades ON (coalesce(grade, '~')) FROM offers;
+CREATE STATISTICS offer_yields ON (coalesce(yield_to_maturity, -1000)) FROM offers;
 
 -- A bid never sets `grade`, so it never runs this.
 CREATE FUNCTION copy_grade_to_offers() RETURNS trigger LANGUAGE plpgsql AS $$

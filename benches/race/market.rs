@@ -33,7 +33,7 @@ const BUYERS: usize = 1_000;
 const CONNECTIONS: usize = 32;
 const PAGES: usize = 100;
 const PURCHASES_IN_LARGE_LOAN: i64 = 200;
-const QUERIES: [&str; 14] = [
+const QUERIES: [&str; 15] = [
     "sort=newest",
     "sort=oldest",
     "sort=highest_rate",
@@ -47,6 +47,7 @@ const QUERIES: [&str; 14] = [
     "sort=highest_yield",
     "sort=highest_yield&grade=C&max_premium=0",
     "sort=lowest_premium&standing=late",
+    "sort=highest_yield&standing=late",
     "sort=newest&min_yield=15",
 ];
 

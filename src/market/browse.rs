@@ -125,6 +125,10 @@ pub async fn browse(
     filter(&mut query, "currency =", asked.currency);
     one_of(&mut query, GRADE, asked.grade.iter().unique());
     one_of(&mut query, "standing", asked.standing.iter());
+    if !asked.standing.is_empty() && !asked.standing.contains(&Standing::Current) {
+        // Redundant, but a list by yield would otherwise pass every current loan's offers first.
+        query.push(format_args!(" AND {YIELD} = -1000"));
+    }
     filter(&mut query, "annual_rate >=", asked.min_rate);
     filter(&mut query, "annual_rate <=", asked.max_rate);
     let last_day = asked.max_remaining_months.map(|months| today + Months::new(months.into()));
