@@ -32,16 +32,16 @@ pub struct Rule {
 #[derive(Serialize, ToSchema)]
 #[schema(as = AutoinvestRule)]
 pub struct RuleView {
-    id: RuleId,
-    investor_id: PartyId,
-    status: RuleStatus,
+    pub id: RuleId,
+    pub investor_id: PartyId,
+    pub status: RuleStatus,
     #[serde(flatten)]
-    terms: TermsView,
+    pub terms: TermsView,
     /// Its pending, accepted and invested bids together: what `max_total` caps.
-    total: Money,
+    pub total: Money,
     /// `total` less the principal that was repaid or written off: what `max_outstanding` caps.
-    outstanding: Money,
-    created_at: DateTime,
+    pub outstanding: Money,
+    pub created_at: DateTime,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Serialize, ToSchema)]

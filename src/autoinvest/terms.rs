@@ -62,18 +62,18 @@ pub struct Terms {
 #[derive(Serialize, ToSchema)]
 #[schema(as = AutoinvestTerms)]
 pub struct TermsView {
-    currency: Currency,
-    amount_per_listing: Money,
-    min_rate: Option<Percent>,
-    max_rate: Option<Percent>,
-    min_term_months: Option<i32>,
-    max_term_months: Option<i32>,
-    grades: Vec<Grade>,
-    min_remaining: Option<Money>,
-    max_remaining: Option<Money>,
-    max_total: Option<Money>,
-    max_outstanding: Option<Money>,
-    cash_reserve: Money,
+    pub currency: Currency,
+    pub amount_per_listing: Money,
+    pub min_rate: Option<Percent>,
+    pub max_rate: Option<Percent>,
+    pub min_term_months: Option<i32>,
+    pub max_term_months: Option<i32>,
+    pub grades: Vec<Grade>,
+    pub min_remaining: Option<Money>,
+    pub max_remaining: Option<Money>,
+    pub max_total: Option<Money>,
+    pub max_outstanding: Option<Money>,
+    pub cash_reserve: Money,
 }
 
 impl NewRule {

@@ -27,6 +27,7 @@ pub mod merge;
 mod opening_balance;
 mod opening_deposits;
 mod overlaps;
+pub mod payment_search;
 pub mod payout_batches;
 pub mod read;
 mod references;

@@ -59,6 +59,12 @@ struct Progress {
 }
 
 impl Progress {
+    fn of(listing: &Listing) -> Self {
+        let Listing { id, raised, reflection_seconds, closed_at, ref terms, .. } = *listing;
+        let (min_funding, closes_at) = (terms.min_funding, terms.closes_at);
+        Self { id, raised, min_funding, reflection_seconds, closes_at, closed_at }
+    }
+
     fn has_lapsed(&self, now: DateTime) -> bool {
         self.raised < self.min_funding || self.disburse_by().is_some_and(|time| time <= now)
     }
@@ -79,9 +85,12 @@ impl Progress {
 /// Whether a listing that takes no more bids must expire: it has raised too little, or it was not
 /// disbursed in time.
 pub(super) fn has_lapsed(listing: &Listing, now: DateTime) -> bool {
-    let Listing { id, raised, reflection_seconds, closed_at, ref terms, .. } = *listing;
-    let (min_funding, closes_at) = (terms.min_funding, terms.closes_at);
-    Progress { id, raised, min_funding, reflection_seconds, closes_at, closed_at }.has_lapsed(now)
+    Progress::of(listing).has_lapsed(now)
+}
+
+/// When a funded listing expires unless it has been disbursed.
+pub fn disburse_by(listing: &Listing) -> Option<DateTime> {
+    Progress::of(listing).disburse_by()
 }
 
 impl Closer {

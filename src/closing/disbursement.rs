@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use sqlx::PgConnection;
+use sqlx::{PgConnection, PgExecutor};
 
 use super::{close, deadline};
 use crate::{
@@ -88,19 +88,26 @@ async fn check_payable(
         }
         Some(Restriction::PartyErased) => return Err(Code::PartyErased.into()),
     }
-    // The clock of the node that took a bid may be ahead, but a bid that was never cancellable is final.
-    if listing.reflection_seconds > 0 {
-        let last = sqlx::query_scalar!(
-            "SELECT max(cancellable_until) FROM bids WHERE listing_id = $1 AND status = 'accepted'",
-            listing.id as _
-        )
-        .fetch_one(tx)
-        .await?;
-        if let Some(until) = last.filter(|until| now < *until) {
-            let detail =
-                format!("A bid can still be cancelled until {until:?}. Pay out after that.");
-            return Err(Problem::new(Code::ReflectionPending, detail));
-        }
+    if let Some(end) = reflection_end(tx, listing, now).await? {
+        let detail = format!("A bid can still be cancelled until {end:?}. Pay out after that.");
+        return Err(Problem::new(Code::ReflectionPending, detail));
     }
     Ok(())
+}
+
+/// When the last bid becomes final, unless all are final already.
+pub async fn reflection_end(
+    db: impl PgExecutor<'_>,
+    listing: &Listing,
+    now: DateTime,
+) -> sqlx::Result<Option<DateTime>> {
+    // The clock of the node that took a bid may be ahead, but a bid that was never cancellable is final.
+    if listing.reflection_seconds == 0 {
+        return Ok(None);
+    }
+    let last = sqlx::query_scalar!(
+        "SELECT max(cancellable_until) FROM bids WHERE listing_id = $1 AND status = 'accepted'",
+        listing.id as _
+    );
+    Ok(last.fetch_one(db).await?.filter(|until| now < *until))
 }

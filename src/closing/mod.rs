@@ -8,8 +8,8 @@ mod disbursement;
 mod http;
 mod release;
 
-pub use deadline::Closer;
-pub use disbursement::disburse;
+pub use deadline::{Closer, disburse_by};
+pub use disbursement::{disburse, reflection_end};
 pub use http::routes;
 pub use release::{cancel, release};
 use sqlx::PgConnection;

@@ -62,14 +62,18 @@ const NAMES: &[(&str, &str)] = &[
     ("time_zone.change", "Changed the time zone"),
     ("wallet.rebuild", "Rebuilt a wallet"),
     ("webhook.create", "Added a webhook"),
+    ("webhook.disable", "Disabled a webhook"),
+    ("webhook.enable", "Enabled a webhook"),
     ("webhook.remove", "Removed a webhook"),
+    ("webhook.replay", "Resent events"),
+    ("webhook.rotate", "Renewed a webhook's secret"),
     ("withdrawal.fail", "Marked a withdrawal as failed"),
     ("withdrawal.pay", "Marked a withdrawal as paid"),
     ("withdrawal.reopen", "Reopened a withdrawal"),
     ("withdrawal.send", "Sent a withdrawal in a batch"),
 ];
 
-/// An action that is not listed here comes out like "Webhook: rotate".
+/// An action that is not listed here comes out like "Offer: cancel".
 pub fn describe(action: &str) -> String {
     let named = NAMES.iter().find(|(each, _)| *each == action);
     named.map_or_else(|| format::words(&action.replace('.', ": ")), |(_, name)| (*name).into())

@@ -7,7 +7,7 @@
 use maud::{Markup, html};
 
 use super::{action_names, format, request::StaffRequest, terms};
-use crate::{listings::store, money::Currency, parties, web::Problem};
+use crate::{ids::ListingId, listings::store, money::Currency, parties, web::Problem};
 
 /// The operation's output, or else who came first and what stands.
 pub async fn unless_overtaken<Output>(
@@ -31,14 +31,17 @@ async fn overtaken(request: &StaffRequest) -> Result<Option<Markup>, Problem> {
     if subject.is_empty() || subject.contains('\0') {
         return Ok(None);
     }
+    // A repayment's entries are under its own id, and count for its loan too.
     let entries = sqlx::query!(
         r#"SELECT at, actor, action, reason, reference, amount, currency AS "currency: Currency"
            FROM audit_log
-           WHERE subject = $1 AND id > $2 AND NOT EXISTS (SELECT FROM audit_log WHERE form_id = $3)
+           WHERE subject = ANY($1::text || ARRAY(SELECT finance.long_id('rep', id) FROM repayments WHERE listing_id = $4))
+               AND id > $2 AND NOT EXISTS (SELECT FROM audit_log WHERE form_id = $3)
            ORDER BY id LIMIT 20"#,
         subject,
         seen,
         request.staff.form_id,
+        subject.parse::<ListingId>().ok() as _,
     )
     .fetch_all(&request.context.db)
     .await?;

@@ -2,11 +2,16 @@
 //!
 //! A field has the name of the API's, and is read into the same type.
 
+use std::collections::BTreeMap;
+
 use maud::{Markup, html};
-use serde::de::DeserializeOwned;
+use serde::{Deserialize, de::DeserializeOwned};
+use serde_json::{Map, Value};
 
 use super::{format, request::StaffRequest, typed};
-use crate::{money::Currency, web::Problem};
+use crate::{clock::GivenTime, money::Currency, web::Problem};
+
+const NOT_FILLED_IN: &str = "must be filled in";
 
 #[derive(Clone, Copy)]
 pub struct Field {
@@ -14,6 +19,8 @@ pub struct Field {
     pub label: &'static str,
     hint: &'static str,
     required: bool,
+    /// Takes the form's whole width.
+    is_wide: bool,
     kind: Kind,
 }
 
@@ -21,6 +28,7 @@ pub struct Field {
 enum Kind {
     Text,
     Paragraphs,
+    Json,
     /// Values and their labels.
     Choice(&'static [(&'static str, &'static str)]),
     Amount,
@@ -46,8 +54,16 @@ impl Field {
     pub const REASON: Self = Self::required("reason", "Reason", "Goes into the audit log.");
     pub const NOTE: Self = Self::optional("reason", "Note", "Goes into the audit log.");
 
+    pub const EXTERNAL_ID: Self =
+        Self::optional("external_id", "External id", "Your platform's own id.");
+    pub const METADATA: Self = Self {
+        kind: Kind::Json,
+        ..Self::optional("metadata", "Metadata", "A JSON object, for your platform's programs.")
+            .wide()
+    };
+
     pub const fn required(name: &'static str, label: &'static str, hint: &'static str) -> Self {
-        Self { name, label, hint, required: true, kind: Kind::Text }
+        Self { name, label, hint, required: true, is_wide: false, kind: Kind::Text }
     }
 
     pub const fn optional(name: &'static str, label: &'static str, hint: &'static str) -> Self {
@@ -60,7 +76,11 @@ impl Field {
     }
 
     pub const fn paragraphs(self) -> Self {
-        Self { kind: Kind::Paragraphs, ..self }
+        Self { kind: Kind::Paragraphs, ..self.wide() }
+    }
+
+    pub const fn wide(self) -> Self {
+        Self { is_wide: true, ..self }
     }
 
     /// In the currency of the field `currency`, or else in that of `Form::currency`.
@@ -84,7 +104,7 @@ impl Field {
         Self { kind: Kind::Date, ..self }
     }
 
-    /// In the business time zone. Fill it with `StaffRequest::time_value`.
+    /// In the business time zone. Fill it with `Form::time`.
     pub const fn time(self) -> Self {
         Self { kind: Kind::Time, ..self }
     }
@@ -100,7 +120,7 @@ impl Field {
             Kind::Time => (Some("datetime-local"), None, None),
             _ => (None, None, None),
         };
-        let is_wide = self.kind == Kind::Paragraphs || self.name == "reason";
+        let is_wide = self.is_wide || self.name == "reason";
         html! {
             label.field.wide[is_wide] {
                 span {
@@ -114,7 +134,7 @@ impl Field {
                             option value=(choice) selected[choice == value] { (label) }
                         }
                     },
-                    Kind::Paragraphs => textarea name=(self.name) rows="5" required[self.required] aria-invalid=[invalid] { (value) },
+                    Kind::Paragraphs | Kind::Json => textarea name=(self.name) rows=(if self.kind == Kind::Json { 3 } else { 6 }) required[self.required] aria-invalid=[invalid] { (value) },
                     _ => div.input data-unit=[unit] {
                         input name=(self.name) value=(value) type=[input_type] inputmode=[keyboard]
                             required[self.required] autofocus[has_focus] autocomplete="off" aria-invalid=[invalid];
@@ -141,7 +161,12 @@ impl StaffRequest {
                 Some(Kind::Currency) => Ok(text.to_uppercase()),
                 Some(Kind::Percent) => typed::percent(text),
                 Some(Kind::WholeNumber) => typed::whole_number(text),
-                Some(Kind::Time) => typed::time(text, &calendar),
+                Some(Kind::Time) => {
+                    match self.fields.get(&format!("_exact_{name}")).parse::<GivenTime>() {
+                        Ok(exact) if self.time_value(exact.0) == text => Ok(exact.0.to_rfc3339()),
+                        _ => typed::time(text, &calendar),
+                    }
+                }
                 Some(Kind::Paragraphs) => Ok(text.replace("\r\n", "\n")),
                 _ => Ok(text.to_owned()),
             }
@@ -174,10 +199,41 @@ impl StaffRequest {
     }
 }
 
+/// A form's fields, for a request that needs JSON: one with an object in it, or one in which
+/// `null` clears a value.
+#[derive(Deserialize)]
+#[serde(transparent)]
+pub struct Typed(BTreeMap<String, String>);
+
+impl Typed {
+    /// A field that was left empty is `null`.
+    pub fn into_json<T: DeserializeOwned>(mut self, fields: &[Field]) -> Result<T, Problem> {
+        let mut object = Map::new();
+        for Field { name, required, kind, .. } in fields {
+            let value = match (self.0.remove(*name), kind) {
+                (None, _) if *required => return Err(Problem::invalid(*name, NOT_FILLED_IN)),
+                (None, _) => Value::Null,
+                (Some(text), Kind::Json) => serde_json::from_str(&text)
+                    .map_err(|error| Problem::invalid(*name, format!("is not JSON: {error}")))?,
+                (Some(text), Kind::WholeNumber) => text.parse::<i64>().ok().into(),
+                (Some(text), Kind::Choice(_)) => {
+                    text.parse::<bool>().map_or(text.into(), Value::Bool)
+                }
+                (Some(text), _) => text.into(),
+            };
+            object.insert((*name).into(), value);
+        }
+        match self.0.into_keys().next() {
+            Some(unknown) => Err(Problem::invalid(unknown, "is no field of this form")),
+            None => serde_json::from_value(object.into()).map_err(Problem::internal),
+        }
+    }
+}
+
 /// Rewrites one of the API's messages for staff: a field by its label, and `in_review` as words.
 pub fn in_staffs_words(message: &str, fields: &[Field]) -> String {
     if message.starts_with("missing field") {
-        return "must be filled in".into();
+        return NOT_FILLED_IN.into();
     }
     let is_name = |text: &str| text.bytes().all(|byte| byte.is_ascii_lowercase() || byte == b'_');
     let parts = message.split('`').enumerate().map(|(index, part)| {

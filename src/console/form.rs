@@ -10,7 +10,7 @@ use super::{
     format, layout,
     request::StaffRequest,
 };
-use crate::{access::keys::Role, money::Currency, web::Problem};
+use crate::{access::keys::Role, clock::DateTime, money::Currency, web::Problem};
 
 pub struct Action {
     /// Below `/console`, with `{id}` for its subject.
@@ -99,6 +99,20 @@ impl Form<'_> {
         self
     }
 
+    pub fn value_if(self, name: &str, value: Option<impl Display>) -> Self {
+        match value {
+            Some(value) => self.value(name, value),
+            None => self,
+        }
+    }
+
+    /// The field shows no seconds, so the exact time travels along and counts unless it is edited.
+    pub fn time(self, name: &str, time: Option<DateTime>) -> Self {
+        let shown = time.map(|time| self.request.time_value(time));
+        self.value_if(name, shown)
+            .value_if(&format!("_exact_{name}"), time.map(|time| time.to_rfc3339()))
+    }
+
     /// The form is refused if the audit log gains an entry about its subject while it is open.
     /// Unless this is called, the subject is the form's id. An empty one turns the check off.
     pub fn subject(self, subject: impl Display) -> Self {
@@ -154,7 +168,7 @@ impl Form<'_> {
     pub(super) fn card_with(&self, refusal: Option<&Problem>, can_be_sent: bool) -> Markup {
         let back = super::request::within_console(self.get("_back"));
         html! {
-            form.card.padded.narrow method="post" action=(self.path) {
+            form.card.padded.form method="post" action=(self.path) {
                 @if can_be_sent {
                     (self.explanation(refusal)) (self.inputs(refusal))
                 } @else if !self.action.fields.is_empty() {

@@ -11,6 +11,7 @@ use super::{request::StaffRequest, typed};
 use crate::{
     clock::DateTime,
     ids::{BidId, ListingId, PartyId},
+    metadata::Metadata,
     money::{Minor, Money},
     parties,
     web::Page,
@@ -38,6 +39,23 @@ pub fn money(money: Money) -> Markup {
     html! { span.money { (number(money)) " " small { (money.currency) } } }
 }
 
+/// Red, unless it is zero.
+pub fn alarming(amount: Money) -> Markup {
+    html! { span.bad[amount.minor != 0] { (money(amount)) } }
+}
+
+pub fn next_due(day: Option<chrono::NaiveDate>, days_past_due: i32) -> Markup {
+    html! {
+        (or_dash(day.map(date)))
+        @if days_past_due > 0 { small.bad { (count(days_past_due.into(), "day")) " late" } }
+    }
+}
+
+/// As indented JSON, unless it is empty.
+pub fn metadata(metadata: &Metadata) -> Option<String> {
+    serde_json::to_string_pretty(metadata.unless_empty()?).ok()
+}
+
 pub fn sentence(text: &str) -> String {
     let mut letters = text.chars();
     letters.next().into_iter().flat_map(char::to_uppercase).chain(letters).collect()
@@ -53,7 +71,7 @@ pub fn with_code(text: &str) -> Markup {
 }
 
 /// An enum's name in the API.
-fn api_name(value: &impl Serialize) -> String {
+pub fn api_name(value: &impl Serialize) -> String {
     serde_json::to_value(value)
         .ok()
         .and_then(|name| name.as_str().map(str::to_owned))
@@ -91,17 +109,6 @@ pub fn party_link(id: PartyId, text: impl Display) -> Markup {
 /// The listing id in a listing's id or a bid's id.
 pub fn listing_id_in(id: &str) -> Option<ListingId> {
     id.parse().or_else(|_| id.parse().map(|bid: BidId| bid.listing)).ok()
-}
-
-/// An id of any kind, with a link if it has a page.
-pub fn subject(id: &str) -> Markup {
-    html! {
-        code {
-            @if let Ok(party) = id.parse() { (party_link(party, id)) }
-            @else if let Some(listing) = listing_id_in(id) { (listing_link(listing, id)) }
-            @else { bdi { (id) } }
-        }
-    }
 }
 
 /// The names of the parties on a page.
@@ -168,9 +175,9 @@ impl StaffRequest {
         html! { time datetime=(local.format("%FT%T%:z")) title=(local.format("%F %T%.3f %Z")) { (local.format("%-d %b %Y, %H:%M")) } }
     }
 
-    /// For a sentence, such as "5 Mar 2030, 14:00 CET".
+    /// For a sentence, such as "5 Mar 2030, 14:00:07 CET".
     pub fn time_text(&self, time: DateTime) -> String {
-        self.local(time).format("%-d %b %Y, %H:%M %Z").to_string()
+        self.local(time).format("%-d %b %Y, %T %Z").to_string()
     }
 
     /// For a field that takes a time.
@@ -186,10 +193,14 @@ impl StaffRequest {
     pub fn tabs(&self, name: &str, default: &str, values: &[&str]) -> Markup {
         let chosen =
             Some(self.fields.get(name)).filter(|value| !value.is_empty()).unwrap_or(default);
+        self.tabs_at(name, chosen, values)
+    }
+
+    pub fn tabs_at(&self, name: &str, chosen: &str, values: &[&str]) -> Markup {
         html! {
-            nav.tabs {
+            nav.tabs id=(name) {
                 @for value in values {
-                    a href=(self.link_with(name, value)) aria-current=[(*value == chosen).then_some("page")] {
+                    a href={ (self.link_with(name, value)) "#" (name) } aria-current=[(*value == chosen).then_some("page")] {
                         @if value.is_empty() { "All" } @else { (words(value)) }
                     }
                 }

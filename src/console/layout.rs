@@ -38,6 +38,7 @@ const MENU: [(&str, &[Section]); 5] = [
             ("Loans", "/console/loans", None),
             ("Market", "/console/market", None),
             ("Parties", "/console/parties", None),
+            ("Reports", "/console/reports", None),
         ],
     ),
     (
@@ -63,6 +64,7 @@ const MENU: [(&str, &[Section]); 5] = [
         "Platform",
         &[
             ("Pipeline", "/console/pipeline", None),
+            ("Webhooks", "/console/webhooks", Some(Role::Operator)),
             ("Audit log", "/console/audit-log", Some(Role::Finance)),
         ],
     ),
@@ -87,6 +89,11 @@ impl StaffRequest {
     /// Only decides what is shown. Each route asks for its role itself.
     pub fn has(&self, role: Option<Role>) -> bool {
         role.is_none_or(|role| role == self.staff.role)
+    }
+
+    /// A link to a page below `/console` that looks like a button, if the role may see that page.
+    pub fn button_to(&self, role: Option<Role>, path: String, text: &str) -> Markup {
+        html! { @if self.has(role) { a.button href={ "/console" (path) } { (text) } } }
     }
 
     pub fn page(&self, heading: Heading, content: Markup) -> Markup {
@@ -131,7 +138,7 @@ impl StaffRequest {
             aside {
                 (brand())
                 form action="/console/search" role="search" {
-                    input type="search" name="q" placeholder="Name, id or reference" aria-label="Search" maxlength="200" required;
+                    input type="search" name="q" placeholder="Search" aria-label="Search" maxlength="200" required;
                 }
                 button.menu type="button" popovertarget="menu" { "Menu" }
                 nav #menu popover {

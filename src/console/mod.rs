@@ -3,16 +3,12 @@
 //! A page calls the same operations as the API and asks for its role with the same extractors. The
 //! `guard` checks the session and every form's token before any page runs.
 
-#[allow(dead_code)]
 mod action;
 mod action_names;
 mod conflict;
 mod curve;
-#[allow(dead_code)]
 mod field;
-#[allow(dead_code)]
 mod form;
-#[allow(dead_code)]
 mod format;
 mod guard;
 mod layout;
@@ -34,7 +30,8 @@ use actix_web::{
 
 use crate::web::Problem;
 
-const MAX_FORM_BYTES: usize = 64 * 1024;
+/// A description of 20,000 characters takes up to 12 bytes for each, once it is encoded.
+const MAX_FORM_BYTES: usize = 256 * 1024;
 
 pub fn routes(routes: &mut ServiceConfig) {
     let for_staff = scope("")

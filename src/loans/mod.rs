@@ -11,6 +11,7 @@
 //! Accrued interest and late charges are worked out from the journal, and never posted day by day.
 
 mod apply;
+pub mod borrowers;
 pub mod collection;
 mod http;
 pub mod imported;

@@ -10,8 +10,8 @@ use super::{
     schedule_view::{self, InstalmentView},
 };
 use crate::{
-    listings,
-    money::{Amount, Currency, Money, Percent},
+    listings::{self, Listing},
+    money::{Amount, Currency, Minor, Money, Percent},
     schedule::{self, Instalment, Repayment, Rounding, Terms},
     web::{Problem, amount_field},
 };
@@ -75,6 +75,26 @@ impl Cost {
             nominal_apr: apr.map(|apr| apr.nominal),
         }
     }
+}
+
+/// The loan that a listing becomes if `principal` is paid out today.
+pub fn of_listing(
+    listing: &Listing,
+    principal: Minor,
+    today: NaiveDate,
+) -> Result<Preview, Problem> {
+    let listings::Terms { currency, annual_rate, term_months, repayment, rounding, .. } =
+        listing.terms;
+    let terms = PreviewTerms {
+        amount: currency.money(principal).into(),
+        currency,
+        annual_rate,
+        term_months,
+        repayment: Some(repayment),
+        rounding: Some(rounding),
+        origination_fee: Some(listing.origination_fee),
+    };
+    preview(&terms, today)
 }
 
 pub fn preview(terms: &PreviewTerms, today: NaiveDate) -> Result<Preview, Problem> {

@@ -136,10 +136,7 @@ pub async fn newest(
     Ok(Page::of(rows, limit, |row| (row.created_at, row.id)).map(RepaymentView::from))
 }
 
-pub(super) async fn find(
-    db: &mut PgConnection,
-    id: RepaymentId,
-) -> sqlx::Result<Option<RepaymentView>> {
+pub async fn find(db: &mut PgConnection, id: RepaymentId) -> sqlx::Result<Option<RepaymentView>> {
     Ok(find_all(db, &[id]).await?.pop())
 }
 

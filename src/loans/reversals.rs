@@ -16,11 +16,17 @@ use crate::{
         audit::{self, Actor},
     },
     clock::DateTime,
+    ids::ListingId,
     infra::Context,
     text::Reason,
     wallets::deposits::Deposit,
     web::{Code, Problem},
 };
+
+/// The one repayment of a loan that can be reversed now.
+pub async fn reversible(db: &mut PgConnection, id: ListingId) -> sqlx::Result<Option<RepaymentId>> {
+    Ok(loan::load(db, &[id]).await?.pop().and_then(|loan| loan.journal.latest_repayment()))
+}
 
 /// Reverses a loan's latest standing repayment. Safe to repeat.
 pub async fn reverse(

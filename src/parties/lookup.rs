@@ -82,18 +82,21 @@ pub async fn newest(
     find_all(db, &query.build_query_scalar().fetch_all(db).await?).await
 }
 
-/// The parties with this id, payment reference or external id, and then those whose name begins with it.
+/// The parties with this id, payment reference or external id, then those whose name begins with
+/// it, and then those whose name has all its words, whatever their capitals and accents.
 pub async fn search(db: &PgPool, text: &Label, most: usize) -> sqlx::Result<Vec<Profile>> {
     let compact = text.as_str().replace(' ', "").to_uppercase();
     let reference = (compact.get(4..).and_then(|number| number.parse().ok()).map(PaymentReference))
         .filter(|reference| reference.to_string() == compact);
     let found = sqlx::query_scalar!(
-        r#"SELECT id AS "id!: PartyId" FROM parties WHERE id = $1 OR reference_number = $2 OR external_id = $3
-           UNION ALL (
+        r#"WITH by_start AS (
                SELECT id FROM parties
                WHERE lower(name) COLLATE "C" BETWEEN lower($3) AND lower($3) || chr(1114111)
                ORDER BY lower(name) COLLATE "C", id LIMIT $4
-           )"#,
+           )
+           SELECT id AS "id!: PartyId" FROM parties WHERE id = $1 OR reference_number = $2 OR external_id = $3
+           UNION ALL TABLE by_start
+           UNION ALL SELECT * FROM parties_with_words($3, $4) WHERE (SELECT count(*) FROM by_start) < $4"#,
         text.as_str().parse::<PartyId>().ok() as _,
         reference as _,
         text.as_str(),

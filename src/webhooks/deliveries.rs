@@ -34,14 +34,14 @@ pub enum DeliveryStatus {
 
 #[derive(Serialize, ToSchema, sqlx::FromRow)]
 pub struct Delivery {
-    event_id: EventId,
-    event_type: String,
-    status: DeliveryStatus,
+    pub event_id: EventId,
+    pub event_type: String,
+    pub status: DeliveryStatus,
     #[schema(required)]
-    next_attempt_at: Option<DateTime>,
+    pub next_attempt_at: Option<DateTime>,
     /// The latest 20, newest first.
     #[sqlx(json)]
-    attempts: Vec<Attempt>,
+    pub attempts: Vec<Attempt>,
 }
 
 #[derive(Serialize, Deserialize, ToSchema)]

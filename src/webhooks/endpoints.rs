@@ -20,6 +20,7 @@ use crate::{
 
 /// With the size of a round, it bounds the connections and name lookups of a worker.
 const MAX_ENDPOINTS: usize = 20;
+const MAX_OVERLAP_SECONDS: u32 = 604_800;
 
 #[derive(Clone, Serialize, ToSchema)]
 #[schema(as = Webhook)]
@@ -42,9 +43,9 @@ pub struct Endpoint {
 #[schema(as = WebhookWithSecret)]
 pub struct WithSecret {
     #[serde(flatten)]
-    endpoint: Endpoint,
+    pub endpoint: Endpoint,
     /// For your Standard Webhooks library. No other route shows it.
-    secret: String,
+    pub secret: String,
 }
 
 #[derive(Deserialize, ToSchema)]
@@ -52,10 +53,36 @@ pub struct WithSecret {
 #[schema(as = NewWebhook, examples(json!({"url": "https://example.com/hooks", "event_types": ["listing.funded"]})))]
 pub struct NewEndpoint {
     #[schema(format = "uri", max_length = 2000)]
-    url: String,
+    pub url: String,
     /// Every type by default.
     #[schema(min_items = 1)]
-    event_types: Option<Vec<EventType>>,
+    pub event_types: Option<Vec<EventType>>,
+}
+
+#[derive(Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Rotation {
+    /// How long the older secrets go on signing beside the new one. A day by default.
+    #[schema(maximum = 604800)]
+    overlap_seconds: Option<u32>,
+}
+
+impl Rotation {
+    pub fn overlap(&self) -> Result<TimeDelta, Problem> {
+        let seconds = self.overlap_seconds.unwrap_or(86_400);
+        if seconds > MAX_OVERLAP_SECONDS {
+            let detail = format!("must be at most {MAX_OVERLAP_SECONDS}");
+            return Err(Problem::invalid("overlap_seconds", detail));
+        }
+        Ok(TimeDelta::seconds(seconds.into()))
+    }
+}
+
+#[derive(Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Replay {
+    /// Without it, every delivery that has `failed`.
+    pub event_id: Option<EventId>,
 }
 
 /// The endpoint gets the events that are recorded from now on.

@@ -2,24 +2,20 @@ use actix_web::{
     HttpResponse, delete, get, post,
     web::{Data, Json, Path},
 };
-use chrono::TimeDelta;
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 
 use super::{
     AllowedAddresses,
     deliveries::{self, Delivery, DeliveryStatus},
-    endpoints::{self, Endpoint, NewEndpoint, WithSecret},
+    endpoints::{self, Endpoint, NewEndpoint, Replay, Rotation, WithSecret},
     id::EndpointId,
 };
 use crate::{
     access::Operator,
-    feed::EventId,
     infra::Context,
     web::{Body, Cursor, Limit, OptionalKey, OptionalReason, Page, Paging, Problem, Query, Routes},
 };
-
-const MAX_OVERLAP_SECONDS: u32 = 604_800;
 
 pub fn routes(routes: &mut Routes) {
     routes
@@ -109,14 +105,6 @@ async fn enable_webhook(
     endpoints::set_enabled(&context, &staff, *id, true, body.reason.as_ref()).await.map(Json)
 }
 
-#[derive(Deserialize, ToSchema)]
-#[serde(deny_unknown_fields)]
-struct Rotation {
-    /// How long the older secrets go on signing beside the new one. A day by default.
-    #[schema(maximum = 604800)]
-    overlap_seconds: Option<u32>,
-}
-
 /// Give an endpoint a new secret
 #[utoipa::path(tag = "Events", security(("operator" = [])), request_body = Option<Rotation>, responses((status = 200, body = WithSecret)))]
 #[post("/v1/webhooks/{id}/rotate")]
@@ -126,13 +114,7 @@ async fn rotate_webhook_secret(
     id: Path<EndpointId>,
     Body(rotation): Body<Rotation>,
 ) -> Result<Json<WithSecret>, Problem> {
-    let seconds = rotation.overlap_seconds.unwrap_or(86_400);
-    if seconds > MAX_OVERLAP_SECONDS {
-        let detail = format!("must be at most {MAX_OVERLAP_SECONDS}");
-        return Err(Problem::invalid("overlap_seconds", detail));
-    }
-    let overlap = TimeDelta::seconds(seconds.into());
-    endpoints::rotate_secret(&context, &staff, *id, overlap).await.map(Json)
+    endpoints::rotate_secret(&context, &staff, *id, rotation.overlap()?).await.map(Json)
 }
 
 #[derive(Deserialize, IntoParams)]
@@ -162,13 +144,6 @@ async fn list_deliveries(
     Ok(Json(
         deliveries::newest(&context.db, endpoint.id, filter.status, before, filter.limit).await?,
     ))
-}
-
-#[derive(Deserialize, ToSchema)]
-#[serde(deny_unknown_fields)]
-struct Replay {
-    /// Without it, every delivery that has `failed`.
-    event_id: Option<EventId>,
 }
 
 #[derive(Serialize, ToSchema)]

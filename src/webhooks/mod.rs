@@ -4,7 +4,7 @@
 //! whatever endpoints there are, and no rows pile up for one that is down.
 
 mod address;
-mod deliveries;
+pub mod deliveries;
 mod dispatch;
 pub mod endpoints;
 mod http;

@@ -92,7 +92,7 @@ pub fn table(request: &StaffRequest, first_column: &str, rows: &[(Markup, &BidVi
                 format::money(bid.amount),
                 html! { (format::badge(&bid.status)) @if let Some(reason) = &bid.reason { small { (format::words(reason)) } } },
                 request.time(bid.created_at),
-                html! { code.id.muted { (bid.id) } },
+                html! { code { a href={ "/console/bids/" (bid.id) } { (bid.id) } } },
             ]
         },
     )

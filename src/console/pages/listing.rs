@@ -1,4 +1,4 @@
-//! One listing: its funding curve, its terms, its bids and, once it is disbursed, its schedule.
+//! One listing, from its draft to the end of its loan.
 
 use actix_web::{
     get,
@@ -7,176 +7,206 @@ use actix_web::{
 use maud::{Markup, html};
 use serde::Deserialize;
 
-use super::{TabQuery, audit_log, bids, listing_actions};
+use super::{
+    audit_log, bids, concerns::Concerns, history, listing_actions, listing_details, loan,
+    loan_actions,
+};
 use crate::{
+    clock::Day,
     console::{
         format::{self, PartyNames},
         layout::Heading,
         request::StaffRequest,
+        terms,
     },
     ids::ListingId,
-    listings::{self, Browse, Details, Listing, ListingView, Status, store},
-    loans,
-    web::Problem,
+    listings::{self, Browse, Listing, Status, store},
+    loans::{self, preview},
+    web::{Cursor, Problem},
 };
 
 pub fn routes(routes: &mut ServiceConfig) {
     routes.service(show_listing);
 }
 
-#[derive(Default, Deserialize)]
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Query {
+    show: Option<Tab>,
+    cursor: Option<Cursor>,
+    /// The day of a payoff quote.
+    on: Option<Day>,
+}
+
+#[derive(Clone, Copy, PartialEq, Deserialize, strum::IntoStaticStr)]
 #[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
 enum Tab {
-    #[default]
-    Bids,
     Schedule,
+    Repayments,
+    Investors,
+    Payoff,
+    Bids,
+    Description,
+    OtherListings,
     History,
+}
+
+impl Tab {
+    /// The first is the default.
+    fn all_of(listing: &Listing) -> &'static [Self] {
+        use Tab::*;
+        match listing.status {
+            Status::Repaying => {
+                &[Schedule, Repayments, Investors, Payoff, Bids, Description, History]
+            }
+            Status::Repaid | Status::WrittenOff => {
+                &[Schedule, Repayments, Investors, Bids, Description, History]
+            }
+            _ if listing.approved_at.is_some() => &[Bids, Description, History],
+            _ => &[Description, Schedule, OtherListings, History],
+        }
+    }
 }
 
 #[get("/listings/{id}")]
 async fn show_listing(request: StaffRequest, id: Path<ListingId>) -> Result<Markup, Problem> {
-    let choice = request.fields.parse()?;
-    let listing = store::get(&request.context.db, *id, &request.caller()).await?;
+    let (request, id, caller) = (&request, *id, request.caller());
+    let Query { show, cursor, on } = request.fields.parse()?;
+    let listing = &store::get(&request.context.db, id, &caller).await?;
+    let concerns = &Concerns::of(request, [listing.borrower_id]).await?;
+    let tabs = Tab::all_of(listing);
+    // A form may have changed the status, and with it the tabs.
+    let tab = show.filter(|tab| tabs.contains(tab)).unwrap_or(tabs[0]);
+    let loan = match tabs.contains(&Tab::Repayments) {
+        true => Some(loans::view::get(&request.context, &caller, id).await?),
+        false => None,
+    };
+    let has_curve = listing.approved_at.is_some() && (loan.is_none() || tab == Tab::Bids);
+    let read = if has_curve { bids::read(request, id).await? } else { Vec::new() };
+    let (payout_banner, payout_button) = match listing.status {
+        Status::Funded => listing_actions::payout(request, listing, concerns).await?,
+        _ => Default::default(),
+    };
+
     let heading = Heading {
         title: &listing.terms.title,
         beside: html! {
             (format::badge(&listing.status))
+            @if let Some(loan) = loan.as_ref().filter(|loan| loan.status == Status::Repaying) { (format::badge(&loan.standing)) }
             @if let Some(grade) = &listing.grade { span.badge { "Grade " (grade) } }
         },
         below: html! {
-            (PartyNames::of(&request, [listing.borrower_id]).await?.link(listing.borrower_id))
-            " · " code.id { (listing.id) } (audit_log::link(&request, listing.id))
+            (PartyNames::of(request, [listing.borrower_id]).await?.link(listing.borrower_id))
+            " · " code.id { (id) } (audit_log::link(request, id))
         },
-        actions: html! { (super::market::link(&listing)) (listing_actions::buttons(&request, &listing)) },
+        actions: html! {
+            (super::market::link(listing))
+            (listing_actions::buttons(request, listing, concerns)) (payout_button)
+            @if let Some(loan) = &loan { (loan_actions::buttons(request, listing, loan).await?) }
+        },
     };
-    let content = match listing.approved_at {
-        None => before_approval(&request, &listing).await?,
-        Some(_) => after_approval(&request, &listing, choice).await?,
+    let funding = html! {
+        div.split {
+            section.card.padded { h2 { "Funding" } (bids::funding(request, listing, &read)) }
+            section.card.padded { h2 { "Terms" } (terms::borrowers(request, listing)) }
+        }
+    };
+    let names: Vec<&str> = tabs.iter().map(<&str>::from).collect();
+    let content = html! {
+        @if let Some(reason) = &listing.decline_reason { p.banner.bad { "Declined: " bdi { (reason) } } }
+        (concerns.banner(listing.borrower_id, "The borrower"))
+        (payout_banner)
+        @match &loan {
+            Some(loan) => (loan::summary(request, listing, loan)),
+            None if has_curve => { (figures(listing)) (funding) },
+            None => (application(request, listing, concerns)?),
+        }
+        (request.tabs_at("show", tab.into(), &names))
+        @match tab {
+            Tab::Schedule if loan.is_some() => (loan::schedule(request, id).await?),
+            Tab::Schedule => (planned_schedule(request, listing)?),
+            Tab::Repayments => (loan::repayments(request, listing, &cursor).await?),
+            Tab::Investors => (loan::investors(request, listing, cursor).await?),
+            Tab::Payoff => (loan::payoff(request, id, on).await?),
+            Tab::Bids => { @if loan.is_some() { (funding) } (bids::list(request, listing, read, &cursor).await?) },
+            Tab::Description => (listing_details::show(request, listing).await?),
+            Tab::OtherListings => (other_listings(request, listing, cursor).await?),
+            Tab::History => (history::of_listing(request, id, cursor).await?),
+        }
     };
     Ok(request.page(heading, content))
 }
 
-/// What a reviewer needs: the request, and the borrower's record.
-async fn before_approval(request: &StaffRequest, listing: &Listing) -> Result<Markup, Problem> {
-    let view = ListingView::in_full(listing);
-    let browse = Browse { borrower_id: Some(listing.borrower_id), ..Browse::default() };
-    let mut others = listings::browse(&request.context, &request.caller(), browse).await?.data;
-    others.retain(|other| other.id != listing.id);
-    let details = Details::of(&request.context.db, listing.id).await?;
-    Ok(html! {
-        @if let Some(reason) = &view.decline_reason { p.banner.bad { "Declined: " bdi { (reason) } } }
+fn figures(listing: &Listing) -> Markup {
+    let (money, amount) = (|minor| listing.terms.currency.money(minor), listing.terms.rules.amount);
+    let fees = format!("Servicing fee {}%", listing.servicing_fee);
+    html! {
         div.figures {
-            (format::figure("Amount", format::money(view.amount), html! { "Drafted " (request.time(view.created_at)) }))
-            (rate(&view))
+            (format::figure("Raised", format::money(money(listing.raised)), format::progress(listing.raised, amount)))
+            (format::figure("Remaining", format::money(money(listing.remaining())), format!("of {}", format::money_text(money(amount)))))
+            (terms::rate(listing))
+            (format::figure("Origination fee", format!("{}%", listing.origination_fee), fees))
         }
-        section.card.padded { h2 { "Terms" } (borrowers_terms(request, &view)) }
-        @if details.description.is_some() || !details.documents.is_empty() {
-            section.card.padded {
-                h2 { "What investors will read" }
-                @for line in details.description.iter().flat_map(|text| text.lines()) { p dir="auto" { (line) } }
-                @for document in &details.documents {
-                    p { a href=(document.url.as_str()) rel="noreferrer" { bdi { (document.title.as_str()) } } }
-                }
-            }
-        }
-        h2 { "The borrower's other listings" }
-        (super::listings::table(request, &others).await?)
-    })
+    }
 }
 
-async fn after_approval(
+/// What a reviewer needs: the request, its cost, and the borrower's record.
+fn application(
     request: &StaffRequest,
     listing: &Listing,
-    choice: TabQuery<Tab>,
+    concerns: &Concerns,
 ) -> Result<Markup, Problem> {
-    let (id, view) = (listing.id, ListingView::in_full(listing));
-    let read = bids::read(request, id).await?;
-    let is_loan = matches!(listing.status, Status::Repaying | Status::Repaid | Status::WrittenOff);
+    let (amount, record) = (listing.terms.rules.amount, concerns.record(listing.borrower_id));
+    let preview = preview::of_listing(listing, amount, request.context.today())?;
+    let first_payment = preview.instalments.first().map(|first| format::money(first.payment));
+    let interest =
+        format!("{} of interest in all", format::money_text(preview.cost.total_interest));
+    let loans = |count: i64| html! { (format::number(count)) };
     Ok(html! {
         div.figures {
-            (format::figure("Raised", format::money(view.raised), format::progress(view.raised.minor, view.amount.minor)))
-            @if is_loan { (loan_figures(request, id).await?) } @else {
-                (format::figure("Remaining", format::money(view.remaining), format!("of {}", format::money_text(view.amount))))
+            (format::figure("Amount", format::money(preview.currency.money(amount)), html! { "Drafted " (request.time(listing.created_at)) }))
+            (terms::rate(listing))
+            (format::figure("First instalment", format::or_dash(first_payment), interest))
+        }
+        div.halves {
+            section.card.padded { h2 { "Terms" } (terms::borrowers(request, listing)) }
+            section.card.padded {
+                h2 { "The borrower's loans" }
+                (format::facts([
+                    ("Being repaid", loans(record.repaying)),
+                    ("Of those, late", loans(record.late)),
+                    ("Repaid", loans(record.repaid)),
+                    ("Written off", loans(record.written_off)),
+                ]))
             }
-            (rate(&view))
-        }
-        div.split {
-            section.card.padded { h2 { "Funding" } (bids::funding(request, listing, &read)) }
-            section.card.padded { h2 { "Terms" } div { (borrowers_terms(request, &view)) (platforms_terms(&view)) } }
-        }
-        @if is_loan { (request.tabs("show", "bids", &["bids", "schedule", "history"])) } @else { (request.tabs("show", "bids", &["bids", "history"])) }
-        @match choice.show {
-            Tab::Bids => (bids::list(request, listing, read, &choice.cursor).await?),
-            Tab::History => (super::history::of_listing(request, id, choice.cursor).await?),
-            Tab::Schedule => (schedule(request, id).await?),
         }
     })
 }
 
-fn rate(view: &ListingView) -> Markup {
-    let term = format::count(view.term_months.into(), "month");
-    let repayment = format::words(&view.repayment).to_lowercase();
-    format::figure("Rate", format!("{}%", view.annual_rate), format!("{term}, {repayment}"))
-}
-
-fn borrowers_terms(request: &StaffRequest, view: &ListingView) -> Markup {
-    let each_investor = html! {
-        @if view.one_bid_per_investor { "One bid" } @else { "Many bids" }
-        @if let Some(most) = view.max_per_investor { ", up to " (format::money(most)) }
-    };
-    format::facts([
-        ("Opens", view.opens_at.map_or(html! { "On approval" }, |time| request.time(time))),
-        ("Closes", format::or_dash(view.closes_at.map(|time| request.time(time)))),
-        ("Minimum funding", format::money(view.min_funding)),
-        ("Minimum bid", format::money(view.min_bid)),
-        ("Bid step", format::money(view.bid_step)),
-        ("Each investor", each_investor),
-    ])
-}
-
-fn platforms_terms(view: &ListingView) -> Markup {
-    let reflection = match i64::from(view.reflection_seconds) {
-        0 => "None".into(),
-        seconds if seconds % 86_400 == 0 => format::count(seconds / 86_400, "day"),
-        seconds => format::count(seconds, "second"),
-    };
-    format::facts([
-        ("Reflection period", html! { (reflection) }),
-        ("Origination fee", html! { (view.origination_fee) "%" }),
-        ("Servicing fee", html! { (view.servicing_fee) "%" }),
-        ("Share for manual bids", html! { (view.manual_share) "%" }),
-        ("Tickets", html! { @if view.requires_ticket { "Needed" } @else { "Not needed" } }),
-    ])
-}
-
-async fn loan_figures(request: &StaffRequest, id: ListingId) -> Result<Markup, Problem> {
-    let loan = loans::view::get(&request.context, &request.caller(), id).await?;
-    let standing = html! {
-        @match loan.next_due_on {
-            Some(_) if loan.days_past_due > 0 => span.bad { (format::count(loan.days_past_due.into(), "day")) " late" },
-            Some(date) => { "Next due " (format::date(date)) },
-            None => {},
-        }
-    };
+fn planned_schedule(request: &StaffRequest, listing: &Listing) -> Result<Markup, Problem> {
+    let preview =
+        preview::of_listing(listing, listing.terms.rules.amount, request.context.today())?;
+    let columns = ["Due", "#Payment", "#Principal", "#Interest", "#Principal left"];
     Ok(html! {
-        (format::figure("Principal outstanding", format::money(loan.principal_outstanding), format!("{} with interest", format::money_text(loan.owed))))
-        (format::figure("Arrears", format::money(loan.arrears), standing))
+        p.muted { "If the whole amount were paid out today." }
+        (format::table(columns, &preview.instalments, "No instalments.", |each| [
+            format::date(each.due_on),
+            format::money(each.payment),
+            format::money(each.principal),
+            format::money(each.interest),
+            format::money(each.balance),
+        ]))
     })
 }
 
-async fn schedule(request: &StaffRequest, id: ListingId) -> Result<Markup, Problem> {
-    let schedule = loans::schedule_view::get(&request.context, &request.caller(), id).await?;
-    let columns =
-        ["Due", "Status", "#Payment", "#Principal", "#Interest", "#Still owed", "Paid on"];
-    Ok(format::table(columns, &schedule.instalments, "No instalments.", |instalment| {
-        [
-            format::date(instalment.due_on),
-            format::badge(&instalment.status),
-            format::money(instalment.payment),
-            format::money(instalment.principal),
-            format::money(instalment.interest),
-            format::money(instalment.owed),
-            format::or_dash(instalment.paid_on.map(format::date)),
-        ]
-    }))
+async fn other_listings(
+    request: &StaffRequest,
+    listing: &Listing,
+    cursor: Option<Cursor>,
+) -> Result<Markup, Problem> {
+    let browse = Browse { borrower_id: Some(listing.borrower_id), cursor, ..Browse::default() };
+    let mut page = listings::browse(&request.context, &request.caller(), browse).await?;
+    page.data.retain(|other| other.id != listing.id);
+    Ok(html! { (super::listings::table(request, &page.data).await?) (request.pager(&page)) })
 }

@@ -1,77 +1,36 @@
-//! What an operator can do with a listing.
+//! Submitting, grading, cancelling and paying out a listing.
 
 use actix_web::{
     HttpResponse, post,
     web::{Data, Path, ServiceConfig},
 };
-use maud::{Markup, html};
+use maud::{Markup, Render, html};
 
+use super::{concerns::Concerns, review};
 use crate::{
     access::{Operator, keys::Role},
     bids::Bids,
     closing,
     console::{
         action::{Action, ButtonStyle, Field},
-        format,
+        format::{self, money_text},
         request::StaffRequest,
     },
     ids::ListingId,
-    listings::{self, Grading, Listing, ListingActor, Status, review},
-    loans,
-    web::{OptionalReason, RequiredReason},
+    listings::{self, Grading, Listing, ListingActor, Status},
+    loans::preview,
+    pauses::Activity,
+    web::{Code, Empty, OptionalReason, Problem, off_thread},
 };
 
-pub const APPROVE: Action = Action {
-    path: "/listings/{id}/approve",
+const SUBMIT: Action = Action {
+    path: "/listings/{id}/submit",
     role: Some(Role::Operator),
-    verb: "Approve",
+    verb: "Submit for review",
     style: ButtonStyle::Primary,
-    effect: "It opens for bids now, or at the time that its borrower chose. Only the grade and the market terms can be changed afterwards.",
-    fields: &[
-        Field::optional("grade", "Grade", "Such as A or B+."),
-        Field::optional(
-            "reflection_seconds",
-            "Reflection period",
-            "How long a bid can be cancelled.",
-        )
-        .one_of(&[
-            ("345600", "4 days"),
-            ("0", "None: bids are final"),
-            ("86400", "1 day"),
-            ("172800", "2 days"),
-            ("604800", "7 days"),
-            ("1209600", "14 days"),
-        ]),
-        Field::optional("origination_fee", "Origination fee", "Percent of what it raises.")
-            .percent(),
-        Field::optional("servicing_fee", "Servicing fee", "Percent of each interest payment.")
-            .percent(),
-        Field::optional(
-            "manual_share",
-            "Share for manual bids",
-            "Percent that auto-invest leaves.",
-        )
-        .percent(),
-        Field::optional(
-            "requires_ticket",
-            "Tickets",
-            "Tickets are issued only once the listing is open.",
-        )
-        .one_of(&[("", "Not needed"), ("true", "Each bid needs one")]),
-        super::market_actions::TRADABLE,
-        Field::NOTE,
-    ],
-    done: "Approved",
-};
-
-pub const DECLINE: Action = Action {
-    path: "/listings/{id}/decline",
-    role: Some(Role::Operator),
-    verb: "Decline",
-    style: ButtonStyle::Danger,
-    effect: "This is final. The borrower can submit a new listing.",
-    fields: &[Field::required("reason", "Reason", "The borrower sees it.")],
-    done: "Declined",
+    effect: "It joins the review queue. Its terms, description and documents can no longer be changed.",
+    fields: &[],
+    done: "Submitted",
 };
 
 const GRADE: Action = Action {
@@ -99,63 +58,92 @@ const DISBURSE: Action = Action {
     role: Some(Role::Operator),
     verb: "Pay out",
     style: ButtonStyle::Primary,
-    effect: "This is final. The borrower's wallet gets what was raised, less the origination fee, and repayment begins.",
+    effect: "This is final. The money reaches the borrower's wallet, and repayment begins.",
     fields: &[Field::NOTE],
     done: "Paid out",
 };
 
-const WRITE_OFF: Action = Action {
-    path: "/listings/{id}/write-off",
-    role: Some(Role::Operator),
-    verb: "Write off",
-    style: ButtonStyle::Danger,
-    effect: "This is final. No money moves, and interest stops. What is owed can still be recovered.",
-    fields: &[Field::REASON],
-    done: "Written off",
-};
+pub fn routes(routes: &mut ServiceConfig) {
+    routes.service((submit, grade, cancel, disburse));
+}
 
 /// Only chooses which buttons to show. Each operation checks the status itself.
-pub fn buttons(request: &StaffRequest, listing: &Listing) -> Markup {
-    let offered: &[&Action] = match listing.status {
-        Status::Draft => &[&CANCEL],
-        Status::InReview => &[&DECLINE, &APPROVE],
-        Status::Scheduled | Status::Open => &[&GRADE, &CANCEL],
-        Status::Funded => &[&GRADE, &CANCEL, &DISBURSE],
-        Status::Repaying => &[&GRADE, &WRITE_OFF],
-        _ => &[],
+pub fn buttons(request: &StaffRequest, listing: &Listing, concerns: &Concerns) -> Markup {
+    let form = |action| request.form(action, listing.id, &listing.terms.title);
+    let grading = form(&GRADE).value_if("grade", listing.grade.as_ref());
+    let raised = money_text(listing.terms.currency.money(listing.raised));
+    html! {
+        @match listing.status {
+            Status::Draft => {
+                (form(&CANCEL).effect("This is final."))
+                (request.button_to(Some(Role::Operator), format!("/listings/{}/edit", listing.id), "Edit"))
+                (form(&SUBMIT))
+            },
+            Status::InReview => (review::buttons(request, listing, concerns)),
+            Status::Scheduled | Status::Open | Status::Funded => {
+                (grading) (form(&CANCEL).fact("Returns to investors", raised))
+            },
+            Status::Repaying => (grading),
+            _ => {},
+        }
+    }
+}
+
+/// For a funded listing: a banner that says when it can be paid out, and the button.
+pub async fn payout(
+    request: &StaffRequest,
+    listing: &Listing,
+    concerns: &Concerns,
+) -> Result<(Markup, Markup), Problem> {
+    let (context, terms) = (&request.context, &listing.terms);
+    let now = context.clock.now();
+    let reflection = closing::reflection_end(&context.db, listing, now).await?.map(|end| {
+        let end = request.time_text(end);
+        format!("The reflection period ends on {end}. Until then a bid can be cancelled, so it cannot be paid out.")
+    });
+    let deadline = closing::disburse_by(listing)
+        .map(|time| format!(" It expires unless it is paid out by {}.", request.time_text(time)));
+    let banner = html! {
+        p.banner.warn[reflection.is_some()].good[reflection.is_none()] {
+            (reflection.as_deref().unwrap_or("Its bids are final.")) (deadline.unwrap_or_default())
+        }
     };
-    html! { @for action in offered { (request.button(action, listing.id, &about(listing))) } }
+    if listing.raised == 0 {
+        return Ok((banner, html! {}));
+    }
+
+    let raised = terms.currency.money(listing.raised);
+    let cost = preview::of_listing(listing, listing.raised, context.today())?.cost;
+    let owed = terms.currency.money(raised.minor.saturating_add(cost.total_interest.minor));
+    let is_paused =
+        request.pauses.iter().any(|pause| pause.paused && pause.activity == Activity::Payouts);
+    let form = (request.form(&DISBURSE, listing.id, &terms.title))
+        .fact("Raised", money_text(raised))
+        .fact("Origination fee", money_text(cost.origination_fee))
+        .fact("The borrower gets", money_text(cost.payout))
+        .fact(
+            &format!(
+                "The borrower owes, with interest over {}",
+                format::count(terms.term_months.into(), "month")
+            ),
+            money_text(owed),
+        )
+        .warnings(reflection)
+        .warnings(is_paused.then(|| "Payouts are paused.".to_owned()))
+        .warnings(concerns.sentence(listing.borrower_id, "The borrower"));
+    Ok((banner, form.render()))
 }
 
-pub fn about(listing: &Listing) -> String {
-    let terms = &listing.terms;
-    format!("{}, {}", terms.title, format::money_text(terms.currency.money(terms.rules.amount)))
-}
-
-pub fn routes(routes: &mut ServiceConfig) {
-    routes.service((approve, decline, grade, cancel, disburse, write_off));
-}
-
-#[post("/listings/{id}/approve")]
-async fn approve(
+#[post("/listings/{id}/submit")]
+async fn submit(
     Operator(staff): Operator,
     request: StaffRequest,
     id: Path<ListingId>,
 ) -> HttpResponse {
-    let operation = async |approval| review::approve(&request.context, &staff, *id, approval).await;
-    request.perform(&APPROVE, operation).await
-}
-
-#[post("/listings/{id}/decline")]
-async fn decline(
-    Operator(staff): Operator,
-    request: StaffRequest,
-    id: Path<ListingId>,
-) -> HttpResponse {
-    let operation = async |RequiredReason { reason }| {
-        review::decline(&request.context, &staff, *id, &reason).await
+    let operation = async |Empty {}| {
+        listings::review::submit(&request.context, ListingActor::Operator(&staff), *id).await
     };
-    request.perform(&DECLINE, operation).await
+    request.perform(&SUBMIT, operation).await
 }
 
 #[post("/listings/{id}/grade")]
@@ -177,15 +165,12 @@ async fn cancel(
     bids: Data<Bids>,
     id: Path<ListingId>,
 ) -> HttpResponse {
-    let operation = async |OptionalReason { reason }| {
-        closing::cancel(
-            &request.context,
-            &bids,
-            ListingActor::Operator(&staff),
-            *id,
-            reason.as_ref(),
-        )
-        .await
+    let context = request.context.clone();
+    let operation = |OptionalReason { reason }| {
+        off_thread(async move {
+            let operator = ListingActor::Operator(&staff);
+            closing::cancel(&context, &bids, operator, *id, reason.as_ref()).await
+        })
     };
     request.perform(&CANCEL, operation).await
 }
@@ -197,20 +182,16 @@ async fn disburse(
     bids: Data<Bids>,
     id: Path<ListingId>,
 ) -> HttpResponse {
-    let operation = async |OptionalReason { reason }| {
-        closing::disburse(&request.context, &bids, &staff, *id, reason.as_ref()).await
+    let context = request.context.clone();
+    let operation = |OptionalReason { reason }| {
+        off_thread(async move {
+            let paid = closing::disburse(&context, &bids, &staff, *id, reason.as_ref()).await;
+            // The API's message has the time in UTC, and the form shows it in the business time zone.
+            paid.map_err(|problem| match problem.code {
+                Code::ReflectionPending => problem.code.into(),
+                _ => problem,
+            })
+        })
     };
     request.perform(&DISBURSE, operation).await
-}
-
-#[post("/listings/{id}/write-off")]
-async fn write_off(
-    Operator(staff): Operator,
-    request: StaffRequest,
-    id: Path<ListingId>,
-) -> HttpResponse {
-    let operation = async |RequiredReason { reason }| {
-        loans::operations::write_off(&request.context, &staff, *id, &reason).await
-    };
-    request.perform(&WRITE_OFF, operation).await
 }

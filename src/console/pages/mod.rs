@@ -2,8 +2,10 @@
 
 mod audit_log;
 mod bank;
+mod bid;
 mod bids;
 mod books;
+mod concerns;
 mod corrections;
 mod debts;
 mod deposits;
@@ -11,16 +13,29 @@ mod history;
 mod links;
 mod listing;
 mod listing_actions;
+mod listing_details;
+mod listing_editor;
 mod listings;
+mod loan;
+mod loan_actions;
+mod loans;
 mod market;
 mod market_actions;
 mod parties;
 mod party;
+mod party_actions;
 mod party_choice;
+mod party_statement;
 mod payout_accounts;
 mod payout_batches;
 mod pipeline;
+mod portfolio;
+mod reports;
+mod review;
+mod search;
 mod today;
+mod webhook_actions;
+mod webhooks;
 mod withdrawals;
 
 use actix_web::{HttpResponse, routes, web::ServiceConfig};
@@ -50,6 +65,19 @@ pub fn routes(routes: &mut ServiceConfig) {
         .configure(market::routes)
         .configure(parties::routes)
         .configure(party::routes)
+        .configure(party_actions::routes)
+        .configure(party_statement::routes)
+        .configure(portfolio::routes)
+        .configure(review::routes)
+        .configure(listing_editor::routes)
+        .configure(listing_details::routes)
+        .configure(bid::routes)
+        .configure(loans::routes)
+        .configure(loan_actions::routes)
+        .configure(reports::routes)
+        .configure(search::routes)
+        .configure(webhooks::routes)
+        .configure(webhook_actions::routes)
         .configure(withdrawals::routes)
         .configure(deposits::routes)
         .configure(corrections::routes)

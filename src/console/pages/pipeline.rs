@@ -56,7 +56,6 @@ async fn show_pipeline(
 ) -> Result<Markup, Problem> {
     let (context, servers) = (&request.context, health.servers(&bids));
     let metrics = &context.metrics;
-    let pauses = pauses::list(context).await?;
     let parked = parking::list(context, MOST_PARKED_SHOWN).await?;
     let content = html! {
         div.figures {
@@ -77,7 +76,7 @@ async fn show_pipeline(
                     ("RabbitMQ", format::badge(&servers.rabbitmq)),
                 ]))
             }
-            section.card.padded { h2 { "Switches" } @for state in &pauses { (switch(&request, state)) } }
+            section.card.padded { h2 { "Switches" } @for state in &request.pauses { (switch(&request, state)) } }
         }
         h2 { "This node, since it started" }
         div.halves {

@@ -1,7 +1,7 @@
 //! With `SCREENSHOTS` set to a folder, these also save a picture of each page.
 
 use fullbook::access::keys::{self, Role};
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::scene::Scene;
 use crate::harness::{Browser, World};
@@ -34,6 +34,26 @@ impl Staff<'_> {
         self.browser.click(&format!("{DIALOG} [type=submit]")).await;
     }
 
+    /// Neither the page nor a table in it is wider than a phone or a desktop.
+    async fn check_pages(&self, scene: &Scene, role: Role) {
+        const OVERFLOWS: &str = "return [...document.querySelectorAll('html, .table:not(.cells *, .cells)')].some(e => e.scrollWidth > e.clientWidth)";
+        let mut too_wide = Vec::new();
+        for (index, (path, needed)) in scene.pages().iter().enumerate() {
+            if needed.unwrap_or(Role::Operator) != role {
+                continue;
+            }
+            self.open(path).await;
+            for width in [390, 1280] {
+                self.browser.resize(width, 860).await;
+                self.picture(&format!("page-{index}-{width}")).await;
+                if self.browser.run(OVERFLOWS).await == true {
+                    too_wide.push(format!("{path} at {width}"));
+                }
+            }
+        }
+        assert_eq!(too_wide, [""; 0]);
+    }
+
     async fn picture(&self, name: &str) {
         if let Ok(folder) = std::env::var("SCREENSHOTS") {
             self.browser.screenshot(format!("{folder}/{name}.png")).await;
@@ -55,6 +75,10 @@ async fn staff_do_a_days_work_in_a_browser_and_every_page_fits_its_window() {
     let name = "Dana Weiss".parse().unwrap();
     staff.sign_in(&keys::create(&world.context, Role::Operator, &name).await.unwrap()).await;
     staff.picture("review").await;
+    browser.click("tbody button.primary").await;
+    let link = "const link = document.querySelector('nav a[href$=loans]').getBoundingClientRect(); return document.elementFromPoint(link.x + 5, link.y + 5).className";
+    assert_eq!(browser.run(link).await, "backdrop", "a click beside a dialog reaches no link");
+    browser.click(&format!("{DIALOG} footer [type=button]")).await;
     let [approved, declined] = [&scene.in_review[1], &scene.in_review[2]];
     staff
         .send(&format!("{approved}/approve"), &[("grade", "B"), ("origination_fee", "2..5")])
@@ -76,6 +100,10 @@ async fn staff_do_a_days_work_in_a_browser_and_every_page_fits_its_window() {
     staff.open(&format!("/listings/{}", scene.funded)).await;
     staff.send("disburse", &[]).await;
     browser.expect_text("header .badge", "Repaying").await;
+    staff.open(&format!("/listings/{}", scene.loan)).await;
+    let other_plan = [("term_months", "18"), ("reason", "A slow winter")];
+    staff.send("reschedule", &other_plan).await;
+    browser.expect_text("[role=status]", "Rescheduled").await;
     staff.open(&format!("/listings/{}", scene.open)).await;
     staff.picture("console").await;
     browser.click(".who button").await;
@@ -113,16 +141,30 @@ async fn staff_do_a_days_work_in_a_browser_and_every_page_fits_its_window() {
     assert_eq!(browser.run(widths).await, 1, "the rows of the client money equation line up");
     world.execute("UPDATE wallets SET held = held - 1 WHERE party_id = (SELECT min(party_id) FROM wallets)").await;
 
-    for (index, (path, _)) in scene.pages().iter().enumerate() {
-        staff.open(path).await;
-        for width in [390, 1280] {
-            browser.resize(width, 860).await;
-            staff.picture(&format!("page-{index}-{width}")).await;
-            let overflows =
-                browser.run("return document.documentElement.scrollWidth > innerWidth").await;
-            assert_eq!(overflows, false, "{path} at {width}");
-        }
-    }
+    let long_line = format!(
+        "Date,Amount,Currency,Reference\n{},5,EUR,{}",
+        world.context.today(),
+        "SVWZ+4711".repeat(40)
+    );
+    world.post("/v1/statements/import", &world.keys.finance).body(long_line).await.expect(200);
+    staff.check_pages(&scene, Role::Finance).await;
+    browser.click(".who button").await;
+    staff.sign_in(&world.keys.operator).await;
+    staff.check_pages(&scene, Role::Operator).await;
+
+    browser.resize(390, 860).await;
+    browser.click("button.menu").await;
+    staff.picture("menu").await;
+    browser.click("nav a[href$=review]").await;
+    browser.expect_text("h1", "Review queue").await;
+    world
+        .operate(&scene.in_review[0], "approve")
+        .json(json!({"servicing_fee": "1"}))
+        .await
+        .expect(200);
+    staff.send("approve", &[("servicing_fee", "3")]).await;
+    browser.expect_text("[role=alert]", "Someone has already").await;
+    staff.picture("second").await;
     assert_eq!(browser.errors().await, Vec::<Value>::new());
     drop(staff);
     world.finish().await;

@@ -137,7 +137,7 @@ async fn a_refused_form_comes_back_as_it_was_typed_and_names_the_cause() {
     );
     assert_shows(&operator.post(&path, &[]).await.expect(409), "draft cannot be approved");
 
-    let too_long = operator.post(&path, &[("reason", &"a".repeat(70_000))]).await.expect(413);
+    let too_long = operator.post(&path, &[("reason", &"a".repeat(270_000))]).await.expect(413);
     assert_shows(&too_long, "too large");
     for (path, status) in
         [("/listings/1", 404), ("/listings?cursor=x", 422), ("/search?q=%00", 422)]

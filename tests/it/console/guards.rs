@@ -128,9 +128,11 @@ async fn what_users_typed_stays_text_on_every_page_and_no_page_may_run_a_script(
     const TYPED: &str = r#""><script>'&"#;
     let world = World::start().await;
     let scene = Scene::build(&world, TYPED).await;
-    let operator = Desk::sign_in(&world, &world.keys.operator).await;
-    let key = keys::create(&world.context, Role::Finance, &TYPED.parse().unwrap()).await.unwrap();
-    let finance = Desk::sign_in(&world, &key).await;
+    let sign_in = async |role| {
+        let key = keys::create(&world.context, role, &TYPED.parse().unwrap()).await.unwrap();
+        Desk::sign_in(&world, &key).await
+    };
+    let (operator, finance) = (sign_in(Role::Operator).await, sign_in(Role::Finance).await);
     operator.post("/pipeline/payouts/pause", &[("reason", TYPED)]).await.expect(303);
 
     let approve = format!("/listings/{}/approve", scene.in_review[0]);
@@ -144,8 +146,9 @@ async fn what_users_typed_stays_text_on_every_page_and_no_page_may_run_a_script(
         operator.get(&format!("/search?q={}", TYPED.replace('&', "%26"))).await,
         finance.get("/nowhere").await.expect(404),
     ];
-    for (path, _) in scene.pages() {
-        pages.push(finance.get(&path).await.expect(200));
+    for (path, role) in scene.pages() {
+        let desk = if role == Some(Role::Finance) { &finance } else { &operator };
+        pages.push(desk.get(&path).await.expect(200));
     }
     for page in pages {
         assert_shows(&page, "&quot;&gt;&lt;script&gt;'&amp;");

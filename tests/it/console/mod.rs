@@ -5,6 +5,7 @@ mod finance;
 mod forms;
 mod frame;
 mod guards;
+mod lending;
 mod market;
 mod pages;
 mod scene;

@@ -48,36 +48,6 @@ async fn a_listing_shows_each_bid_once_and_a_curve_that_ends_at_what_it_raised()
 }
 
 #[tokio::test]
-async fn the_search_box_takes_the_start_of_a_name_a_reference_or_an_id() {
-    let world = World::start().await;
-    let desk = Desk::sign_in(&world, &world.keys.finance).await;
-    let create =
-        async |party| world.post("/v1/parties", &world.keys.operator).json(party).await.expect(201);
-    let ada = create(json!({"name": "Ada Lovelace", "external_id": "c-1815"})).await;
-    create(json!({"name": "Adam Smith"})).await;
-    let listing = world.listing(json!({})).await;
-    let bid = world.bid(&world.investor("5").await, &listing, "5").await.id();
-    let search = async |text: &str| desk.get(&format!("/search?q={text}")).await;
-
-    let spaced = ada.string("payment_reference").replace("RF", "rf+");
-    for text in ["ada+L", "c-1815", &spaced, &ada.id()] {
-        assert_eq!(
-            search(text).await.header("location"),
-            format!("/console/parties/{}", ada.id()),
-            "{text}"
-        );
-    }
-    for id in [&listing, &bid] {
-        assert_eq!(search(id).await.header("location"), format!("/console/listings/{listing}"));
-    }
-    let both = search("ADA").await;
-    assert_shows(&both, "Ada Lovelace");
-    assert_shows(&both, "Adam Smith");
-    assert_shows(&search("%25").await, "Nothing found");
-    world.finish().await;
-}
-
-#[tokio::test]
 async fn a_break_is_shown_with_its_figures_and_a_link_to_where_it_is() {
     let world = World::start_with(&["--role=api"]).await;
     let desk = Desk::sign_in(&world, &world.keys.finance).await;

@@ -120,18 +120,32 @@ impl Scene {
     /// Every page, and the role that it needs.
     pub fn pages(&self) -> Vec<(String, Option<Role>)> {
         let party = |tab: &str| format!("/parties/{}{tab}", self.investors[0].id);
+        let loan = |tab: &str| format!("/listings/{}?show={tab}", self.loan);
         let for_all = [
             "/review".into(),
             "/listings".into(),
             format!("/listings/{}", self.in_review[0]),
             format!("/listings/{}", self.open),
             format!("/listings/{}?show=schedule", self.loan),
+            loan("repayments"),
+            loan("investors"),
+            loan("payoff"),
+            loan("bids"),
+            loan("description"),
+            loan("history"),
+            format!("/listings/{}", self.funded),
             "/loans".into(),
+            "/reports".into(),
+            "/reports?show=default_rates".into(),
             "/market".into(),
             "/market?show=trades".into(),
             format!("/market/{}", self.loan),
             "/parties".into(),
             party(""),
+            party("?show=investments"),
+            party("?show=auto-invest"),
+            party("?show=tax"),
+            party("?show=profile"),
             party("?show=bids"),
             party("?show=listings"),
             party("?show=withdrawals"),
@@ -144,6 +158,11 @@ impl Scene {
             format!("/corrections?party_id={}", self.investors[0].id),
             "/payout-accounts".into(),
             "/pipeline".into(),
+        ];
+        let for_operators = [
+            party("/listings/new"),
+            format!("/listings/{}/edit", self.in_review[0]),
+            "/webhooks".into(),
         ];
         let for_finance = [
             "/today".into(),
@@ -165,6 +184,7 @@ impl Scene {
             "/audit-log".into(),
         ];
         (for_all.map(|path| (path, None)).into_iter())
+            .chain(for_operators.map(|path| (path, Some(Role::Operator))))
             .chain(for_finance.map(|path| (path, Some(Role::Finance))))
             .collect()
     }
@@ -182,7 +202,25 @@ impl Scene {
                 &["/approve", "/decline", "/grade", "/cancel", "/disburse", "/write-off"],
                 operator,
             ),
-            (party.clone(), &["/suspend", "/reinstate"], operator),
+            (
+                format!("/listings/{}", self.in_review[0]),
+                &["/submit", "/edit", "/documents", "/documents/remove", "/staff-data"],
+                operator,
+            ),
+            (format!("/listings/{}", self.loan), &["/reschedule", "/collection"], operator),
+            (
+                format!("/listings/{}", self.loan),
+                &["/repayments", "/payoff", "/recoveries"],
+                finance,
+            ),
+            (format!("/repayments/rep_{:032}", 1), &["/reverse"], finance),
+            (String::new(), &["/parties", "/webhooks"], operator),
+            (
+                format!("/webhooks/{}", fullbook::webhooks::EndpointId::random()),
+                &["/disable", "/enable", "/rotate", "/replay", "/remove"],
+                operator,
+            ),
+            (party.clone(), &["/suspend", "/reinstate", "/edit", "/erase", "/listings"], operator),
             (party.clone(), &["/payout-accounts"], None),
             (party, &["/deposits", "/corrections", "/rebuild-wallet"], finance),
             (format!("/payout-accounts/acc_{:032}", 1), &["/remove"], None),
