@@ -19,7 +19,8 @@ pub fn routes(routes: &mut Routes) {
 
 /// Show an imported statement's period and balances
 #[utoipa::path(tag = "Finance", security(("finance" = [])), responses((status = 200, body = BankStatement)))]
-#[get("/v1/statements/{id}")]
+// Only digits, so that a `GET` of `/v1/statements/import` is told which method that takes.
+#[get("/v1/statements/{id:[0-9]+}")]
 async fn show_bank_statement(
     _: Finance,
     context: Data<Context>,

@@ -49,6 +49,9 @@ async fn a_known_path_says_which_methods_it_takes() {
     let world = World::start().await;
     let wrong = world.request(Method::PUT, "/v1/parties", "").await;
     assert_eq!(wrong.expect_problem(405, "method_not_allowed").header("allow"), "GET, POST");
+    let wrong = world.get("/v1/statements/import", &world.keys.finance).await;
+    assert_eq!(wrong.expect_problem(405, "method_not_allowed").header("allow"), "POST");
+    world.get("/v1/statements/first", &world.keys.finance).await.expect_problem(404, "not_found");
     world.request(Method::PUT, "/v1/partys", "").await.expect_problem(404, "not_found");
     world.finish().await;
 }

@@ -45,7 +45,10 @@ impl Description {
 
     fn methods_for(&self, path: &str) -> Option<&str> {
         let allowed = self.allowed.get_or_init(|| {
-            let paths = self.routes.paths.paths.iter().map(|(path, item)| {
+            // A path without parameters comes before one whose parameter could stand for its end.
+            let paths =
+                self.routes.paths.paths.iter().sorted_by_key(|(path, _)| path.contains('{'));
+            let paths = paths.map(|(path, item)| {
                 let methods = [
                     ("GET", &item.get),
                     ("POST", &item.post),
@@ -80,7 +83,10 @@ async fn serve_json(description: Data<Description>, context: Data<Context>) -> H
 }
 
 pub async fn no_route(request: HttpRequest, description: Data<Description>) -> HttpResponse {
-    let Some(methods) = description.methods_for(request.path()) else {
+    // If the method is right, the route has refused the form of an id.
+    let is_wrong_method =
+        |methods: &&str| methods.split(", ").all(|method| method != request.method().as_str());
+    let Some(methods) = description.methods_for(request.path()).filter(is_wrong_method) else {
         return HttpResponse::from_error(Problem::not_found("route"));
     };
     let detail = format!("This path takes {methods}.");
