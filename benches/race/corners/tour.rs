@@ -121,7 +121,9 @@ impl TourClient {
             client.set(&format!("{role}.bearer"), stage.key(database, role).await?);
         }
         client.set("releaser.bearer", stage.key(database, "finance").await?);
-        client.sign_in().await?;
+        for role in ["operator", "finance"] {
+            client.sign_in(role).await?;
+        }
         client.set_party("heavy", HEAVY_INVESTOR, stage, running).await?;
         client.set_party("borrower", BORROWER, stage, running).await?;
         client.set("big_listing", seed::listing(database, BIG_LISTING).await?);
@@ -133,8 +135,8 @@ impl TourClient {
         Ok(client)
     }
 
-    /// Begins a session of finance in the back office.
-    async fn sign_in(&mut self) -> Result<()> {
+    /// Begins a role's session in the back office.
+    async fn sign_in(&mut self, role: &str) -> Result<()> {
         let cookie_of = |response: &Response| {
             let cookie = response.headers().get("set-cookie")?.to_str().ok()?;
             cookie.split(';').next().map(str::to_owned)
@@ -144,9 +146,10 @@ impl TourClient {
         let cookie = cookie_of(&page).context("the sign-in page set no cookie")?;
         let text = page.text().await?;
         let token = text.split('"').skip_while(|part| *part != "_token").nth(2);
-        let form = [("_token", token), ("key", Some(&self.fill("{finance.bearer}")))];
+        let key = self.fill(&format!("{{{role}.bearer}}"));
+        let form = [("_token", token), ("key", Some(&key))];
         let welcome = self.client.post(&url).header("cookie", cookie).form(&form).send().await?;
-        self.set("cookie", cookie_of(&welcome).context("the key was refused")?);
+        self.set(&format!("{role}.cookie"), cookie_of(&welcome).context("the key was refused")?);
         Ok(())
     }
 
@@ -195,7 +198,7 @@ impl TourClient {
         let request = (self.client)
             .request(step.method.clone(), format!("{}{}", self.url, self.fill(step.path)))
             .bearer_auth(self.fill(&format!("{{{}.bearer}}", step.caller)))
-            .header("cookie", self.fill("{cookie}"))
+            .header("cookie", self.fill(&format!("{{{}.cookie}}", step.caller)))
             .header("idempotency-key", rand::random::<u64>())
             .body(self.fill(step.body));
         let began = Instant::now();
