@@ -16,7 +16,7 @@ use crate::{
     web::Problem,
 };
 
-const SEARCH: Field = Field::optional("_party", "Party's name or reference", "");
+const SEARCH: Field = Field::optional("_party", "Find a party", "");
 const MOST_FOUND: usize = 20;
 
 pub const FROM: Field = Field::optional("from", "From", "").date();

@@ -47,7 +47,7 @@ pub async fn close_form(request: &StaffRequest) -> Result<Form<'_>, Problem> {
     let context = &request.context;
     let unmatched = line_search::newest_unmatched(&context.db).await?;
     let is_clean = runs::latest(context).await?.is_some_and(|run| run.clean);
-    Ok((request.form(&CLOSE, "", "").value("day", yesterday(request)))
+    Ok((request.form(&CLOSE, "", "").subject(yesterday(request)).value("day", yesterday(request)))
         .warnings(unmatched.map(|_| "Some bank lines are still unmatched.".into()))
         .warnings((!is_clean).then(|| "The books have not been reconciled cleanly.".into())))
 }
