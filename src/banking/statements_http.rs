@@ -1,5 +1,6 @@
 use actix_web::{
     get,
+    guard::GuardContext,
     web::{Data, Json, Path},
 };
 
@@ -17,10 +18,14 @@ pub fn routes(routes: &mut Routes) {
     routes.service(show_bank_statement).service(show_statement_layout);
 }
 
+/// So that a `GET` of an upload's path is told which method that takes.
+fn is_no_upload(request: &GuardContext) -> bool {
+    !matches!(request.head().uri.path(), "/v1/statements/import" | "/v1/statements/preview")
+}
+
 /// Show an imported statement's period and balances
 #[utoipa::path(tag = "Finance", security(("finance" = [])), responses((status = 200, body = BankStatement)))]
-// Only digits, so that a `GET` of `/v1/statements/import` is told which method that takes.
-#[get("/v1/statements/{id:[0-9]+}")]
+#[get("/v1/statements/{id}", guard = "is_no_upload")]
 async fn show_bank_statement(
     _: Finance,
     context: Data<Context>,

@@ -136,3 +136,12 @@ async fn each_kind_of_id_can_be_fetched_but_not_by_a_stranger() {
     );
     world.finish().await;
 }
+
+#[tokio::test]
+async fn the_path_of_an_upload_is_not_taken_for_a_statements_id() {
+    let world = World::start().await;
+    for (id, status) in [("import", 405), ("preview", 405), ("-5", 404), ("other", 404)] {
+        world.get(&format!("/v1/statements/{id}"), &world.keys.finance).await.expect(status);
+    }
+    world.finish().await;
+}
