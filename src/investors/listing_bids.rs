@@ -42,7 +42,8 @@ impl ListingBidFilter {
         context: &Context,
         listing: ListingId,
     ) -> Result<Page<BidView>, Problem> {
-        let mut query = sqlx::QueryBuilder::new("SELECT * FROM bids WHERE listing_id = ");
+        let mut query =
+            sqlx::QueryBuilder::new("SELECT * FROM (SELECT * FROM bids WHERE listing_id = ");
         query.push_bind(listing);
         if let Some(after) = Cursor::key::<i64>(&self.cursor)? {
             query.push(" AND suffix > ").push_bind(after);
@@ -55,12 +56,14 @@ impl ListingBidFilter {
             query.push(")");
         }
         if let Some(investor) = self.investor_id {
-            // An investor's bids are in two indexes, which Postgres uses only if their conditions are spelled out.
+            // An investor's bids are in two indexes, which Postgres uses only if their conditions are
+            // spelled out. `OFFSET 0` keeps it from reading the whole listing in order instead.
             query
                 .push(" AND (status = 'accepted' OR status <> 'accepted') AND investor_id = ")
-                .push_bind(investor);
+                .push_bind(investor)
+                .push(" OFFSET 0");
         }
-        query.push(" ORDER BY suffix LIMIT ").push_bind(self.limit.to_fetch());
+        query.push(") bids ORDER BY suffix LIMIT ").push_bind(self.limit.to_fetch());
         // Planned anew each time: one listing has ten bids, and another a hundred thousand.
         let bids: Vec<Bid> =
             query.build_query_as().persistent(false).fetch_all(&context.db).await?;
