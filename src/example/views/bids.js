@@ -45,7 +45,9 @@ export function bidList(visit, filters, empty) {
 function cancelling(bid) {
   if (bid.status !== "accepted") return null;
   const until = bid.cancellable_until;
-  if (!until || Date.parse(until) <= serverNow()) return note("Final");
+  // The page's idea of the server's time lags a little, and may be before a bid that was just made.
+  const now = Math.max(serverNow(), Date.parse(bid.created_at));
+  if (!until || Date.parse(until) <= now) return note("Final");
   const amount = money(bid.amount, bid.currency);
   async function cancel() {
     const warning = "The money becomes available again, and others can take your place.";
