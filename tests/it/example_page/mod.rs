@@ -53,6 +53,18 @@ impl Page {
         self.browser.open(&format!("{}#/{view}", self.url)).await;
     }
 
+    /// Waits for the view's parts first. One that loads during a click moves what is below it, and
+    /// the click then lands beside its element.
+    async fn click(&self, selector: &str) {
+        let script = format!(
+            "return !!document.querySelector({}) && !document.querySelector('.loading')",
+            json!(selector)
+        );
+        let has_loaded = async || (self.run(&script).await == true).then_some(());
+        eventually(&format!("the view with {selector} has loaded"), has_loaded).await;
+        self.browser.click(selector).await;
+    }
+
     /// Fills the view's first form for a submission, and asks to review it.
     async fn review(&self, amount: &str) {
         self.fill("fieldset:enabled #amount", amount).await;
