@@ -44,7 +44,7 @@ impl World {
         for stake in stakes {
             let investor = self.lasting_party().await;
             self.deposit(&investor, stake, &currency).await.expect(201);
-            bids.push(self.bid(&investor, &id, stake).await.expect(201).id());
+            bids.push(self.accepted_bid(&investor, &id, stake).await.id());
             investors.push(investor);
         }
         Loan { id, borrower, investors, bids }

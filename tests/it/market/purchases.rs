@@ -55,7 +55,7 @@ async fn of_fifty_buyers_on_two_nodes_one_gets_the_offer_and_no_other_money_move
     let mut world = World::start().await;
     let second = world.add_node(&["--role=api"]).await;
     let loan = world.tradable_loan(json!({})).await;
-    let buyers = futures_util::future::join_all((0..50).map(|_| world.buyer("500"))).await;
+    let buyers = world.investors(50, "500").await;
     let offer = world.offer(&loan.investors[0], &loan.id, "500", "0").await.expect(201).id();
 
     let nodes = [&*world, &second].into_iter().cycle();
