@@ -105,7 +105,7 @@ async fn paying_out_names_what_was_raised_and_the_end_of_reflection_in_the_platf
 
 #[tokio::test]
 async fn a_loan_is_repaid_reversed_rescheduled_and_paid_off_from_its_page() {
-    let world = World::start().await;
+    let world = World::start_at_noon().await;
     let loan = world.loan(json!({}), json!({"collection": "manual"}), &["600", "400"]).await;
     world.context.clock.advance(TimeDelta::days(40));
     let (operator, finance) = desks(&world).await;
@@ -147,7 +147,7 @@ async fn a_loan_is_repaid_reversed_rescheduled_and_paid_off_from_its_page() {
 
 #[tokio::test]
 async fn review_shows_a_borrowers_troubles_and_a_write_off_shows_nothing_unpaid_as_paid() {
-    let world = World::start().await;
+    let world = World::start_at_noon().await;
     let terms = json!({"repayment": "interest_only"});
     let loan = world.loan(terms, json!({"collection": "manual"}), &["1000"]).await;
     world.listing_of(&loan.borrower, json!({}), json!({})).await;

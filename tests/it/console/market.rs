@@ -7,7 +7,7 @@ use crate::harness::{Request, World};
 
 #[tokio::test]
 async fn staff_set_a_loans_terms_cancel_an_offer_and_transfer_a_position() {
-    let world = World::start().await;
+    let world = World::start_at_noon().await;
     let loan = world.loan(json!({"title": "A kiln"}), json!({}), &["1000"]).await;
     let (holder, heir) = (&loan.investors[0], world.buyer("300").await);
     let operator = Desk::sign_in(&world, &world.keys.operator).await;

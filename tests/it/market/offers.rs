@@ -6,7 +6,7 @@ use crate::harness::{World, eventually};
 
 #[tokio::test(flavor = "multi_thread")]
 async fn a_loan_is_offered_only_on_the_operators_terms() {
-    let world = World::start().await;
+    let world = World::start_at_noon().await;
     let loan = world.loan(json!({}), json!({}), &["600", "400"]).await;
     let (seller, buyer) = (&loan.investors[0], world.buyer("300").await);
     let offer = |principal, premium| world.offer(seller, &loan.id, principal, premium);

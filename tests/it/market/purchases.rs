@@ -148,7 +148,7 @@ async fn an_offer_a_purchase_and_a_transfer_happen_once_when_sent_twice_at_once(
 
 #[tokio::test(flavor = "multi_thread")]
 async fn each_refusal_of_a_purchase_has_its_code_and_moves_nothing() {
-    let world = World::start().await;
+    let world = World::start_at_noon().await;
     let approval = json!({"tradable": true});
     let loan = world.loan(json!({"max_per_investor": "600"}), approval, &["500", "500"]).await;
     let (seller, holder) = (&loan.investors[0], &loan.investors[1]);
