@@ -6,6 +6,7 @@ use sqlx::PgConnection;
 use super::{
     apply::apply,
     loan::{self, Origin, PaidBy},
+    position::Share,
     repayment_view::{self, RepaymentView},
     repayments,
     rules::{RepaymentId, Request},
@@ -16,8 +17,9 @@ use crate::{
         audit::{self, Actor},
     },
     clock::DateTime,
-    ids::ListingId,
+    ids::{ListingId, PartyId},
     infra::Context,
+    parties,
     text::Reason,
     wallets::deposits::Deposit,
     web::{Code, Problem},
@@ -61,7 +63,7 @@ pub async fn reverse(
 }
 
 /// Reverses the party's repayments since the deposit, latest first, until the wallet covers it or
-/// none is left. Call it before locking any wallet.
+/// none is left that can be reversed. Call it before locking any wallet.
 pub async fn reverse_paid_from(
     tx: &mut PgConnection,
     deposit: &Deposit,
@@ -103,10 +105,15 @@ pub async fn reverse_paid_from(
     .await?;
 
     let mut lacking = deposit.amount.minor - repayments::available(tx, wallet).await?;
-    let mut reversed = Vec::new();
+    let (mut reversed, mut stopped) = (Vec::new(), Vec::new());
     for repayment in latest_first {
         let loan = loans.iter_mut().find(|loan| loan.id == repayment.listing_id);
         let Some(loan) = loan.filter(|_| lacking > 0) else { break };
+        // A loan's repayments are reversed in order, so the earlier ones stand too.
+        if stopped.contains(&loan.id) || paid_erased_party(tx, repayment.id).await? {
+            stopped.push(loan.id);
+            continue;
+        }
         loan.decide(Request::Reverse(repayment.id), Origin::reason(reason), today)?;
         lacking -= repayment.amount;
         let entry = audit::Entry::new(repayment.id).party(party).reason(reason);
@@ -118,4 +125,12 @@ pub async fn reverse_paid_from(
         apply(tx, &loans, Some(today), now).await?;
     }
     Ok(())
+}
+
+/// An erased party's wallets are closed, so its share cannot come back.
+async fn paid_erased_party(db: &mut PgConnection, id: RepaymentId) -> sqlx::Result<bool> {
+    let mut shares = Share::of_repayment(db, id).await?;
+    shares.retain(|share| share.principal + share.interest > 0);
+    let investors: Vec<PartyId> = shares.iter().map(|share| share.investor).collect();
+    Ok(!parties::erased_among(db, &investors).await?.is_empty())
 }

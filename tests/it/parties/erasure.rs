@@ -204,6 +204,27 @@ async fn an_erased_party_can_do_and_receive_nothing() {
 }
 
 #[tokio::test(flavor = "multi_thread")]
+async fn an_erased_investor_does_not_keep_a_borrowers_deposit_from_being_reversed() {
+    let world = World::start().await;
+    world.move_to("2099-03-01T12:00:00Z");
+    let loan = world.loan(json!({}), json!({}), &["500", "500"]).await;
+    let (leaver, other) = (&loan.investors[0], &loan.investors[1]);
+    world.empty_wallet(&loan.borrower, &world.payout_account(&loan.borrower).await).await;
+    let deposit = world.deposit(&loan.borrower, "600", "EUR").await.expect(201).id();
+    world.pay(&loan, "repayments", "200").await.expect(201);
+    world.transfer_position(&loan.id, [leaver, other], json!({})).await.expect(201);
+    world.empty_wallet(leaver, &world.payout_account(leaver).await).await;
+    world.erase(leaver, "Asked").await.expect(200);
+    world.pay(&loan, "repayments", "400").await.expect(201);
+
+    let recall = world.post(&format!("/v1/deposits/{deposit}/reverse"), &world.keys.finance);
+    let reversal = recall.json(json!({"reason": "Recalled"})).await.expect(200);
+    assert_eq!(reversal.fields("from_wallet as_debt"), "400.00 200.00");
+    assert_eq!(world.wallet(other).await, ["100.00", "0.00"]);
+    world.finish().await;
+}
+
+#[tokio::test(flavor = "multi_thread")]
 async fn of_an_erasure_and_a_deposit_at_once_only_one_happens() {
     let world = World::start().await;
     for _ in 0..10 {
