@@ -1,5 +1,6 @@
 //! Writes a book that has no fault, many rows to a statement.
 
+use foldhash::HashSet;
 use itertools::Itertools;
 use sqlx::{PgConnection, PgTransaction, types::Json};
 use uuid::Uuid;
@@ -13,6 +14,7 @@ use super::{
 use crate::{
     access::audit::{self, Actor},
     clock::{Calendar, Clock, DateTime},
+    ids::PartyId,
     infra::{
         Context,
         postgres::{allow_long_transaction, column},
@@ -98,6 +100,8 @@ pub async fn write(
     .execute(&mut *tx)
     .await?;
 
+    keep_from_erasure(tx, book).await?;
+
     // Last, so that the transfers' time is close to their commit.
     for (index, parties) in book.parties.chunks(PARTIES_AT_ONCE).enumerate() {
         progress("storing balances", index * PARTIES_AT_ONCE, book.parties.len());
@@ -107,6 +111,32 @@ pub async fn write(
         .execute(&mut *tx)
         .await?;
     Ok(audit::record(tx, Actor::CommandLine, "book.import", book.digest, None, now).await?)
+}
+
+/// An erasure cannot see the loans until they commit, and no payment can pass an erased party's wallet.
+async fn keep_from_erasure(tx: &mut PgConnection, book: &Book) -> Result<(), Problem> {
+    let mut named = HashSet::<PartyId>::default();
+    for loan in &book.loans {
+        named.insert(loan.borrower);
+        named.extend(loan.history.positions.iter().map(|position| position.0));
+    }
+    for new in &book.parties {
+        named.remove(&new.id);
+    }
+    let existing: Vec<PartyId> = named.into_iter().collect();
+    let parties = sqlx::query!(
+        "SELECT id, erased_at FROM parties WHERE id = ANY($1) FOR KEY SHARE",
+        existing as _
+    );
+    let parties = parties.fetch_all(tx).await?;
+    let Some(erased) = parties.iter().find(|party| party.erased_at.is_some()) else {
+        return Ok(());
+    };
+    let detail = format!(
+        "The files name {}, which was erased during the import. Nothing is imported.",
+        erased.id
+    );
+    Err(Problem::new(Code::PartyErased, detail))
 }
 
 /// At least one.

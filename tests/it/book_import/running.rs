@@ -5,7 +5,7 @@ use serde_json::json;
 use super::{folder, id_of, import, party_id, sample};
 use crate::{
     faults::rig::{BINARY, NodeProcess},
-    harness::{Receiver, World, succeed},
+    harness::{Receiver, World, eventually, succeed},
 };
 
 /// Loans of 1,000.00 at 12% over 3 months, whose first instalment of 340.02 was due some days ago.
@@ -179,5 +179,41 @@ async fn the_first_statements_opening_balance_is_matched_to_all_opening_deposits
     let money = "SELECT (deposits_in_transit, difference, surplus) FROM finance.client_money";
     assert_eq!(world.select(money).await, "(0.00,0.00,50.00)");
     succeed(&mut world.command(&["reconcile"])).await;
+    world.finish().await;
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_party_that_is_erased_during_an_import_gets_no_position() {
+    let world = World::start().await;
+    let body = json!({"name": "Ada", "external_id": "ada"});
+    let ada = world.post("/v1/parties", &world.keys.operator).json(body).await.expect(201).id();
+    let files = folder([
+        "external_id,name,currency,balance\nmill,Mill,EUR,10.00\n",
+        "external_id,borrower,title,currency,amount,annual_rate,term_months,paid_out_on\n\
+         wheel,mill,A wheel,EUR,1000.00,12,3,2025-03-15\n",
+        "loan,investor,amount\nwheel,ada,1000.00\n",
+        "loan,paid_on,amount\nwheel,2025-04-15,340.02\n",
+    ]);
+    // The import stops here, with its positions written.
+    let mut lock = world.db().begin().await.unwrap();
+    sqlx::query("LOCK imported_loans IN SHARE MODE").execute(&mut *lock).await.unwrap();
+    let mut command = world.command(&["import"]);
+    command.arg(files.path());
+    let erase = async {
+        let waits = "EXISTS (SELECT FROM pg_locks WHERE NOT granted AND relation = 'imported_loans'::regclass
+            AND database = (SELECT oid FROM pg_database WHERE datname = current_database()))";
+        eventually("the import waits", async || {
+            (world.select(waits).await == "true").then_some(())
+        })
+        .await;
+        let request = world.post(&format!("/v1/parties/{ada}/erase"), &world.keys.operator);
+        request.json(json!({"reason": "Asked"})).await.expect(200);
+        lock.rollback().await.unwrap();
+    };
+    let (output, ()) = tokio::join!(command.output(), erase);
+    let output = output.unwrap();
+    let errors = String::from_utf8_lossy(&output.stderr);
+    assert!(!output.status.success() && errors.contains(&ada), "{errors}");
+    assert_eq!(world.select("SELECT count(*) FROM investments").await, "0");
     world.finish().await;
 }
