@@ -40,7 +40,7 @@ impl Default for Metrics {
             stage_seconds: Family::new_with_constructor(|| {
                 Histogram::new(exponential_buckets(0.000_25, 2.0, 15))
             }),
-            group_size: Histogram::new(exponential_buckets(1.0, 2.0, 9)),
+            group_size: Histogram::new(exponential_buckets(1.0, 2.0, 11)),
             watch_aborts: Counter::default(),
             outbox_groups: Gauge::default(),
             outbox_age_seconds: Gauge::default(),

@@ -14,7 +14,7 @@ use crate::bids::{LANES, Lane};
 
 /// Bids that may wait for one lane. More get `503` at once.
 const WAITING_BIDS: usize = 16_384;
-const MAX_GROUP: usize = 256;
+const MAX_GROUP: usize = 1_024;
 /// Up to this size, splitting a group costs more than it gains.
 const UNSPLIT_GROUP: usize = 96;
 
@@ -158,7 +158,8 @@ mod tests {
             (84, 10, 170, None),
             (256, 0, 0, Some(96)),
             (600, 0, 0, Some(200)),
-            (300, 5_000, 5_000, Some(256)),
+            (1_000, 5_000, 5_000, None),
+            (1_100, 5_000, 5_000, Some(1_024)),
         ] {
             let load = Load { waiting, in_flight, in_flight_in_all };
             let leaves = load.is_due().then(|| load.largest_group().min(waiting));
