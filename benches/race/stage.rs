@@ -5,7 +5,7 @@ use std::{env, ops::Range, path::PathBuf, process::Command};
 use anyhow::{Context, Result, ensure};
 use chrono::{TimeDelta, Utc};
 use clap::ValueEnum;
-use fullbook::{access::Signer, ids::PartyId, sandbox::Servers};
+use fullbook::{access::Signer, bids::Lane, ids::PartyId, sandbox::Servers};
 use tokio::sync::OnceCell;
 
 use crate::{
@@ -94,8 +94,14 @@ impl Stage {
         Ok(nodes)
     }
 
-    /// Keeps one run's unwritten pages from slowing the next.
+    /// Keeps one run's unwritten pages and unacknowledged messages from slowing the next.
     async fn clear(&self) -> Result<()> {
+        let broker = lapin::Connection::connect(&self.servers.rabbitmq.url(), <_>::default()).await?;
+        let channel = broker.create_channel().await?;
+        for lane in Lane::all() {
+            channel.queue_delete(format!("fullbook.bids.{lane}").into(), <_>::default()).await?;
+        }
+        broker.close(200, "done".into()).await?;
         redis::cmd("FLUSHALL").exec(&mut self.redis()?)?;
         self.admin.execute("CHECKPOINT").await
     }
