@@ -87,7 +87,9 @@ pub async fn write_off(
     let mut loan = loan::of_listing(&mut tx, &listing, "written off").await?;
     let now = context.clock.now();
     loan.decide(Request::WriteOff, Origin::reason(reason), context.today())?;
-    audit::record(&mut tx, staff, "listing.write_off", id, Some(reason), now).await?;
+    let lost = loan.currency.money(loan.state.principal_outstanding());
+    let entry = audit::Entry::new(id).party(loan.borrower).amount(lost).reason(reason);
+    audit::record_entries(&mut tx, staff, "listing.write_off", &[entry], now).await?;
     apply(&mut tx, &[loan], None, now).await?;
     tx.commit().await?;
     Ok(Listing { status: Status::WrittenOff, ..listing })
