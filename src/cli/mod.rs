@@ -62,9 +62,9 @@ enum Command {
     Parked(pipeline::Parked),
     /// Empty the gates and queues, after Postgres has been restored from a backup
     ResetPipeline(pipeline::Reset),
-    /// Stop new bids or payouts on every node
+    /// Stop new bids, payouts or trades on every node
     Pause(pause::Switch),
-    /// Take bids or payouts again
+    /// Allow bids, payouts or trades again
     Resume(pause::Switch),
     /// List, add, edit and merge the platform's bank accounts
     BankAccounts(Box<bank_accounts::BankAccounts>),
