@@ -96,7 +96,8 @@ impl Stage {
 
     /// Keeps one run's unwritten pages and unacknowledged messages from slowing the next.
     async fn clear(&self) -> Result<()> {
-        let broker = lapin::Connection::connect(&self.servers.rabbitmq.url(), <_>::default()).await?;
+        let broker =
+            lapin::Connection::connect(&self.servers.rabbitmq.url(), <_>::default()).await?;
         let channel = broker.create_channel().await?;
         for lane in Lane::all() {
             channel.queue_delete(format!("fullbook.bids.{lane}").into(), <_>::default()).await?;
