@@ -78,6 +78,26 @@ async fn a_listings_stream_shows_a_rush_through_another_node_in_few_messages() {
 }
 
 #[tokio::test]
+async fn a_trade_reaches_the_streams_of_its_seller_and_its_buyer() {
+    let world = World::start_at_noon().await;
+    let loan = world.loan(json!({}), json!({"tradable": true}), &["1000"]).await;
+    let (seller, buyer) = (&loan.investors[0], world.buyer("500").await);
+    let offer = world.offer(seller, &loan.id, "100", "1").await.expect(201);
+    let mut streams = Vec::new();
+    for party in [seller, &buyer] {
+        let mut stream =
+            Stream::open(&world, &format!("/v1/parties/{}", party.id), &party.token).await;
+        stream.next().await.unwrap();
+        streams.push(stream);
+    }
+
+    world.buy(&buyer, &offer.id(), "100", "101").await.expect(201);
+    streams[0].until("/wallets/0/available", "101.00").await;
+    streams[1].until("/wallets/0/available", "399.00").await;
+    world.finish().await;
+}
+
+#[tokio::test]
 async fn a_partys_stream_has_its_own_wallets_and_bids_and_nobody_elses() {
     let world = World::start().await;
     let (listing, investors) = (world.listing(json!({})).await, world.investors(8, "100").await);

@@ -217,3 +217,25 @@ async fn a_party_that_is_erased_during_an_import_gets_no_position() {
     assert_eq!(world.select("SELECT count(*) FROM investments").await, "0");
     world.finish().await;
 }
+
+#[tokio::test]
+async fn an_imported_position_can_be_sold_on_the_terms_that_its_loan_came_with() {
+    let world = World::start_at_noon().await;
+    let today = world.context.today();
+    let loans = format!(
+        "external_id,borrower,title,currency,amount,annual_rate,term_months,paid_out_on,tradable,seller_fee,max_premium\n\
+         a,mill,Tradable,EUR,1000,12,3,{},TRUE,2,5\n",
+        today - Days::new(2)
+    );
+    let parties = "external_id,name,currency,balance\nada,Ada,EUR,0\nmill,Mill,,\n";
+    let files = [parties, &loans, "loan,investor,amount\na,ada,1000\n", "loan,paid_on,amount\n"];
+    assert_eq!(import(&world, &folder(files), &[]).await["outcome"], "imported");
+
+    let (loan, seller) = (id_of(&world, "Tradable").await, party_id(&world, "ada").await);
+    let (seller, buyer) = (world.with_lasting_token(seller), world.buyer("500").await);
+    world.offer(&seller, &loan, "100", "6").await.expect_invalid("premium");
+    let offer = world.offer(&seller, &loan, "100", "5").await.expect(201);
+    world.buy(&buyer, &offer.id(), "100", "106").await.expect(201);
+    assert_eq!(world.select("SELECT seller_fee FROM finance.trades").await, "2.10");
+    world.finish().await;
+}

@@ -397,3 +397,60 @@ async fn the_balance_before_the_first_statement_can_be_matched_to_opening_deposi
     assert_eq!(world.wallet(&investor).await[0], "900.00");
     world.finish().await;
 }
+
+#[tokio::test]
+async fn finance_cancels_a_batch_removes_an_account_and_reverses_a_deposit() {
+    let world = World::start_at_noon().await;
+    let (ada, _) = party(&world, "Ada Lovelace").await;
+    let account = json!({"currency": "EUR", "number": IBAN, "holder": "Example Lending"});
+    world.post("/v1/bank-accounts", &world.keys.finance).json(account).await.expect(201);
+    world.deposit(&ada, "100", "EUR").await.expect(201);
+    let mut tab = today(&world, &world.keys.finance).await;
+    add_payout_account(&mut tab, "Ada Lovelace").await;
+    withdraw(&world, &ada, "80").await;
+
+    tab.menu("Today").await;
+    tab.send("", "Make batch", &[]).await;
+    tab.send("", "Cancel batch", &[]).await;
+    assert_eq!(world.select("SELECT status FROM payout_batches").await, "cancelled");
+    tab.menu("Payout accounts").await;
+    tab.send("", "Show", &[("_party", "ada")]).await;
+    tab.send("", "Remove", &[]).await;
+    assert_eq!(
+        world.select("SELECT hold_reason FROM finance.withdrawals").await,
+        "account_removed"
+    );
+    tab.menu("Deposits").await;
+    tab.click("", "Open").await;
+    tab.send("", "Reverse", &WHY).await;
+    assert_eq!(world.select("SELECT amount FROM finance.debts").await, "80.00");
+    world.finish().await;
+}
+
+#[tokio::test]
+async fn withheld_tax_shows_on_the_today_page_until_its_bank_line_is_booked() {
+    let world = World::start().await;
+    world.move_to("2099-11-01T12:00:00Z");
+    let terms = json!({"term_months": 6, "repayment": "interest_only"});
+    let loan = world.loan(terms, json!({}), &["1000"]).await;
+    let investor = format!("/v1/parties/{}", loan.investors[0].id);
+    let taxed = world.request(reqwest::Method::PATCH, &investor, &world.keys.operator);
+    taxed.json(json!({"withholding_rate": "25"})).await.expect(200);
+    world.move_to("2099-12-01T12:00:00Z");
+    world.pay(&loan, "repayments", "10").await.expect(201);
+
+    let mut tab = today(&world, &world.keys.finance).await;
+    let reconcile = async |tab: &mut Tab| {
+        world.context.clock.advance(TimeDelta::seconds(1));
+        world.post("/v1/reconciliations", &world.keys.finance).await.expect(201);
+        tab.menu("Today").await;
+    };
+    reconcile(&mut tab).await;
+    tab.shows(&["2.50", "of withheld tax is not yet paid over"]);
+    import(&mut tab, &csv(world.context.today(), &["-2.50,,To the tax office"])).await;
+    open_line(&mut tab, "office", "Assign").await;
+    tab.send("", "Tax", &WHY).await;
+    reconcile(&mut tab).await;
+    tab.lacks("of withheld tax");
+    world.finish().await;
+}
