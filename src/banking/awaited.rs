@@ -58,8 +58,10 @@ pub async fn list(
         Which::PartsOf(line) => (query.push("kind = ").push_bind(part_of(line)))
             .push(" AND currency = ")
             .push_bind(line.currency)
-            .push(" AND abs(amount) <= ")
-            .push_bind(line.minor.abs()),
+            .push(" AND amount BETWEEN ")
+            .push_bind(line.minor.min(0))
+            .push(" AND ")
+            .push_bind(line.minor.max(0)),
     };
     if let Some(party) = party {
         query.push(" AND party_id = ").push_bind(party);
