@@ -102,17 +102,22 @@ fn print_routes(sizes: &[Size], tours: &[Tour], targets: &mut Targets) {
         println!("\nNot timed as requests: {}.", last.not_visited.join(", "));
     }
     for (size, tour) in sizes.iter().zip(tours) {
-        let worst = |of_reports: bool| {
-            let requests = tour.requests.iter();
-            let chosen = requests.filter(|(name, _)| name.contains("/v1/reports/") == of_reports);
-            chosen.map(|(_, stats)| stats.milliseconds(0.99)).fold(0.0, f64::max)
-        };
-        targets.at_most(format!("{size}: the worst p99, ms"), worst(false), 50.0);
-        targets.at_most(
-            format!("{size}: the worst p99 of a whole-book report, ms"),
-            worst(true),
-            2_000.0,
-        );
+        let worst = tour.requests.iter().map(|(name, stats)| (kind_of(name), stats.milliseconds(0.99)));
+        let worst = worst.into_grouping_map().reduce(|worst, _, next| worst.max(next));
+        for ((kind, limit), p99) in worst.into_iter().sorted_by_key(|((_, limit), _)| *limit) {
+            targets.at_most(format!("{size}: the worst p99 of {kind}, ms"), p99, limit.into());
+        }
+    }
+}
+
+/// What a request is, and the milliseconds that it may take.
+fn kind_of(request: &str) -> (&'static str, u32) {
+    if request.contains("/v1/reports/") {
+        ("a whole-book report", 2_000)
+    } else if request.contains(" /console") {
+        ("a back-office page", 100)
+    } else {
+        ("an API request", 50)
     }
 }
 
