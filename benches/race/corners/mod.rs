@@ -102,7 +102,8 @@ fn print_routes(sizes: &[Size], tours: &[Tour], targets: &mut Targets) {
         println!("\nNot timed as requests: {}.", last.not_visited.join(", "));
     }
     for (size, tour) in sizes.iter().zip(tours) {
-        let worst = tour.requests.iter().map(|(name, stats)| (kind_of(name), stats.milliseconds(0.99)));
+        let worst =
+            tour.requests.iter().map(|(name, stats)| (kind_of(name), stats.milliseconds(0.99)));
         let worst = worst.into_grouping_map().reduce(|worst, _, next| worst.max(next));
         for ((kind, limit), p99) in worst.into_iter().sorted_by_key(|((_, limit), _)| *limit) {
             targets.at_most(format!("{size}: the worst p99 of {kind}, ms"), p99, limit.into());
