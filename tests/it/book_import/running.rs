@@ -220,7 +220,7 @@ async fn a_party_that_is_erased_during_an_import_gets_no_position() {
 
 #[tokio::test]
 async fn an_imported_position_can_be_sold_on_the_terms_that_its_loan_came_with() {
-    let world = World::start_at_noon().await;
+    let world = World::start().await;
     let today = world.context.today();
     let loans = format!(
         "external_id,borrower,title,currency,amount,annual_rate,term_months,paid_out_on,tradable,seller_fee,max_premium\n\
