@@ -44,7 +44,7 @@ pub async fn month_end(stage: &Stage, run_options: RunOptions, size: MonthEnd) -
     database
         .wait_until(
             "NOT EXISTS (SELECT investor_id FROM investments GROUP BY 1 HAVING count(*) >= 1000
-                 EXCEPT TABLE large_investors)",
+                 EXCEPT SELECT investor_id FROM large_investors)",
         )
         .await?;
     let alone = design.measure(stage, run_options.duration()).await?;
