@@ -57,6 +57,7 @@ async fn use_connection(bids: &Bids, queues: Arc<Queues>, outage: &mut Outage) {
     let probe = Group::marker(bids.ownership.node).encode();
     let probed = try_join_all(Lane::all().map(|lane| queues.publish(lane, &probe))).await;
     outage.note(&probed);
+    bids.ownership.start_new_generation().await;
     *bids.relay.queues.write() = probed.is_ok().then(|| queues.clone());
     while bids.relay.is_up() {
         sleep(CHECK_EVERY).await;

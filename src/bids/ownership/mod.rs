@@ -18,7 +18,7 @@ use std::{
 use anyhow::{Context as _, ensure};
 pub use registry::{GroupCheck, adopt};
 use tokio::{
-    sync::watch,
+    sync::{Mutex, watch},
     time::{sleep, timeout, timeout_at},
 };
 
@@ -44,6 +44,7 @@ pub struct Ownership {
     context: Context,
     /// As of the node's last write to `nodes`.
     registration: watch::Sender<Option<Registration>>,
+    registering: Arc<Mutex<()>>,
     owns_redis: watch::Sender<bool>,
     owns_rabbitmq: watch::Sender<bool>,
     refusal: Arc<OnceLock<String>>,
@@ -61,6 +62,7 @@ impl Ownership {
             node: NodeId(rand::random()),
             context: context.clone(),
             registration: watch::Sender::default(),
+            registering: Arc::default(),
             owns_redis: watch::Sender::default(),
             owns_rabbitmq: watch::Sender::default(),
             refusal: Arc::default(),
@@ -99,11 +101,18 @@ impl Ownership {
         self.refusal.get().cloned()
     }
 
+    /// Call it before bids go to a new connection to RabbitMQ. While this node was away, a copy that
+    /// knows its present generation may have started there. Bids do not wait for an absent Postgres.
+    pub async fn start_new_generation(&self) {
+        let _ = timeout(registry::REGISTER_EVERY, self.clone().register()).await;
+    }
+
     fn generation(&self) -> Generation {
         self.registration.borrow().map_or(0, |registration| registration.generation)
     }
 
     async fn register(self) -> sqlx::Result<()> {
+        let _one_at_a_time = self.registering.lock().await;
         let (db, generation) = (&self.context.db, self.generation() + 1);
         registry::register(db, self.node, generation).await?;
         let database = registry::database_id(db).await?;

@@ -137,6 +137,12 @@ async fn a_copy_that_started_while_the_original_was_cut_off_stops_when_it_return
     let mut staging = NodeProcess::prepare(&world, BINARY, None);
     staging.command.env("DATABASE_URL", &copy);
     staging.restart().await;
+    // As if the copy had been made a moment ago, which is the hardest case.
+    next_generation(&world).await;
+    let generation = world.select("SELECT generation FROM nodes").await;
+    let catch_up = format!("UPDATE nodes SET generation = greatest(generation, {generation})");
+    let copy_pool = sqlx::PgPool::connect(&copy).await.unwrap();
+    sqlx::query(sqlx::AssertSqlSafe(catch_up)).execute(&copy_pool).await.unwrap();
 
     node.proxies().into_iter().for_each(Proxy::heal);
     offer.accepted(&node, "a", "60").await;
