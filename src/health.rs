@@ -57,9 +57,14 @@ impl Health {
                     Some(db) => db,
                     None => postgres::connect(options.clone()).await?,
                 };
-                let answer = timeout(PROBE_TIME_LIMIT, schema::check(&mut db)).await;
+                let ask = async {
+                    let wrong_schema = schema::check(&mut db).await?;
+                    options.refuse_standby(&mut db).await?;
+                    anyhow::Ok(wrong_schema)
+                };
+                // Silence means that the other connections may be dead too.
+                let answer = timeout(PROBE_TIME_LIMIT, ask).await;
                 let wrong_schema = answer.inspect_err(|_| tasks.interrupt_attempts())??;
-                options.check(&mut db).await?;
                 connection = Some(db);
                 if wrong_schema.is_none() {
                     // A node is not up until its clock is set.

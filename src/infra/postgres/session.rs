@@ -139,7 +139,7 @@ impl SessionOptions {
         timeout(CHECK_TIME_LIMIT, self.refuse_standby(db)).await.map_err(std::io::Error::from)?
     }
 
-    async fn refuse_standby(&self, db: &mut PgConnection) -> sqlx::Result<()> {
+    pub async fn refuse_standby(&self, db: &mut PgConnection) -> sqlx::Result<()> {
         if is_read_only(db).await? && !self.url.allows_standby {
             return Err(std::io::Error::other(READ_ONLY).into());
         }
