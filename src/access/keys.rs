@@ -64,13 +64,13 @@ pub async fn revoke(context: &Context, id: KeyId) -> Result<(), Problem> {
 
 /// The key with this secret, unless it is revoked.
 pub async fn find(context: &Context, secret: &str) -> sqlx::Result<Option<Key>> {
-    sqlx::query_as!(
+    let hash = hash(secret);
+    let key = sqlx::query_as!(
         Key,
         "SELECT id, name, role, created_at, revoked_at FROM api_keys WHERE sha256 = $1 AND revoked_at IS NULL",
-        hash(secret),
-    )
-        .fetch_optional(&context.db)
-        .await
+        hash,
+    );
+    context.secret_lookups.run(&hash, key.fetch_optional(&context.db)).await
 }
 
 /// Whether the key has not been revoked since it was looked up.

@@ -98,16 +98,16 @@ pub async fn begin(
 
 /// The key that began this session, unless the session has expired or the key was revoked.
 pub async fn find(context: &Context, secret: &SessionSecret) -> sqlx::Result<Option<Key>> {
-    sqlx::query_as!(
+    let hash = secret.hash();
+    let key = sqlx::query_as!(
         Key,
         "SELECT k.id, k.name, k.role, k.created_at, k.revoked_at
          FROM console_sessions s JOIN api_keys k ON k.id = s.key_id
          WHERE s.sha256 = $1 AND s.expires_at > $2 AND k.revoked_at IS NULL",
-        secret.hash() as _,
+        hash,
         context.clock.real_now(),
-    )
-    .fetch_optional(&context.db)
-    .await
+    );
+    context.secret_lookups.run(&hash, key.fetch_optional(&context.db)).await
 }
 
 pub async fn end(context: &Context, secret: &SessionSecret) -> sqlx::Result<()> {

@@ -8,6 +8,7 @@ pub mod metrics;
 pub mod postgres;
 pub mod redis;
 pub mod schema;
+mod secret_lookups;
 mod settings;
 mod tasks;
 pub mod time;
@@ -19,6 +20,7 @@ pub use batcher::{Batcher, LookupFailed};
 pub use keyed_semaphore::{KeyedSemaphore, Place};
 use lock_queue::LockQueue;
 pub use lock_queue::QueuedTransaction;
+use secret_lookups::SecretLookups;
 pub use settings::{ExampleUsers, NodeRole, NodeSettings, Settings, parse_time_zone};
 use sqlx::PgPool;
 pub use tasks::{Outage, Tasks};
@@ -34,6 +36,7 @@ pub struct Context {
     pub clock: Clock,
     pub settings: Arc<Settings>,
     pub metrics: Arc<metrics::Metrics>,
+    pub secret_lookups: Arc<SecretLookups>,
     lock_queue: LockQueue,
     clock_readings: Arc<time::ClockReadings>,
 }
@@ -50,6 +53,7 @@ impl Context {
             clock,
             settings: Arc::new(settings),
             metrics: Arc::default(),
+            secret_lookups: Arc::new(SecretLookups::new()),
             clock_readings: Arc::default(),
         }
     }

@@ -75,6 +75,28 @@ async fn a_partys_slow_requests_hold_three_connections_and_only_so_many_can_wait
 }
 
 #[tokio::test]
+async fn requests_with_wrong_api_keys_hold_one_connection() {
+    let world = World::start().await;
+    let party = world.party().await;
+    let mut lock = world.db().begin().await.unwrap();
+    sqlx::query("LOCK api_keys").execute(&mut *lock).await.unwrap();
+
+    let mut wrong: FuturesUnordered<_> = (0..30)
+        .map(|number| world.get("/v1/parties", &format!("fbk_{number}")).into_future())
+        .collect();
+    for _ in 1..30 {
+        wrong.next().await.unwrap().expect_problem(503, "unavailable");
+    }
+    waiting_for_locks(&world, 1).await;
+    world.get("/v1/me", &party.token).await.expect(200);
+
+    lock.rollback().await.unwrap();
+    wrong.next().await.unwrap().expect_problem(401, "unauthenticated");
+    world.get("/v1/parties", &world.keys.operator).await.expect(200);
+    world.finish().await;
+}
+
+#[tokio::test]
 async fn a_borrower_has_at_most_a_thousand_listings_that_are_not_approved() {
     let mut world = World::start().await;
     let nodes = [world.add_node(&[]).await, world.add_node(&[]).await];
