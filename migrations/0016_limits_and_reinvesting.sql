@@ -76,8 +76,10 @@ CREATE FUNCTION autoinvest_matches(r autoinvest_rules, l listings) RETURNS boole
 
 -- The most that the rule's wallet, cash reserve and caps let it bid now. `lent + planned` is never less than
 -- what either cap counts, so the rule's bids are read only once that sum is near a cap.
-CREATE FUNCTION autoinvest_affordable(r autoinvest_rules) RETURNS bigint STABLE
-    RETURN least(
+-- It returns a table so that Postgres inlines it, and does not start a query for each rule.
+CREATE FUNCTION autoinvest_affordable(r autoinvest_rules) RETURNS TABLE (affordable bigint) STABLE
+BEGIN ATOMIC
+    SELECT least(
         (r).amount_per_listing,
         coalesce((SELECT available FROM wallets WHERE party_id = (r).investor_id AND currency = (r).currency), 0)
             - (SELECT coalesce(sum(amount), 0) FROM autoinvest_pending_bids
@@ -87,4 +89,5 @@ CREATE FUNCTION autoinvest_affordable(r autoinvest_rules) RETURNS bigint STABLE
             THEN (r).max_total - autoinvest_total(r) END,
         CASE WHEN (r).lent + (r).planned + (r).amount_per_listing > (r).max_outstanding
             THEN (r).max_outstanding - autoinvest_outstanding(r) END
-    );
+    )::bigint;
+END;

@@ -100,8 +100,8 @@ async fn wanted_bids(
     // The subqueries keep this linear, whatever the planner believes of tables that have just grown.
     let rules = sqlx::query!(
         r#"SELECT investor_id, r.id, least(amount_per_listing, max_per_investor) AS "wanted!",
-               autoinvest_affordable(r) AS "affordable!"
-           FROM autoinvest_rules r, listings l
+               affordable AS "affordable!"
+           FROM autoinvest_rules r, autoinvest_affordable(r), listings l
            WHERE l.id = $1 AND autoinvest_matches(r, l) AND investor_id <> borrower_id
                AND (SELECT true FROM autoinvest_orders WHERE listing_id = $1 AND investor_id = r.investor_id) IS NULL
            ORDER BY (SELECT turn FROM autoinvest_turns WHERE investor_id = r.investor_id AND currency = r.currency)

@@ -84,10 +84,13 @@ pub async fn has_work(context: &Context, now: DateTime) -> sqlx::Result<bool> {
 /// A transaction, unless another worker has one. Postgres ends that of a worker that freezes.
 async fn begin_alone(context: &Context) -> sqlx::Result<Option<Transaction<'static, Postgres>>> {
     let mut tx = context.db.begin().await?;
-    // These tables grow by thousands of rows at a time, so a plan that was kept would soon be slow.
+    // These tables grow by thousands of rows at a time, faster than their statistics. A plan that was
+    // kept, or one that reads all orders to find the few that are not done, would soon be slow.
     let is_alone = sqlx::query_scalar!(
         r#"SELECT pg_try_advisory_xact_lock(hashtext('autoinvest'), 0) AS "is_alone!"
-           FROM set_config('plan_cache_mode', 'force_custom_plan', true)"#
+           FROM set_config('plan_cache_mode', 'force_custom_plan', true) AS plans,
+               set_config('enable_seqscan', 'off', true) AS scans,
+               set_config('enable_bitmapscan', 'off', true) AS bitmaps"#
     )
     .fetch_one(&mut *tx)
     .await?;
@@ -125,8 +128,8 @@ async fn due(tx: &mut PgConnection) -> sqlx::Result<Vec<AutoBid>> {
         AutoBid,
         r#"SELECT o.listing_id, bid_suffix, o.investor_id, l.currency, o.amount, turn, l.opens_at AS "opens_at!",
                recheck_at IS NOT NULL AS "is_pending!",
-               (SELECT autoinvest_matches(r, l) AND o.amount <= autoinvest_affordable(r)
-                FROM autoinvest_rules r WHERE r.id = o.rule_id) IS TRUE AS "still_wanted!"
+               (SELECT autoinvest_matches(r, l) AND o.amount <= affordable
+                FROM autoinvest_rules r, autoinvest_affordable(r) WHERE r.id = o.rule_id) IS TRUE AS "still_wanted!"
            FROM autoinvest_orders o JOIN listings l ON l.id = o.listing_id
            WHERE NOT done AND (recheck_at > now()) IS NOT TRUE ORDER BY turn"#,
     )
