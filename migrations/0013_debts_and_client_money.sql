@@ -15,6 +15,8 @@ CREATE OR REPLACE FUNCTION finance.source_id(kind text, id uuid) RETURNS text IM
 ALTER TABLE wallets ADD debt bigint NOT NULL DEFAULT 0;
 UPDATE wallets w SET debt = d.amount FROM debts d
 WHERE (d.party_id, d.currency) = (w.party_id, w.currency) AND d.amount > 0;
+-- A bid changes no debt, so it never writes to this index.
+CREATE INDEX wallets_in_debt ON wallets (party_id, currency) WHERE debt > 0;
 
 -- `debts` stays as a view. Whatever read the table is defined again, to read the view.
 DO $$
