@@ -93,7 +93,7 @@ pub async fn register(
     key: CreateKey,
 ) -> Result<PayoutAccount, Problem> {
     let now = context.clock.now();
-    let mut tx = context.db.begin().await?;
+    let mut tx = context.begin_queued(party).await?;
     let id = PayoutAccountId::random();
     let values = json!({"holder": new.holder.as_str(), "account_number": new.account_number.0});
     if let Some(earlier) = key.claim(&mut tx, id, values).await? {

@@ -234,11 +234,10 @@ async fn a_gate_that_waits_for_room_in_redis_is_not_reported_as_wrong() {
 }
 
 /// Adds 8 MB to a hash, as very many bids would, and sets a limit that only its removal gets under.
-fn fill_up(redis: &Redis, hash: &str, field: &[u8]) {
+fn fill_up(redis: &Redis, usual_bytes: u64, hash: &str, field: &[u8]) {
     let mut connection = redis::Client::open(redis.url()).unwrap().get_connection().unwrap();
     outage::set_full(redis, false);
-    let info: redis::InfoDict = redis::cmd("INFO").query(&mut connection).unwrap();
-    let limit = info.get::<u64>("used_memory").unwrap() + (4 << 20);
+    let limit = usual_bytes + (4 << 20);
     redis::cmd("HSET").arg(hash).arg(field).arg(vec![0_u8; 8 << 20]).exec(&mut connection).unwrap();
     outage::ask::<()>(redis, &["CONFIG", "SET", "maxmemory", &limit.to_string()]).unwrap();
 }
@@ -253,12 +252,15 @@ async fn a_full_redis_frees_itself_when_a_listing_closes_or_a_backlog_settles() 
 
     offer.pending(&world, "a", "10").await;
     let group_id = &offer.outbox(&world).await[0][1..17];
-    fill_up(&redis, &world.redis_keys("outbox").await[0], group_id);
+    let info: redis::InfoDict = outage::ask(&redis, &["INFO"]).unwrap();
+    let usual_bytes = info.get("used_memory").unwrap();
+    fill_up(&redis, usual_bytes, &world.redis_keys("outbox").await[0], group_id);
     offer.bid(&world, "b", "20").await.expect_problem(503, "unavailable");
     world.add_node(&["--role=worker"]).await;
     offer.accepted(&world, "b", "20").await;
 
-    fill_up(&redis, &world.redis_keys(&format!("gate:{}", large.listing)).await[0], b"bids");
+    let large_gate = &world.redis_keys(&format!("gate:{}", large.listing)).await[0];
+    fill_up(&redis, usual_bytes, large_gate, b"bids");
     offer.bid(&world, "c", "30").await.expect_problem(503, "unavailable");
     world
         .post(&format!("/v1/listings/{}/cancel", large.listing), &world.keys.operator)

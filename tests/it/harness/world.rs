@@ -214,6 +214,11 @@ async fn clone_template(name: &str) {
         sqlx::raw_sql(AssertSqlSafe(sql)).execute(&mut db).await.unwrap();
     };
     let migrate = async || {
+        // A checkpoint syncs the files of hundreds of test databases, and can stall the disk for seconds.
+        for setting in ["checkpoint_timeout = '1h'", "max_wal_size = '32GB'"] {
+            run(format!("ALTER SYSTEM SET {setting}")).await;
+        }
+        run("SELECT pg_reload_conf()".into()).await;
         run("CREATE DATABASE migrated".into()).await;
         schema::migrate(&parse(&[("DATABASE_URL", server.url_for("migrated"))], &[]).settings)
             .await

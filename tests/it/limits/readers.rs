@@ -62,7 +62,7 @@ async fn clients_that_stop_reading_are_dropped_and_one_that_only_waits_is_kept()
         stalled.push(stall(node.address, "/healthz", "-", 1_000).await);
     }
     for _ in 0..20 {
-        node.bid(&investor, &listing, "1").await.expect(201);
+        node.accepted_bid(&investor, &listing, "1").await;
     }
     assert!(stalled.iter().all(is_served));
 

@@ -175,7 +175,11 @@ async fn live_through(seeds: std::ops::Range<u64>) {
         }
         // While loans are still being repaid, so that the kept sums have payments to come.
         let report = reconcile::run(&world.context, &world.redis()).await.unwrap();
-        assert!(report.clean, "{report}");
+        // A reversal may have left a debt, and the bank account is then rightly short.
+        let has_debts = world.select("SELECT bool_or(debt > 0) FROM wallets").await == "true";
+        let is_due = |kind| has_debts && kind == reconcile::BreakKind::Shortfall;
+        let adds_up = report.breaks.iter().all(|found| is_due(found.kind));
+        assert!(adds_up && report.unchecked.is_none(), "{report}");
         history.repay_everything().await;
         history.check().await;
         at_the_bank[index] = history.at_the_bank;

@@ -1,3 +1,5 @@
+use std::sync::LazyLock;
+
 use chrono::{Datelike, TimeDelta, Utc};
 use fullbook::{clock::DateTime, infra::time};
 use serde_json::json;
@@ -27,7 +29,8 @@ async fn time_on(node: &Client, party: &Party) -> DateTime {
 
 /// At noon in UTC, so that the seconds a test takes do not change the day.
 fn noon_in(days: i64) -> DateTime {
-    (Utc::now() + TimeDelta::days(days)).date_naive().and_hms_opt(12, 0, 0).unwrap().and_utc()
+    static STARTED: LazyLock<DateTime> = LazyLock::new(Utc::now);
+    (*STARTED + TimeDelta::days(days)).date_naive().and_hms_opt(12, 0, 0).unwrap().and_utc()
 }
 
 #[tokio::test(flavor = "multi_thread")]
