@@ -1,8 +1,8 @@
 //! A node: the HTTP server and the background tasks, started and stopped together.
 
+mod admission;
 mod metrics;
 mod openapi;
-mod prepare;
 mod routes;
 mod sandbox_clock;
 mod timed_work;

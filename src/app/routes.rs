@@ -8,7 +8,7 @@ use actix_web::{
 };
 use utoipa_actix_web::AppExt;
 
-use super::{Services, openapi, prepare::Prepare, sandbox_clock};
+use super::{Services, admission::Admission, openapi, sandbox_clock};
 use crate::{
     autoinvest, banking, bids, closing, console, erasure, example, feed, finance, health,
     investors, listings, loans, market, parties, pauses, streams, wallets,
@@ -68,7 +68,7 @@ pub fn app(
         .app_data(Data::new(services.health.clone()))
         .app_data(PathConfig::default().error_handler(|_, _| Problem::not_found("resource").into()))
         .default_service(to(openapi::no_route))
-        .wrap(Prepare(services.context.clone()))
+        .wrap(Admission(services.context.clone()))
         .wrap(web::cors(&services.settings.cors_origins))
         .wrap_fn(|request, service| web::serve_request(service.call(request)))
 }

@@ -77,7 +77,7 @@ async fn move_sandbox_clock(
     body: Result<Body<ClockMove>, Problem>,
 ) -> Result<Json<SandboxClock>, Problem> {
     time::read(&context, Duration::from_secs(1)).await?;
-    if !time::is_sandbox(&context) {
+    if time::is_steady(&context) {
         let detail = "This is no sandbox. Make one with `fullbook migrate --sandbox`.";
         return Err(Problem::new(Code::NotFound, detail));
     }

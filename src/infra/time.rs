@@ -106,11 +106,6 @@ async fn read_after(context: &Context, previous: Option<Reading>) -> sqlx::Resul
     Ok(Reading { asked, days_changed_at: row.days_changed_at })
 }
 
-/// As of the latest reading, which there must have been.
-pub fn is_sandbox(context: &Context) -> bool {
-    !is_steady(context)
-}
-
 /// Moves a sandbox's clock forward to `time`, if it is not past that already.
 pub async fn move_sandbox_clock(context: &Context, time: DateTime) -> sqlx::Result<()> {
     sqlx::query!(

@@ -17,7 +17,7 @@ use crate::{
 const FORGET_EVERY: Duration = Duration::from_secs(300);
 
 /// Each investor's accepted bids together, only on listings with a rule for each investor.
-pub type InvestorTotals = HashMap<(ListingId, PartyId), Minor>;
+pub type AcceptedByInvestor = HashMap<(ListingId, PartyId), Minor>;
 
 pub struct ListingCache {
     listings: HashMap<ListingId, CachedListing>,
@@ -65,7 +65,7 @@ impl ListingCache {
     }
 
     /// Call it once they have committed.
-    pub fn update(&mut self, listings: &[Funding], totals: InvestorTotals) {
+    pub fn update(&mut self, listings: &[Funding], totals: AcceptedByInvestor) {
         for listing in listings {
             if let Some(cached) = self.listings.get_mut(&listing.id) {
                 (cached.funding, cached.is_used) = (listing.saved(), true);
@@ -78,7 +78,7 @@ impl ListingCache {
         }
     }
 
-    fn set_bounds(&mut self, totals: InvestorTotals) {
+    fn set_bounds(&mut self, totals: AcceptedByInvestor) {
         for ((listing, investor), total) in totals {
             if let Some(cached) = self.listings.get_mut(&listing) {
                 cached.upper_bounds.insert(investor, total);

@@ -10,7 +10,7 @@ use itertools::Itertools;
 use serde::Serialize;
 use sqlx::{Connection, PgConnection};
 
-use super::cache::{InvestorTotals, ListingCache};
+use super::cache::{AcceptedByInvestor, ListingCache};
 use crate::{
     bids::{Bid, Placement, RefusalReason, Status, gate, store},
     clock::{Clock, DateTime},
@@ -47,7 +47,7 @@ struct SettlementState {
     listings: HashMap<ListingId, Funding>,
     posting: Posting,
     restrictions: HashMap<PartyId, Restriction>,
-    investor_totals: InvestorTotals,
+    investor_totals: AcceptedByInvestor,
 }
 
 /// Returns nothing, and writes nothing, if these bids cannot be judged without reading Postgres.
@@ -106,7 +106,8 @@ pub async fn settle(
 
 impl SettlementState {
     fn assume(placements: &[Placement], cache: &ListingCache) -> Option<Self> {
-        let (mut listings, mut investor_totals) = (HashMap::default(), InvestorTotals::default());
+        let (mut listings, mut investor_totals) =
+            (HashMap::default(), AcceptedByInvestor::default());
         for &Placement { id: BidId { listing, .. }, investor, .. } in placements {
             let funding = cache.funding(listing)?;
             listings.insert(listing, funding);
@@ -178,7 +179,7 @@ impl SettlementState {
     }
 
     /// A bid that Postgres has already fails the statement, so no money moves twice.
-    fn into_writes(self, new: &[Bid], clock: &Clock) -> (Writes, Vec<Funding>, InvestorTotals) {
+    fn into_writes(self, new: &[Bid], clock: &Clock) -> (Writes, Vec<Funding>, AcceptedByInvestor) {
         let (mut writes, now) = (Writes::default(), clock.now());
         let listings =
             self.listings.into_values().sorted_unstable_by_key(|listing| listing.id).collect_vec();

@@ -23,29 +23,29 @@ use crate::{
 /// The health checks and the API's description answer without Postgres.
 const PATHS_THAT_USE_TIME: [&str; 2] = ["/v1/", "/console"];
 
-pub struct Prepare(pub Context);
+pub struct Admission(pub Context);
 
-pub struct Prepared<S> {
+pub struct AdmissionService<S> {
     context: Context,
     service: Rc<S>,
 }
 
-impl<S> Transform<S, ServiceRequest> for Prepare
+impl<S> Transform<S, ServiceRequest> for Admission
 where
     S: Service<ServiceRequest, Response = ServiceResponse, Error = Error> + 'static,
 {
     type Response = ServiceResponse;
     type Error = Error;
-    type Transform = Prepared<S>;
+    type Transform = AdmissionService<S>;
     type InitError = ();
-    type Future = Ready<Result<Prepared<S>, ()>>;
+    type Future = Ready<Result<AdmissionService<S>, ()>>;
 
     fn new_transform(&self, service: S) -> Self::Future {
-        ready(Ok(Prepared { context: self.0.clone(), service: Rc::new(service) }))
+        ready(Ok(AdmissionService { context: self.0.clone(), service: Rc::new(service) }))
     }
 }
 
-impl<S> Service<ServiceRequest> for Prepared<S>
+impl<S> Service<ServiceRequest> for AdmissionService<S>
 where
     S: Service<ServiceRequest, Response = ServiceResponse, Error = Error> + 'static,
 {
