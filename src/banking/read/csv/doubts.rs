@@ -15,6 +15,7 @@ use crate::banking::read::{Line, quoted};
 
 /// With fewer other rows, one often equals their sum by chance.
 const FEWEST_SUMMED_ROWS: usize = 3;
+const MOST_WORDS_IN_A_NAME: usize = 4;
 
 impl Reading {
     pub fn is_proven(&self) -> bool {
@@ -75,6 +76,31 @@ impl Proposer<'_> {
         true
     }
 
+    /// Where sums prove nothing, a first or last row that is only called a balance may be one.
+    pub fn doubt_named_end_rows(&mut self, reading: &Reading) {
+        let layout = &mut self.layout;
+        let may_be_balances = layout.balance_rows != Some(BalanceRows::Payments);
+        for (statement, proof) in reading.statements.iter().zip(&reading.proofs) {
+            let ends = statement.lines.first().zip(statement.lines.last());
+            let Some((first, last)) = ends.filter(|_| may_be_balances && *proof == Proof::Nothing)
+            else {
+                continue;
+            };
+            let (oldest, newest) =
+                if first.booked_on <= last.booked_on { (first, last) } else { (last, first) };
+            let ends = [
+                (oldest, &mut layout.opening_row, "opening"),
+                (newest, &mut layout.closing_row, "closing"),
+            ];
+            for (line, row, kind) in ends.into_iter().take(statement.lines.len()) {
+                if row.is_none() && is_name_of_balance(&line.reference) {
+                    *row = Some(line.reference.clone());
+                    self.doubts.push(taken_for_balance(line, kind));
+                }
+            }
+        }
+    }
+
     pub fn doubt_rows(&mut self, reading: &Reading) {
         // Running balances that start from zero fit an opening balance as well as a first payment.
         let oldest = reading
@@ -92,10 +118,7 @@ impl Proposer<'_> {
                 && mentions(BALANCE, &line.reference)
         }) {
             self.layout.opening_row = Some(line.reference.clone());
-            self.doubts.push(format!(
-        "line {}: {} is taken for the opening balance; pass it as --opening-row, or pass --balance-rows payments",
-        line.position, quoted(&line.reference),
-    ));
+            self.doubts.push(taken_for_balance(line, "opening"));
         }
         if let Some(line) = reading.unclear_row {
             self.layout.balance_rows = Some(BalanceRows::Balances);
@@ -176,4 +199,18 @@ impl Proposer<'_> {
             }
         }
     }
+}
+
+/// A few words that speak of a balance, with no payment reference among them.
+fn is_name_of_balance(text: &str) -> bool {
+    let words = text.split(|c: char| !c.is_alphabetic()).filter(|word| !word.is_empty());
+    mentions(BALANCE, text) && !mentions("rf", text) && words.count() <= MOST_WORDS_IN_A_NAME
+}
+
+fn taken_for_balance(line: &Line, kind: &str) -> String {
+    format!(
+        "line {}: {} is taken for the {kind} balance; pass it as --{kind}-row, or pass --balance-rows payments",
+        line.position,
+        quoted(&line.reference),
+    )
 }

@@ -158,8 +158,11 @@ fn read_proposed(
     }
     proposer.doubt_columns(&reading);
     proposer.doubt_rows(&reading);
+    if !proposer.doubt_end_rows(&reading) {
+        proposer.doubt_named_end_rows(&reading);
+    }
     // What is shown and imported must be what the changed layout reads.
-    if proposer.doubt_end_rows(&reading) || !proposer.doubts.is_empty() {
+    if !proposer.doubts.is_empty() {
         drop(reading);
         reading = read(&proposer.layout)?;
     }

@@ -130,9 +130,25 @@ fn habits_that_hide_money_out_or_a_balance_are_asked_about() {
         "Date,Text,Amount\n2026-03-13,a,120.00 CR\n2026-03-16,b,7.00",
         "Date,Text,Amount\n2026-03-13,Credit,120.00\n2026-03-16,Debit,7.00",
         "Date,Text,Amount,Balance\n2026-03-12,Saldo anterior,500,500\n2026-03-13,a,120,620\n2026-03-16,b,-7,613",
+        "Date,Text,Amount\n2026-03-12,Saldo anterior,500\n2026-03-13,a,120\n2026-03-16,b,-7",
+        "Date,Text,Amount\n2026-03-13,a,120\n2026-03-16,b,-7\n2026-03-16,Solde au 16/03,613",
+        "Date,Text,Amount\n2026-03-12,Saldo anterior,500\n2026-03-13,a,120\n2026-03-16,b,-7\n2026-03-16,Saldo final,613",
+        "Date,Text,Amount\n2026-03-16,a,120\n2026-03-13,b,-7\n2026-03-12,Previous balance,500",
     ] {
         let code = amounts(text, "", &[]).expect_err(text).proposal.unwrap().accept;
         assert_eq!(amounts(text, &format!("--accept {code}"), &[]), Ok(vec![120, -7]), "{text}");
+    }
+}
+
+#[test]
+fn a_payer_may_speak_of_a_balance() {
+    for (text, options) in [
+        ("Balance RF18 5390 0754 7034", ""),
+        ("The balance of what I owe", ""),
+        ("Balance", "--balance-rows payments"),
+    ] {
+        let file = format!("Date,Text,Amount\n2026-03-13,{text},120\n2026-03-16,b,-7");
+        assert_eq!(amounts(&file, options, &[]), Ok(vec![120, -7]), "{text}");
     }
 }
 
