@@ -55,6 +55,10 @@ pub async fn reverse(
     let now = context.clock.now();
     let loan = loans.first_mut().ok_or_else(|| Problem::not_found("loan"))?;
     loan.decide(Request::Reverse(id), Origin::reason(reason), context.today())?;
+    if concerns_erased_party(&mut tx, listing_id, id).await? {
+        let detail = "An investor of this loan has been erased, so this repayment stands.";
+        return Err(Problem::new(Code::PartyErased, detail));
+    }
     let entry = audit::Entry::new(id).party(loan.borrower).amount(repayment.amount).reason(reason);
     audit::record_entries(&mut tx, staff, "repayment.reverse", &[entry], now).await?;
     apply(&mut tx, &loans, Some(context.today()), now).await?;
@@ -110,7 +114,7 @@ pub async fn reverse_paid_from(
         let loan = loans.iter_mut().find(|loan| loan.id == repayment.listing_id);
         let Some(loan) = loan.filter(|_| lacking > 0) else { break };
         // A loan's repayments are reversed in order, so the earlier ones stand too.
-        if stopped.contains(&loan.id) || paid_erased_party(tx, repayment.id).await? {
+        if stopped.contains(&loan.id) || concerns_erased_party(tx, loan.id, repayment.id).await? {
             stopped.push(loan.id);
             continue;
         }
@@ -127,10 +131,22 @@ pub async fn reverse_paid_from(
     Ok(())
 }
 
-/// An erased party's wallets are closed, so its share cannot come back.
-async fn paid_erased_party(db: &mut PgConnection, id: RepaymentId) -> sqlx::Result<bool> {
+/// An erased party's wallets are closed. So its share cannot come back, and a loan in which it still
+/// has a position could not be paid again.
+async fn concerns_erased_party(
+    db: &mut PgConnection,
+    loan: ListingId,
+    id: RepaymentId,
+) -> sqlx::Result<bool> {
+    let mut investors: Vec<PartyId> = sqlx::query_scalar!(
+        "SELECT investor_id FROM investments LEFT JOIN traded_positions t USING (listing_id, investor_id)
+         WHERE listing_id = $1 AND (principal + principal_offset, t.interest_reserved) IS DISTINCT FROM (0, 0)",
+        loan as _,
+    )
+    .fetch_all(&mut *db)
+    .await?;
     let mut shares = Share::of_repayment(db, id).await?;
     shares.retain(|share| share.principal + share.interest > 0);
-    let investors: Vec<PartyId> = shares.iter().map(|share| share.investor).collect();
+    investors.extend(shares.iter().map(|share| share.investor));
     Ok(!parties::erased_among(db, &investors).await?.is_empty())
 }

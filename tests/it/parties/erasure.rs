@@ -225,6 +225,24 @@ async fn an_erased_investor_does_not_keep_a_borrowers_deposit_from_being_reverse
 }
 
 #[tokio::test(flavor = "multi_thread")]
+async fn a_repaid_loan_is_not_reopened_once_one_of_its_investors_is_erased() {
+    let world = World::start().await;
+    world.move_to("2099-03-01T12:00:00Z");
+    let loan = world.loan(json!({}), json!({}), &["500", "500"]).await;
+    world.pay(&loan, "repayments", "999.99").await.expect(201);
+    let before = world.available(&loan.investors).await;
+    let last_cent = world.pay(&loan, "payoff", "0.01").await.expect(201).id();
+    let after = world.available(&loan.investors).await;
+    let leaver = &loan.investors[usize::from(before[0] != after[0])];
+    world.empty_wallet(leaver, &world.payout_account(leaver).await).await;
+    world.erase(leaver, "Asked").await.expect(200);
+
+    world.reverse_repayment(&last_cent).await.expect_problem(409, "party_erased");
+    assert_eq!(world.show_listing(&loan.id).await["status"], "repaid");
+    world.finish().await;
+}
+
+#[tokio::test(flavor = "multi_thread")]
 async fn of_an_erasure_and_a_deposit_at_once_only_one_happens() {
     let world = World::start().await;
     for _ in 0..10 {
