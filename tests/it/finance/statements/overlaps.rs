@@ -28,6 +28,41 @@ async fn a_payment_that_two_formats_date_differently_waits_in_either_order() {
     }
 }
 
+/// Payments on days of March.
+fn dated_csv(lines: &[(u32, &str, &str)]) -> String {
+    let rows =
+        lines.iter().map(|(day, amount, text)| format!("2026-03-{day:02},{amount},EUR,{text}\n"));
+    format!("Date,Amount,Currency,Reference\n{}", rows.collect::<String>())
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn payments_that_two_csv_exports_date_differently_wait_in_either_order() {
+    for first in 0..2 {
+        let world = World::start().await;
+        let (ada, bob) = (world.party().await, world.party().await);
+        let (a, b) = (world.reference_of(&ada).await, world.reference_of(&bob).await);
+        let files = [0, 1].map(|late| dated_csv(&[(2 + late, "100", &a), (5 + late, "50", &b)]));
+        assert_eq!(world.import(&files[first]).await, ["credited"; 2]);
+        assert_eq!(world.import(&files[1 - first]).await, ["unmatched"; 2]);
+        void_the_rest(&world).await;
+        assert_eq!(world.wallet(&ada).await[0], "100.00");
+        assert_eq!(world.wallet(&bob).await[0], "50.00");
+        world.finish().await;
+    }
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_weekly_payment_is_credited_each_week_though_the_files_overlap() {
+    let world = World::start().await;
+    let party = world.party().await;
+    let reference = world.reference_of(&party).await;
+    let weeks = |days: [u32; 2]| dated_csv(&days.map(|day| (day, "100", &*reference)));
+    assert_eq!(world.import(weeks([2, 9])).await, ["credited"; 2]);
+    assert_eq!(world.import(weeks([9, 16])).await, ["known", "credited"]);
+    assert_eq!(world.wallet(&party).await[0], "300.00");
+    world.finish().await;
+}
+
 #[tokio::test(flavor = "multi_thread")]
 async fn a_batch_waits_if_another_format_has_credited_its_payments() {
     let world = World::start().await;
