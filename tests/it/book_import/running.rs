@@ -183,6 +183,23 @@ async fn the_first_statements_opening_balance_is_matched_to_all_opening_deposits
 }
 
 #[tokio::test(flavor = "multi_thread")]
+async fn a_folder_that_is_imported_twice_at_once_is_there_once() {
+    let world = World::start().await;
+    let files = folder(live_book(world.context.today()));
+    let run = async || world.command(&["import"]).arg(files.path()).output().await.unwrap();
+    for output in <[_; 2]>::from(tokio::join!(run(), run())) {
+        let errors = String::from_utf8_lossy(&output.stderr);
+        assert!(
+            output.status.success() || errors.contains("Another import is running"),
+            "{errors}"
+        );
+    }
+    let counts = "SELECT ((SELECT count(*) FROM loans), (SELECT count(*) FROM deposits))";
+    assert_eq!(world.select(counts).await, "(6,1)");
+    world.finish().await;
+}
+
+#[tokio::test(flavor = "multi_thread")]
 async fn a_party_that_is_erased_during_an_import_gets_no_position() {
     let world = World::start().await;
     let body = json!({"name": "Ada", "external_id": "ada"});

@@ -208,6 +208,20 @@ async fn racing_nodes_put_a_withdrawal_into_one_batch_and_send_it_once() {
 }
 
 #[tokio::test(flavor = "multi_thread")]
+async fn a_batch_that_is_released_several_times_at_once_is_released_once() {
+    let platform = Platform::start().await;
+    platform.euros("1").await;
+    let id = platform.draft().await.expect(201).id();
+    for reply in Request::all((0..4).map(|_| platform.act(&id, "release"))).await {
+        reply.expect(200);
+    }
+    let sent = "SELECT count(*) FROM events WHERE kind = 'withdrawal.sent'";
+    assert_eq!(platform.world.select(sent).await, "1");
+    assert_eq!(platform.statuses().await, "sent");
+    platform.world.finish().await;
+}
+
+#[tokio::test(flavor = "multi_thread")]
 async fn the_file_keeps_its_bytes_and_holds_only_safe_text() {
     let platform = Platform::start().await;
     let (_, id) = platform.withdrawal("=Jürgen <Weiß> & Łucja", PAYEE_IBAN, "12.50", "EUR").await;

@@ -176,8 +176,11 @@ async fn a_bank_line_pays_the_tax_over_and_can_be_unassigned() {
     let lines = world.unmatched().await;
     let line = |amount: &str| lines.iter().find(|line| line["amount"] == amount).unwrap();
     world.assign(line("5.00"), json!("own_funds")).await.expect(200);
-    for _ in 0..2 {
-        assert_eq!(world.assign(line("-1.50"), json!("tax")).await.expect(200)["status"], "tax");
+    for reply in
+        futures_util::future::join_all((0..4).map(|_| world.assign(line("-1.50"), json!("tax"))))
+            .await
+    {
+        assert_eq!(reply.expect(200)["status"], "tax");
     }
     assert_eq!(figures().await, "0.00 6.00 0.00");
     world.unassign(line("-1.50")).await.expect(200);
