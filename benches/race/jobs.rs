@@ -57,6 +57,10 @@ pub async fn loans(stage: &Stage, run_options: RunOptions) -> Result<()> {
         }
     }
     stage.reconcile(&platform.database).await?;
+    let mut bare = Vec::new();
+    for _ in 0..3 {
+        bare.push(time_bare_posting(&platform.database).await?);
+    }
 
     let column = |key, index: usize| median(results[&key].iter().map(|result| result[index]));
     let mut table =
@@ -68,11 +72,30 @@ pub async fn loans(stage: &Stage, run_options: RunOptions) -> Result<()> {
             targets.at_most(format!("{job}: seconds for 10,000"), column(key, 0), 1.0);
         } else {
             targets.at_most(format!("{job}: seconds for 100,000"), column(key, 0), 10.0);
+            targets.at_most(format!("{job}: others' slowest ms"), column(key, 2), 250.0);
         }
     }
+    targets.at_most("A bare statement that pays 100,000 wallets: ms", median(bare), 250.0);
     table.print("One listing with many investors");
     targets.print();
     Ok(())
+}
+
+/// The least time for which any such job holds a wallet's lock: one statement that changes every
+/// wallet and writes its transfer, with nothing to read, decide or commit.
+async fn time_bare_posting(database: &Database) -> Result<f64> {
+    let mut tx = database.pool.begin().await?;
+    let began = Instant::now();
+    sqlx::query(
+        "WITH moved AS (UPDATE wallets SET available = available + 1 RETURNING *)
+         INSERT INTO transfers (posted_at, amount, party_id, available_after, held_after, kind, debit, credit, currency)
+         SELECT now(), 1, party_id, available, held, 'principal', 'loan', 'available', currency FROM moved",
+    )
+    .execute(&mut *tx)
+    .await?;
+    let took = began.elapsed();
+    tx.rollback().await?;
+    Ok(took.as_secs_f64() * 1e3)
 }
 
 pub async fn autoinvest(stage: &Stage, run_options: RunOptions) -> Result<()> {
