@@ -25,7 +25,7 @@ pub async fn note_doubts(
         lines.iter().map(|new| new.line.amount).filter(|it| *it > 0).unique().collect_vec();
     // MT940 and camt.053 each date a payment in one way, but a bank's CSV exports can differ.
     let mut lacked = sqlx::query!(
-        r#"SELECT l.id, l.account_id, l.booked_on, l.amount, p.reference_number,
+        r#"SELECT l.id, l.account_id, l.booked_on, l.amount, p.reference_number, s.first_day, s.last_day,
              is_covered AS "is_covered!", is_covered AND s.format <> file.format AS "may_be_in_batch!"
          FROM (
              SELECT account_id, format, min(first_day) AS first_day, max(last_day) AS last_day, bool_and(goes_on) AS goes_on
@@ -33,9 +33,10 @@ pub async fn note_doubts(
          ) file
          JOIN statements s ON s.account_id = file.account_id AND (s.format <> file.format OR s.format = 'csv')
              AND s.last_day >= file.first_day AND s.first_day <= file.last_day AND s.id <> ALL($1)
+             AND (s.closing IS NULL OR NOT file.goes_on)
          JOIN statement_lines l ON l.statement_id = s.id AND l.booked_on >= s.first_day
-         CROSS JOIN LATERAL (SELECT
-             CASE WHEN s.closing IS NULL THEN l.booked_on BETWEEN file.first_day AND file.last_day ELSE NOT file.goes_on END
+         CROSS JOIN LATERAL (
+             SELECT l.booked_on BETWEEN file.first_day AND file.last_day OR s.closing IS NOT NULL AND s.format <> file.format
          ) AS c (is_covered)
          JOIN statement_matches m ON m.line_id = l.id AND m.kind = 'deposit'
          JOIN deposits d ON d.id = m.item_id
@@ -50,8 +51,12 @@ pub async fn note_doubts(
     .fetch_all(tx)
     .await?;
     lacked.retain(|line| !twins.contains(&line.id));
-    // A line just outside the file's period is in doubt only if the files disagree about that period.
-    if !lacked.iter().any(|line| line.is_covered) {
+    // A line just outside the file's period is in doubt only if the files disagree about the days
+    // that both hold: one of them lacks a line of the other.
+    let days = lines.iter().map(|new| new.line.booked_on).unique().collect_vec();
+    let mut periods = lacked.iter().map(|line| line.first_day..line.last_day).unique();
+    let earlier_lacks_a_line = periods.any(|period| days.iter().any(|day| period.contains(day)));
+    if !earlier_lacks_a_line && !lacked.iter().any(|line| line.is_covered) {
         return Ok(());
     }
     let lacked = (lacked.iter())

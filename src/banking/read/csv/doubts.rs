@@ -76,10 +76,11 @@ impl Proposer<'_> {
         true
     }
 
-    /// Where sums prove nothing, a first or last row that is only called a balance may be one.
+    /// Where neither sums nor running balances tell, a first or last row that is only called a balance may be one.
     pub fn doubt_named_end_rows(&mut self, reading: &Reading) {
         let layout = &mut self.layout;
-        let may_be_balances = layout.balance_rows != Some(BalanceRows::Payments);
+        let may_be_balances =
+            layout.balance_column.is_none() && layout.balance_rows != Some(BalanceRows::Payments);
         for (statement, proof) in reading.statements.iter().zip(&reading.proofs) {
             let ends = statement.lines.first().zip(statement.lines.last());
             let Some((first, last)) = ends.filter(|_| may_be_balances && *proof == Proof::Nothing)
@@ -93,7 +94,7 @@ impl Proposer<'_> {
                 (newest, &mut layout.closing_row, "closing"),
             ];
             for (line, row, kind) in ends.into_iter().take(statement.lines.len()) {
-                if row.is_none() && is_name_of_balance(&line.reference) {
+                if row.is_none() && is_called_a_balance(line) {
                     *row = Some(line.reference.clone());
                     self.doubts.push(taken_for_balance(line, kind));
                 }
@@ -201,10 +202,11 @@ impl Proposer<'_> {
     }
 }
 
-/// A few words that speak of a balance, with no payment reference among them.
-fn is_name_of_balance(text: &str) -> bool {
-    let words = text.split(|c: char| !c.is_alphabetic()).filter(|word| !word.is_empty());
-    mentions(BALANCE, text) && !mentions("rf", text) && words.count() <= MOST_WORDS_IN_A_NAME
+/// A few words that speak of a balance, on a row with no payment reference and no bank interest.
+fn is_called_a_balance(line: &Line) -> bool {
+    let words = line.reference.split(|c: char| !c.is_alphabetic()).filter(|word| !word.is_empty());
+    let is_payment = line.texts().iter().any(|text| mentions("rf interest", text));
+    mentions(BALANCE, &line.reference) && !is_payment && words.count() <= MOST_WORDS_IN_A_NAME
 }
 
 fn taken_for_balance(line: &Line, kind: &str) -> String {

@@ -145,11 +145,14 @@ fn a_payer_may_speak_of_a_balance() {
     for (text, options) in [
         ("Balance RF18 5390 0754 7034", ""),
         ("The balance of what I owe", ""),
+        ("Interest on credit balance", ""),
         ("Balance", "--balance-rows payments"),
     ] {
         let file = format!("Date,Text,Amount\n2026-03-13,{text},120\n2026-03-16,b,-7");
         assert_eq!(amounts(&file, options, &[]), Ok(vec![120, -7]), "{text}");
     }
+    let file = "Date,Reference,Description,Amount\n2026-03-13,Loan balance,RF5910000001,120";
+    assert_eq!(amounts(file, "", &[]), Ok(vec![120]));
 }
 
 #[test]

@@ -37,13 +37,16 @@ fn dated_csv(lines: &[(u32, &str, &str)]) -> String {
 
 #[tokio::test(flavor = "multi_thread")]
 async fn payments_that_two_csv_exports_date_differently_wait_in_either_order() {
-    for first in 0..2 {
+    for (first, bobs_delay, bobs_outcome) in
+        [(0, 1, "unmatched"), (1, 1, "unmatched"), (0, 0, "known"), (1, 0, "known")]
+    {
         let world = World::start().await;
         let (ada, bob) = (world.party().await, world.party().await);
         let (a, b) = (world.reference_of(&ada).await, world.reference_of(&bob).await);
-        let files = [0, 1].map(|late| dated_csv(&[(2 + late, "100", &a), (5 + late, "50", &b)]));
+        let files = [(2, 5), (3, 5 + bobs_delay)]
+            .map(|(adas_day, bobs_day)| dated_csv(&[(adas_day, "100", &a), (bobs_day, "50", &b)]));
         assert_eq!(world.import(&files[first]).await, ["credited"; 2]);
-        assert_eq!(world.import(&files[1 - first]).await, ["unmatched"; 2]);
+        assert_eq!(world.import(&files[1 - first]).await, ["unmatched", bobs_outcome]);
         void_the_rest(&world).await;
         assert_eq!(world.wallet(&ada).await[0], "100.00");
         assert_eq!(world.wallet(&bob).await[0], "50.00");
@@ -53,14 +56,18 @@ async fn payments_that_two_csv_exports_date_differently_wait_in_either_order() {
 
 #[tokio::test(flavor = "multi_thread")]
 async fn a_weekly_payment_is_credited_each_week_though_the_files_overlap() {
-    let world = World::start().await;
-    let party = world.party().await;
-    let reference = world.reference_of(&party).await;
-    let weeks = |days: [u32; 2]| dated_csv(&days.map(|day| (day, "100", &*reference)));
-    assert_eq!(world.import(weeks([2, 9])).await, ["credited"; 2]);
-    assert_eq!(world.import(weeks([9, 16])).await, ["known", "credited"]);
-    assert_eq!(world.wallet(&party).await[0], "300.00");
-    world.finish().await;
+    for heading in ["Description", "Balance"] {
+        let world = World::start().await;
+        let party = world.party().await;
+        let reference = world.reference_of(&party).await;
+        let row = |week: u32| format!("2026-03-{:02},100,{reference},{}\n", week * 7, week * 100);
+        let from =
+            |week| format!("Date,Amount (EUR),Reference,{heading}\n{}{}", row(week), row(week + 1));
+        assert_eq!(world.import(from(1)).await, ["credited"; 2]);
+        assert_eq!(world.import(from(2)).await, ["known", "credited"]);
+        assert_eq!(world.wallet(&party).await[0], "300.00");
+        world.finish().await;
+    }
 }
 
 #[tokio::test(flavor = "multi_thread")]
