@@ -19,7 +19,7 @@ use crate::{
     },
     clock::DateTime,
     infra::Context,
-    web::{Code, Problem, Routes},
+    web::{Code, Page, Paging, Problem, Query, Routes},
 };
 
 const MAX_LAYOUTS_OF_ACCOUNT: i64 = 100;
@@ -33,7 +33,7 @@ pub struct StatementLayout {
     pub saved_at: DateTime,
 }
 
-#[derive(Serialize, ToSchema)]
+#[derive(Serialize)]
 pub struct StatementLayouts {
     pub data: Vec<StatementLayout>,
 }
@@ -124,13 +124,14 @@ pub(super) fn routes(routes: &mut Routes) {
 /// List the saved CSV layouts, oldest first
 ///
 /// An import saves one when it accepts a proposed reading, or names any field of a layout.
-#[utoipa::path(tag = "Finance", security(("finance" = [])), responses((status = 200, body = StatementLayouts)))]
+#[utoipa::path(tag = "Finance", security(("finance" = [])), params(Paging), responses((status = 200, body = Page<StatementLayout>)))]
 #[get("/v1/statement-layouts")]
 async fn list_layouts(
     _: Finance,
     context: Data<Context>,
-) -> Result<Json<StatementLayouts>, Problem> {
-    Ok(Json(list(&context.db).await?))
+    Query(paging): Query<Paging>,
+) -> Result<Json<Page<StatementLayout>>, Problem> {
+    Ok(Json(paging.cut(list(&context.db).await?.data, |layout| layout.id)?))
 }
 
 /// Remove a saved CSV layout
