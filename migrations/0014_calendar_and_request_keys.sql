@@ -1,9 +1,10 @@
--- What a request with an optional `Idempotency-Key` created.
+-- Each `Idempotency-Key` of a resource that does not itself keep the values of its request.
 CREATE TABLE idempotency_keys (
     -- A digest of the caller, the path and the key.
     key uuid PRIMARY KEY,
     -- The resource may be edited later, so a repeat is compared with this digest of the request.
     values_digest uuid NOT NULL,
+    -- Empty for an order, which makes several bids.
     created_id text NOT NULL
 );
 

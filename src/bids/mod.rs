@@ -19,6 +19,7 @@ mod gate;
 pub mod gate_check;
 mod group;
 mod http;
+mod order_keys;
 mod orders;
 mod outbox;
 mod ownership;
@@ -50,6 +51,7 @@ use self::{
     announcements::Announcements,
     find::Lookups,
     gate::{Keys, Lanes},
+    order_keys::OrderKeys,
     ownership::Ownership,
     relay::Relay,
     screen::Screen,
@@ -78,6 +80,7 @@ pub struct Pipeline {
     keys: Keys,
     screen: Screen,
     lookups: Lookups,
+    order_keys: OrderKeys,
     lanes: Lanes,
     relay: Relay,
     announcements: Announcements,
@@ -112,6 +115,7 @@ impl Bids {
             amqp,
             screen: Screen::spawn(tasks, context, settings),
             lookups: Lookups::spawn(tasks, context, redis, &keys),
+            order_keys: OrderKeys::spawn(tasks, &context.db),
             keys,
             lanes,
             relay: Relay::default(),

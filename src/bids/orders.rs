@@ -11,7 +11,7 @@ use crate::{
     access::{Party, Signer},
     ids::ListingId,
     money::Amount,
-    web::{Body, IdempotencyKey, Problem, ProblemDocument, RequestId, json},
+    web::{Body, Code, IdempotencyKey, KeyClaim, Problem, ProblemDocument, RequestId, json},
 };
 
 const MAX_BIDS: usize = 100;
@@ -75,6 +75,8 @@ pub(super) async fn place_order(
 ) -> Result<HttpResponse, Problem> {
     order.check()?;
     bids.count_against_rate(investor.id)?;
+    let claim = KeyClaim::new(investor.id, "/v1/orders", key.as_str(), &order.parsed_values());
+    bids.order_keys.claim(claim).await?;
     // No header can hold a line break, so this is never the key of a single bid.
     let key = format!("order\n{}", key.as_str());
     let (wait_for, now) = (WaitFor::preferred_in(&request), bids.context.clock.real_now());
@@ -91,6 +93,9 @@ pub(super) async fn place_order(
         })
     });
     let (placed, request_id) = (join_all(placing).await, RequestId::random());
+    if placed.iter().all(|placed| placed.as_ref().is_err_and(made_no_bid)) {
+        bids.order_keys.release(claim).await?;
+    }
     let results = placed.iter().map(|placed| match placed {
         Ok(bid) => OrderResult::Bid(BidView::from(*bid)),
         Err(problem) => {
@@ -102,7 +107,22 @@ pub(super) async fn place_order(
     Ok(request_id.put_in(json(StatusCode::OK, "application/json", &results)))
 }
 
+fn made_no_bid(problem: &Problem) -> bool {
+    problem.bid_id.is_none() && problem.code != Code::Unavailable
+}
+
 impl NewOrder {
+    /// Leaves the tickets out, because a retry may need new ones.
+    fn parsed_values(&self) -> String {
+        let bids = self.bids.iter().sorted_unstable_by_key(|bid| bid.listing_id);
+        let values = bids.format_with(",", |bid, write| {
+            let (amount, is_partial) =
+                (bid.amount.major().normalize(), bid.allow_partial == Some(true));
+            write(&format_args!("{} {amount} {is_partial}", bid.listing_id))
+        });
+        values.to_string()
+    }
+
     fn check(&self) -> Result<(), Problem> {
         if !(1..=MAX_BIDS).contains(&self.bids.len()) {
             return Err(Problem::invalid("bids", format!("must hold 1 to {MAX_BIDS} bids")));

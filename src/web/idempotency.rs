@@ -9,8 +9,9 @@ use std::{
 };
 
 use actix_web::{FromRequest, HttpRequest, dev::Payload, http::header::HeaderName};
+use foldhash::HashSet;
 use serde_json::Value;
-use sqlx::PgConnection;
+use sqlx::{PgConnection, PgPool};
 use utoipa::openapi::{
     ObjectBuilder, Required, Type,
     path::{Parameter, ParameterBuilder, ParameterIn},
@@ -19,7 +20,7 @@ use utoipa::openapi::{
 use uuid::Uuid;
 
 use super::{Code, Problem};
-use crate::ids;
+use crate::{ids, infra::postgres::column};
 
 const HEADER: HeaderName = HeaderName::from_static("idempotency-key");
 const MAX_LENGTH: usize = 255;
@@ -151,6 +152,46 @@ impl CreateKey {
             }
             row => row.map(|row| row.created_id.parse().map_err(Problem::internal)).transpose(),
         }
+    }
+}
+
+/// A key with its request's parsed values, for a route whose requests claim their keys in batches.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct KeyClaim {
+    key: Uuid,
+    values_digest: Uuid,
+}
+
+impl KeyClaim {
+    pub fn new(caller: impl Display, path: &str, key: &str, values: &str) -> Self {
+        Self { key: digest(&[&caller.to_string(), path, key]), values_digest: digest(&[values]) }
+    }
+
+    /// Stores those whose key is new. Returns those that stand: a key keeps its first values.
+    pub async fn store_all(db: &PgPool, claims: &[Self]) -> sqlx::Result<HashSet<Self>> {
+        // The update changes nothing, but returns the row of a key that another node has just stored.
+        let standing = sqlx::query_as!(
+            Self,
+            "INSERT INTO idempotency_keys
+             SELECT DISTINCT ON (key) key, digest, '' FROM unnest($1::uuid[], $2::uuid[]) AS c (key, digest) ORDER BY key
+             ON CONFLICT (key) DO UPDATE SET key = excluded.key RETURNING key, values_digest",
+            &column(claims, |claim| claim.key),
+            &column(claims, |claim| claim.values_digest),
+        );
+        Ok(standing.fetch_all(db).await?.into_iter().collect())
+    }
+
+    /// Frees the keys of requests that created nothing.
+    pub async fn remove_all(db: &PgPool, claims: &[Self]) -> sqlx::Result<()> {
+        // Planned each time, because a plan from when the table was small would read all of it.
+        sqlx::query!(
+            "DELETE FROM idempotency_keys WHERE key = ANY($1)",
+            &column(claims, |claim| claim.key)
+        )
+        .persistent(false)
+        .execute(db)
+        .await
+        .map(drop)
     }
 }
 

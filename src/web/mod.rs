@@ -23,7 +23,7 @@ pub use code::Code;
 pub use cors::cors;
 pub use etag::json_with_etag;
 pub use filters::{MAX_CHOICES, any_of, threshold_field};
-pub use idempotency::{CreateKey, IdempotencyKey, OptionalKey};
+pub use idempotency::{CreateKey, IdempotencyKey, KeyClaim, OptionalKey};
 pub use input::{Body, Empty, OptionalReason, Query, RequiredReason, amount_field, parse_query};
 pub use json::json;
 pub use middleware::{is_page, problem_of, serve_request};

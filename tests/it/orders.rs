@@ -79,8 +79,20 @@ async fn an_order_sent_many_times_over_two_nodes_makes_each_bid_once() {
     assert_eq!(outcomes(&again), ["accepted"; 2]);
     assert_eq!(world.wallet(&investor).await, ["880.00", "120.00"]);
 
-    let changed = order(&world, &investor, &[(&first, "100"), (&second, "21")]).key("k").await;
-    assert_eq!(outcomes(&changed), ["accepted", "idempotency_key_reused"]);
+    let respelled = order(&other, &investor, &[(&second, "20.00"), (&first, "100")]).key("k").await;
+    assert_eq!(results(&respelled)[0], results(&again)[1]);
+
+    let third = world.listing(json!({"amount": "500"})).await;
+    for changed in [&[(&*first, "100"), (&*second, "21")][..], &[(&third, "5")]] {
+        let reply = order(&other, &investor, changed).key("k").await;
+        reply.expect_problem(422, "idempotency_key_reused");
+    }
+    assert_eq!(world.wallet(&investor).await, ["880.00", "120.00"]);
+    // An order that made no bid does not use its key up.
+    for (amount, outcome) in [("501", "exceeds_remaining"), ("5", "accepted")] {
+        let reply = order(&world, &investor, &[(&third, amount)]).key("unused").await;
+        assert_eq!(outcomes(&reply), [outcome]);
+    }
     // A key belongs to its route.
     let single = world.bid(&investor, &second, "20").key("k").await.expect(201);
     assert_ne!(single["id"], results(&again)[1]["id"]);

@@ -36,8 +36,8 @@ pub fn pool_for_streams(settings: &Settings) -> PgPool {
     shrinking(FOR_STREAMS, settings.database_url.options_for_lookups_by_key())
 }
 
-/// For building and checking gates. Its connections open at once and stay open, so a server that
-/// other pools have filled still takes bids.
+/// For building and checking gates, and for orders' keys. Its connections open at once and stay
+/// open, so a server that other pools have filled still takes bids.
 pub fn pool_for_bids(settings: &Settings) -> PgPool {
     let kept = PgPoolOptions::new().min_connections(FOR_BIDS).max_connections(FOR_BIDS);
     let session = settings.database_url.options().options([("application_name", BIDS_NAME)]);
