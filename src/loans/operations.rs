@@ -6,7 +6,7 @@ use utoipa::ToSchema;
 use super::{
     apply::apply,
     loan::{self, Origin},
-    rules::{Action, Entry, NewPlan, Request},
+    rules::{Action, NewPlan, Request},
     view::LoanView,
 };
 use crate::{
@@ -62,8 +62,11 @@ pub async fn reschedule(
     let listing = listings::store::lock(&mut tx, id).await?;
     let mut loan = loan::of_listing(&mut tx, &listing, "rescheduled").await?;
     let (now, today) = (context.clock.now(), context.today());
-    let repeat = Entry { value_date: today, action: Action::Reschedule(plan) };
-    if loan.journal.entries.last() != Some(&repeat) {
+    // A retry may come just after midnight.
+    let is_repeat = loan.journal.entries.last().is_some_and(|last| {
+        last.action == Action::Reschedule(plan) && (today - last.value_date).num_days() <= 1
+    });
+    if !is_repeat {
         loan.decide(Request::Reschedule(plan), Origin::reason(&asked.reason), today)?;
         audit::record(&mut tx, staff, "listing.reschedule", id, Some(&asked.reason), now).await?;
         apply(&mut tx, std::slice::from_ref(&loan), None, now).await?;

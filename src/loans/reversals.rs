@@ -132,7 +132,7 @@ pub async fn reverse_paid_from(
 }
 
 /// An erased party's wallets are closed. So its share cannot come back, and a loan in which it still
-/// has a position could not be paid again.
+/// has a position could not be paid again. Erasures of the others wait for this transaction.
 async fn concerns_erased_party(
     db: &mut PgConnection,
     loan: ListingId,
@@ -146,7 +146,7 @@ async fn concerns_erased_party(
     .fetch_all(&mut *db)
     .await?;
     let mut shares = Share::of_repayment(db, id).await?;
-    shares.retain(|share| share.principal + share.interest > 0);
+    shares.retain(|share| share.principal + share.interest + share.servicing_fee > 0);
     investors.extend(shares.iter().map(|share| share.investor));
-    Ok(!parties::erased_among(db, &investors).await?.is_empty())
+    parties::keep_all_from_erasure(db, &investors).await
 }

@@ -57,6 +57,16 @@ pub async fn keep_from_erasure(tx: &mut PgConnection, id: PartyId) -> Result<(),
     }
 }
 
+/// Makes these parties' erasures wait for this transaction. Returns whether one is erased already.
+pub async fn keep_all_from_erasure(tx: &mut PgConnection, ids: &[PartyId]) -> sqlx::Result<bool> {
+    sqlx::query_scalar!(
+        r#"SELECT count(erased_at) > 0 AS "is_erased!" FROM (SELECT erased_at FROM parties WHERE id = ANY($1) FOR KEY SHARE) p"#,
+        ids as _
+    )
+    .fetch_one(tx)
+    .await
+}
+
 pub async fn with_external_id(db: &PgPool, external_id: &Label) -> Result<PartyId, Problem> {
     sqlx::query_scalar!("SELECT id FROM parties WHERE external_id = $1", external_id.as_str())
         .fetch_optional(db)

@@ -86,7 +86,8 @@ async fn a_reschedule_returns_arrears_to_the_plan_and_the_loan_stays_marked() {
         .await
         .expect_invalid("first_due_on");
 
-    for _ in 0..2 {
+    for time in ["2099-07-10T23:59:00Z", "2099-07-11T00:01:00Z"] {
+        world.move_to(time);
         let plan = json!({"term_months": 2, "first_due_on": "2099-09-10", "annual_rate": "6", "reason": "Agreed"});
         assert_eq!(
             reschedule(plan).await.expect(200).fields(

@@ -224,21 +224,36 @@ async fn an_erased_investor_does_not_keep_a_borrowers_deposit_from_being_reverse
     world.finish().await;
 }
 
+impl World {
+    /// A repaid loan's last repayment, and an investor with an empty wallet who had no share of it.
+    async fn last_cent_and_leaver(&self) -> (String, Party) {
+        let loan = self.loan(json!({}), json!({}), &["500", "500"]).await;
+        self.pay(&loan, "repayments", "999.99").await.expect(201);
+        let before = self.available(&loan.investors).await;
+        let last_cent = self.pay(&loan, "payoff", "0.01").await.expect(201).id();
+        let after = self.available(&loan.investors).await;
+        let leaver = loan.investors[usize::from(before[0] != after[0])].clone();
+        self.empty_wallet(&leaver, &self.payout_account(&leaver).await).await;
+        (last_cent, leaver)
+    }
+}
+
 #[tokio::test(flavor = "multi_thread")]
 async fn a_repaid_loan_is_not_reopened_once_one_of_its_investors_is_erased() {
     let world = World::start().await;
     world.move_to("2099-03-01T12:00:00Z");
-    let loan = world.loan(json!({}), json!({}), &["500", "500"]).await;
-    world.pay(&loan, "repayments", "999.99").await.expect(201);
-    let before = world.available(&loan.investors).await;
-    let last_cent = world.pay(&loan, "payoff", "0.01").await.expect(201).id();
-    let after = world.available(&loan.investors).await;
-    let leaver = &loan.investors[usize::from(before[0] != after[0])];
-    world.empty_wallet(leaver, &world.payout_account(leaver).await).await;
-    world.erase(leaver, "Asked").await.expect(200);
-
+    let (last_cent, leaver) = world.last_cent_and_leaver().await;
+    world.erase(&leaver, "Asked").await.expect(200);
     world.reverse_repayment(&last_cent).await.expect_problem(409, "party_erased");
-    assert_eq!(world.show_listing(&loan.id).await["status"], "repaid");
+    assert_eq!(world.select("SELECT status FROM finance.listings").await, "repaid");
+
+    for _ in 0..4 {
+        let (last_cent, leaver) = world.last_cent_and_leaver().await;
+        let both =
+            Request::all([world.erase(&leaver, "Asked"), world.reverse_repayment(&last_cent)])
+                .await;
+        assert_eq!(both.iter().filter(|reply| reply.status == 200).count(), 1, "{both:?}");
+    }
     world.finish().await;
 }
 
