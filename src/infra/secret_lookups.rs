@@ -6,6 +6,8 @@ use quick_cache::sync::Cache;
 use tokio::{sync::Mutex, time::timeout};
 
 const LONGEST_WAIT: Duration = Duration::from_secs(3);
+/// A lookup on a connection that has silently died must not keep the turn.
+const LONGEST_LOOKUP: Duration = Duration::from_secs(10);
 const REMEMBERED: usize = 10_000;
 
 pub struct SecretLookups {
@@ -32,7 +34,8 @@ impl SecretLookups {
         }
         // An earlier request may have had the same secret.
         let _turn = turn.filter(|_| !self.known.contains_key(hash));
-        let found = lookup.await?;
+        let found =
+            timeout(LONGEST_LOOKUP, lookup).await.map_err(|_| sqlx::Error::PoolTimedOut)??;
         match found {
             Some(_) => self.known.insert(hash.to_vec(), ()),
             None => drop(self.known.remove(hash)),
