@@ -50,6 +50,8 @@ CREATE TABLE offers (
     -- What purchases and repayments have left of it.
     principal bigint NOT NULL,
     principal_sold bigint NOT NULL DEFAULT 0,
+    -- The sum of its purchases' prices, before the seller's fee.
+    proceeds bigint NOT NULL DEFAULT 0,
     status offer_status NOT NULL DEFAULT 'open',
     end_reason offer_end_reason,
     -- Percentages. The fee is the loan's when the offer was made.

@@ -11,6 +11,7 @@ use itertools::izip;
 use super::{
     position::{Position, Share},
     rules::{Action, Journal, Paid, State},
+    trade::Trade,
 };
 use crate::{
     infra::postgres::column,
@@ -67,9 +68,13 @@ fn total_reserved(positions: &[Position]) -> Minor {
     positions.iter().map(|each| each.traded.interest_reserved).sum()
 }
 
-/// Moves `principal`, which is no more than the seller has outstanding.
-pub(super) fn trade(seller: &mut Position, buyer: &mut Position, principal: Minor, loan: &State) {
-    let (held, stake) = (seller.outstanding(), seller.stake());
+/// Moves the trade's principal, which is no more than the seller has outstanding.
+pub(super) fn trade(seller: &mut Position, buyer: &mut Position, trade: &Trade, loan: &State) {
+    let (principal, held, stake) = (trade.principal, seller.outstanding(), seller.stake());
+    // An heir gets all that the position is owed, so that nothing more is paid to its old holder.
+    if trade.offer_id.is_none() && principal == held {
+        buyer.traded.interest_reserved += std::mem::take(&mut seller.traded.interest_reserved);
+    }
     let stake_of = |outstanding| {
         schedule::prorate(loan.terms.schedule.principal, outstanding, loan.principal_outstanding())
     };

@@ -71,12 +71,13 @@ impl TradedLoan {
         self.loan.id
     }
 
-    pub fn price(&self, principal: Minor, premium: Premium) -> Price {
-        self.state.price(principal, premium.value(), self.interest_reserved())
+    /// Of a further `principal` of an offer that has `sold` some already.
+    pub fn price(&self, principal: Minor, sold: Minor, premium: Premium) -> Price {
+        self.state.price(principal, sold, premium.value(), self.interest_reserved())
     }
 
     pub fn stated_price(&self, principal: Minor, total: Minor) -> Price {
-        self.state.stated_price(principal, total, self.interest_reserved())
+        self.state.stated_price(principal, 0, total, self.interest_reserved())
     }
 
     fn interest_reserved(&self) -> Minor {

@@ -8,6 +8,7 @@ use sqlx::PgConnection;
 
 use super::{
     loan::Loan,
+    offers::OfferId,
     position::{Position, Share},
     rules::{Action, Journal, State},
     sharing::{self, Trading},
@@ -103,6 +104,8 @@ struct Replay {
     state: State,
     positions: Vec<Position>,
     trading: Option<Trading>,
+    /// The principal that each offer has sold so far.
+    sold: BTreeMap<OfferId, Minor>,
 }
 
 impl Replay {
@@ -122,6 +125,7 @@ impl Replay {
             state: State::new(loan.journal.terms),
             positions: positions.collect(),
             trading: None,
+            sold: BTreeMap::new(),
         }
     }
 
@@ -147,7 +151,12 @@ impl Replay {
         }
         let interest_reserved = self.trading.and_then(|trading| trading.interest_reserved);
         let (price, reserved) = (trade.price.unwrap_or(0), interest_reserved.unwrap_or(0));
-        let price = self.state.on(trade.value_date).stated_price(trade.principal, price, reserved);
+        let sold_before = trade.offer_id.map_or(0, |offer| {
+            let sold = self.sold.entry(offer).or_default();
+            std::mem::replace(sold, *sold + trade.principal)
+        });
+        let state = self.state.on(trade.value_date);
+        let price = state.stated_price(trade.principal, sold_before, price, reserved);
         if price.accrued_interest != trade.accrued_interest {
             let figure = format!("accrued interest of {}", trade.id);
             return Some((figure, price.accrued_interest, trade.accrued_interest));
@@ -158,7 +167,7 @@ impl Replay {
             let figure = format!("written-off principal of {}", trade.id);
             return Some((figure, replayed * trade.principal, stored * trade.principal));
         }
-        sharing::trade(seller, buyer, trade.principal, &self.state);
+        sharing::trade(seller, buyer, trade, &self.state);
         let (traded_on, after_entry) = (trade.value_date, trade.after_entry);
         self.trading = Some(Trading { traded_on, after_entry, interest_reserved });
         None

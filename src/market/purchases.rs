@@ -43,7 +43,7 @@ pub async fn buy(
     // One statement, because a purchase's cost is mostly its round trips and their planning. All
     // that follows looks rows up by key, so it need not be planned for its values.
     let offer = sqlx::query!(
-        r#"SELECT seller_id, status, principal, premium, seller_fee, standing,
+        r#"SELECT seller_id, status, principal, principal_sold, proceeds, premium, seller_fee, standing,
                EXISTS (SELECT FROM trades WHERE id = $2) AS "is_repeat!",
                EXISTS (SELECT FROM pauses WHERE activity = 'trades') AS "is_paused!",
                (SELECT suspended FROM parties WHERE id = seller_id) AS "seller_is_suspended!",
@@ -95,7 +95,7 @@ pub async fn buy(
             ..Problem::new(Code::ExceedsRemaining, detail)
         });
     }
-    let price = loan.price(principal, offer.premium);
+    let price = loan.price(principal, offer.principal_sold, offer.premium);
     if price.total > max_price {
         let detail = format!("The price is now {} {currency}.", currency.money(price.total));
         return Err(Problem::new(Code::PriceAboveMaximum, detail));
@@ -114,10 +114,11 @@ pub async fn buy(
         return Err(Problem::new(Code::ExceedsInvestorLimit, detail));
     }
 
+    let fee = |proceeds| schedule::percent_of(proceeds, offer.seller_fee.value());
     let trade = Trade {
         offer_id: Some(offer_id),
         max_price: Some(max_price),
-        seller_fee: schedule::percent_of(price.total, offer.seller_fee.value()),
+        seller_fee: schedule::on_running_total(offer.proceeds, price.total, fee),
         ..loan.decide(id, &sides, principal, Some(price), now)?
     };
     loan.apply(&mut tx, &trade, sides, Vec::new()).await?;

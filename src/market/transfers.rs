@@ -1,6 +1,7 @@
 //! Staff move a position without an offer: for an inheritance, a buyback, or a party that leaves.
 
 use serde::Deserialize;
+use serde_json::json;
 use utoipa::ToSchema;
 
 use super::purchases::cannot_buy;
@@ -17,7 +18,7 @@ use crate::{
     money::Amount,
     parties,
     text::Reason,
-    web::{Code, Problem, amount_field},
+    web::{CreateKey, Problem, amount_field},
 };
 
 #[derive(Deserialize, ToSchema)]
@@ -52,11 +53,13 @@ pub async fn transfer(
     };
     let (principal, price) = (minor("principal", asked.principal)?, minor("price", asked.price)?);
     let (id, now) = (TradeId::derive(staff.id, listing_id, key), context.clock.now());
+    // A trade does not show whether its request named the principal.
+    let values = json!([seller_id, buyer_id, principal, price]);
+    CreateKey::new(staff.id, &format!("{listing_id}/position-transfers"), key)
+        .claim(&mut tx, id, values)
+        .await?;
     if let Some(earlier) = trade::find(&mut *tx, id).await? {
-        let same = (earlier.seller_id, earlier.buyer_id, earlier.price)
-            == (seller_id, buyer_id, price)
-            && principal.is_none_or(|principal| principal == earlier.principal);
-        return if same { Ok(earlier) } else { Err(Code::IdempotencyKeyReused.into()) };
+        return Ok(earlier);
     }
 
     let loan = TradedLoan::of_listing(&mut tx, &listing, "transferred", context.today()).await?;

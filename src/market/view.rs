@@ -84,7 +84,7 @@ impl OfferView {
     /// As its seller and staff see it.
     pub(super) fn in_full(offer: &Offer, listing: &Listing, loan: &TradedLoan) -> Self {
         let (currency, state) = (listing.terms.currency, &loan.state);
-        let price = loan.price(offer.principal, offer.premium);
+        let price = loan.price(offer.principal, offer.principal_sold, offer.premium);
         let matures_on = state.matures_on();
         // A worker stores this a moment after the day begins.
         let has_ended = offer.status == OfferStatus::Open && offer.standing != state.standing();

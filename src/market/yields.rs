@@ -25,7 +25,7 @@ pub(super) fn to_maturity(state: &State, premium: Premium) -> Option<Decimal> {
     if state.standing() != Standing::Current {
         return None;
     }
-    let price = state.price(state.principal_outstanding(), premium.value(), 0).total;
+    let price = state.price(state.principal_outstanding(), 0, premium.value(), 0).total;
     let mut flows = column(state.expected(), |each| {
         let interest = schedule::less_percent(each.owed.interest, state.terms.servicing_fee);
         (each.due_on, each.owed.principal + interest)

@@ -8,14 +8,20 @@ pub fn prorate(amount: i64, numerator: i64, denominator: i64) -> i64 {
     nearest(i128::from(amount) * i128::from(numerator), denominator.into())
 }
 
+/// What `rounded` gives for a `part` that comes after `before`. Many small parts then add up to
+/// what one large part would give.
+pub fn on_running_total(before: i64, part: i64, rounded: impl Fn(i64) -> i64) -> i64 {
+    rounded(before + part) - rounded(before)
+}
+
 /// Splits `amount` by `weights`, for a single time. The running total is rounded, so the parts sum
 /// to `amount`, and none is a whole unit off. If all weights are zero, so are all parts.
 pub fn apportion(amount: i64, weights: &[i64]) -> Vec<i64> {
     let total = weights.iter().sum::<i64>().max(1);
     let parts = weights.iter().scan(0, |before, weight| {
-        let start = prorate(amount, *before, total);
+        let part = on_running_total(*before, *weight, |so_far| prorate(amount, so_far, total));
         *before += weight;
-        Some(prorate(amount, *before, total) - start)
+        Some(part)
     });
     parts.collect()
 }

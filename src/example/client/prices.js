@@ -28,7 +28,10 @@ export function withPremium(principal, premium, sample) {
 export function mostPrice(offer, principal) {
   const { read, write } = minorUnits(offer.price);
   const [part, whole, accrued] = [read(principal), read(offer.principal), read(offer.accrued_interest)];
+  if (part === whole) return offer.price;
   // The offer's interest has been rounded, so it may be up to half a unit more.
-  const interest = part === whole ? accrued : nearest((2n * accrued + 1n) * part, 2n * whole);
-  return write(read(withPremium(principal, offer.premium, offer.price)) + interest);
+  const interest = nearest((2n * accrued + 1n) * part, 2n * whole);
+  // Both parts of the price are rounded together with the offer's earlier purchases.
+  const rounding = read(offer.principal_sold) > 0n ? 2n : 0n;
+  return write(read(withPremium(principal, offer.premium, offer.price)) + interest + rounding);
 }

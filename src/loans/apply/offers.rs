@@ -105,7 +105,12 @@ pub(super) fn endings(reviewed: &[Reviewed]) -> Vec<Ending> {
             Action::WriteOff => Some(EndReason::WrittenOff),
             _ => None,
         });
-        let reason = by_entry.or((state.status() == Status::Repaid).then_some(EndReason::Repaid));
+        // A payment can cure a loan before a worker has seen that it fell late.
+        let stored = loan.stored.as_ref().filter(|_| !loan.changes.is_empty());
+        let is_cured = stored.is_some_and(|it| it.on(state.day).standing() != state.standing());
+        let reason = by_entry
+            .or((state.status() == Status::Repaid).then_some(EndReason::Repaid))
+            .or(is_cured.then_some(EndReason::StandingChanged));
         Ending { loan: loan.id, seller: None, reason, standing: Some(state.standing()) }
     });
     endings.collect()

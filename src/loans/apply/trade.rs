@@ -32,7 +32,7 @@ pub async fn apply_trade(
     sums.remove(loan, &loan.state, stored_buyer.as_slice());
     let mut buyer =
         stored_buyer.unwrap_or(Position::new(loan.id, trade.buyer_id, loan.paid_out_at, 0));
-    sharing::trade(&mut seller, &mut buyer, trade.principal, &loan.state);
+    sharing::trade(&mut seller, &mut buyer, trade, &loan.state);
     sums.add(loan, &loan.state, &[seller, buyer]);
     sums.count_trade(trade);
     let history = sums.save(tx).await?;
@@ -66,6 +66,7 @@ pub async fn apply_trade(
         .step(
             "bought_from",
             "UPDATE offers o SET principal = o.principal - t.principal, principal_sold = principal_sold + t.principal,
+                 proceeds = proceeds + t.price,
                  status = CASE WHEN o.principal = t.principal THEN 'sold' ELSE status END,
                  closed_at = CASE WHEN o.principal = t.principal THEN t.created_at END
              FROM new_trade t WHERE o.id = t.offer_id",

@@ -102,6 +102,13 @@ impl World {
         client
     }
 
+    /// Leaves the world with a node that serves requests and no worker.
+    pub async fn stop_the_worker(&mut self) {
+        let address = self.nodes[0].address;
+        self.nodes.remove(0).stop().await.unwrap();
+        self.add_node(&["--role=api", &format!("--listen={address}")]).await;
+    }
+
     /// The `fullbook` binary, set up for this installation.
     pub fn command(&self, args: &[&str]) -> tokio::process::Command {
         let mut command = tokio::process::Command::new(env!("CARGO_BIN_EXE_fullbook"));

@@ -56,19 +56,12 @@ async fn collection_is_automatic_by_default_and_can_be_switched() {
     world.finish().await;
 }
 
-/// Leaves the world with a node that serves requests and no worker.
-async fn stop_the_worker(world: &mut World) {
-    let address = world.nodes[0].address;
-    world.nodes.remove(0).stop().await.unwrap();
-    world.add_node(&["--role=api", &format!("--listen={address}")]).await;
-}
-
 #[tokio::test(flavor = "multi_thread")]
 async fn a_stopped_worker_costs_a_borrower_nothing() {
     let mut world = World::start().await;
     world.move_to_day("03-01");
     let loan = world.small_loan(late_charges("automatic"), 400).await;
-    stop_the_worker(&mut world).await;
+    world.stop_the_worker().await;
     world.move_to_day("05-03");
     world.deposit(&loan.borrower, "500", "EUR").await.expect(201);
 

@@ -143,6 +143,7 @@ async fn a_change_to_a_trade_an_offer_or_a_traded_position_is_found() {
         ("loans", "traded_on", "NULL", LoanJournal),
         ("loans", "offers_priced_on", "NULL", Offers),
         ("offers", "principal_sold", "0", Offers),
+        ("offers", "proceeds", "0", Offers),
         ("offers", "premium", "2", Offers),
     ] {
         let report = report_after_changing(&world, table, "true", column, value).await;

@@ -120,3 +120,17 @@ async fn any_other_change_of_the_loan_ends_its_offers() {
     assert_eq!(world.select("SELECT count(*) FROM events WHERE kind = 'offers.ended'").await, "6");
     world.finish().await;
 }
+
+#[tokio::test(flavor = "multi_thread")]
+async fn an_offer_stays_ended_if_its_loan_is_cured_before_a_worker_sees_it_late() {
+    let mut world = World::start().await;
+    let loan = world.tradable_loan(json!({})).await;
+    let offer = world.offer(&loan.investors[0], &loan.id, "100", "0").await.expect(201).id();
+    world.stop_the_worker().await;
+    world.on_day("04-02");
+    assert_eq!(world.show_offer(&offer).await["status"], "ended");
+    world.pay(&loan, "repayments", "340.02").await.expect(201);
+    let shown = world.show_offer(&offer).await;
+    assert_eq!(shown.fields("status end_reason"), "ended standing_changed");
+    world.finish().await;
+}

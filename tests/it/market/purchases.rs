@@ -194,3 +194,23 @@ async fn each_refusal_of_a_purchase_has_its_code_and_moves_nothing() {
     assert_eq!(buy(holder, "100").await.expect(201)["price"], "40.00");
     world.finish().await;
 }
+
+#[tokio::test(flavor = "multi_thread")]
+async fn an_offer_costs_the_same_in_small_purchases_as_in_one() {
+    let world = World::start().await;
+    let loan = world.tradable_loan(json!({"seller_fee": "0.5"})).await;
+    let buyer = world.buyer("20").await;
+    world.repay_on("04-01", &loan, "340.02").await;
+    world.on_day("04-19");
+    let offer = world.offer(&loan.investors[0], &loan.id, "9.80", "1").await.expect(201);
+    assert_eq!(offer.fields("price accrued_interest"), "9.96 0.06");
+    // By itself, each purchase's premium, interest and fee would round to nothing.
+    for _ in 0..19 {
+        world.buy(&buyer, &offer.id(), "0.49", "0.51").await.expect(201);
+    }
+    let rest = world.show_offer(&offer.id()).await.string("price");
+    assert_eq!(world.buy(&buyer, &offer.id(), "0.49", &rest).await.expect(201)["price"], *rest);
+    let sums = "SELECT (sum(price), sum(accrued_interest), sum(seller_fee)) FROM finance.trades";
+    assert_eq!(world.select(sums).await, "(9.96,0.06,0.05)");
+    world.finish().await;
+}

@@ -25,7 +25,11 @@ async fn an_heir_takes_a_position_over_and_its_holder_can_then_be_erased() {
         .expect_problem(422, "insufficient_funds");
 
     world.on_day("03-20");
-    transfer([holder, &heir], json!({"principal": "200"})).await.expect(201);
+    transfer([holder, &heir], json!({"principal": "200"})).key("k").await.expect(201);
+    transfer([holder, &heir], json!({}))
+        .key("k")
+        .await
+        .expect_problem(422, "idempotency_key_reused");
     erase().await.expect_problem(409, "invalid_state");
     let rest = transfer([holder, &heir], json!({})).await.expect(201);
     assert_eq!(rest.fields("principal price accrued_interest offer_id"), "300.00 null 0.00 null");
@@ -58,5 +62,23 @@ async fn a_buyback_needs_no_tradable_loan_and_its_price_pays_the_interest_first(
         "500.00 505.00 5.00 0.00"
     );
     assert_eq!(world.available(&parties.map(Clone::clone)).await, ["505.00", "0.00"]);
+    world.finish().await;
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn an_heir_also_gets_the_interest_that_was_reserved_for_the_position() {
+    let world = World::start().await;
+    let loan = world.tradable_loan(json!({})).await;
+    let (holder, heir) = (&loan.investors[1], world.lasting_party().await);
+    let paid = world.repay_on("04-01", &loan, "340.02").await;
+    world.on_day("04-19");
+    world.sell(&loan, [&loan.investors[0], &world.buyer("337").await], "334.99", "0").await;
+    world.reverse_repayment(&paid).await.expect(200);
+    world.transfer_position(&loan.id, [holder, &heir], json!({})).await.expect(201);
+    let erase = world.post(&format!("/v1/parties/{}/erase", holder.id), &world.keys.operator);
+    erase.json(json!({"reason": "Died"})).await.expect(200);
+
+    world.pay(&loan, "repayments", "340.02").await.expect(201);
+    assert_eq!(world.position(&heir, "principal_received gross_interest").await, "165.01 5.00");
     world.finish().await;
 }
