@@ -1,5 +1,6 @@
 //! Gathers what lines do to the books, and writes it all in a few statements.
 
+use chrono::NaiveDate;
 use foldhash::{HashMap, HashSet};
 use itertools::Itertools;
 use sqlx::PgConnection;
@@ -35,10 +36,40 @@ pub const ROWS_AT_ONCE: usize = 20_000;
 pub struct Booking {
     now: DateTime,
     transfers: Vec<Transfer>,
-    deposits: Vec<Deposit>,
+    credits: Vec<Credit>,
     matches: Vec<Match>,
     /// The items in `matches` that were in the books before, each with its line's bank reference.
     shown: HashMap<(ItemKind, Uuid), String>,
+}
+
+/// A deposit that a line makes. A file can make a million, so this holds only what its rows are
+/// worked out from.
+struct Credit {
+    line: LineId,
+    deposit: DepositId,
+    party_id: PartyId,
+    amount: Money,
+    booked_on: NaiveDate,
+    /// Without one, the deposit goes by its line's id.
+    reference: Option<Box<str>>,
+}
+
+impl Credit {
+    fn deposit(&self, now: DateTime) -> Deposit {
+        Deposit {
+            id: self.deposit,
+            party_id: self.party_id,
+            amount: self.amount,
+            currency: self.amount.currency,
+            reference: reference_or_id(self.reference.as_deref(), self.line),
+            created_at: now,
+            booked_on: Some(self.booked_on),
+        }
+    }
+
+    fn as_match(&self) -> Match {
+        Match::new(self.line, ItemKind::Deposit, self.deposit.0, true)
+    }
 }
 
 struct Match {
@@ -51,19 +82,25 @@ struct Match {
     paid_at: Option<DateTime>,
 }
 
+impl Match {
+    fn new(line: LineId, kind: ItemKind, item: Uuid, is_from_line: bool) -> Self {
+        Self { line, kind, item, is_from_line, paid_at: None }
+    }
+}
+
 impl Booking {
     pub fn new(now: DateTime) -> Self {
         Self {
             now,
             transfers: Vec::new(),
-            deposits: Vec::new(),
+            credits: Vec::new(),
             matches: Vec::new(),
             shown: HashMap::default(),
         }
     }
 
     pub fn credited_lines(&self) -> HashSet<LineId> {
-        self.matches.iter().filter(|found| found.is_from_line).map(|found| found.line).collect()
+        self.credits.iter().map(|credit| credit.line).collect()
     }
 
     pub fn has_shown(&self, kind: ItemKind, item: Uuid) -> bool {
@@ -92,34 +129,26 @@ impl Booking {
 
     /// Makes a deposit of the line's money.
     pub fn credit(&mut self, id: LineId, line: &Line, party_id: PartyId, amount: Money) {
-        let deposit = Deposit {
-            id: DepositId::random(),
+        self.credits.push(Credit {
+            line: id,
+            deposit: DepositId::random(),
             party_id,
             amount,
-            currency: amount.currency,
-            reference: bank_reference(id, line),
-            created_at: self.now,
-            booked_on: Some(line.booked_on),
-        };
-        self.add_match(id, ItemKind::Deposit, deposit.id.0, true);
-        self.transfers.push(deposit.transfer());
-        self.deposits.push(deposit);
+            booked_on: line.booked_on,
+            reference: bank_reference(line).map(Box::from),
+        });
     }
 
     /// Notes that the line shows `item`. A withdrawal is then marked as paid, or as failed if the
     /// line is its return.
     pub fn show(&mut self, id: LineId, line: &Line, item: &Item) {
-        self.shown.insert((item.kind, item.id), bank_reference(id, line));
-        self.add_match(id, item.kind, item.id, false);
+        self.shown.insert((item.kind, item.id), reference_or_id(bank_reference(line), id));
+        self.matches.push(Match::new(id, item.kind, item.id, false));
     }
 
     /// Notes that the line is why this deposit has been reversed.
     pub fn show_own_reversal(&mut self, id: LineId, deposit: DepositId) {
-        self.add_match(id, ItemKind::Reversal, deposit.0, true);
-    }
-
-    fn add_match(&mut self, line: LineId, kind: ItemKind, item: Uuid, is_from_line: bool) {
-        self.matches.push(Match { line, kind, item, is_from_line, paid_at: None });
+        self.matches.push(Match::new(id, ItemKind::Reversal, deposit.0, true));
     }
 
     pub async fn write(
@@ -129,6 +158,7 @@ impl Booking {
         reason: Option<&Reason>,
     ) -> Result<(), Problem> {
         let now = self.now;
+        self.transfers.extend(self.credits.iter().map(|credit| credit.deposit(now).transfer()));
         let changes = self.change_withdrawals(tx).await?;
         for changes in &changes {
             status::save(tx, actor, changes, reason, now).await?;
@@ -137,22 +167,23 @@ impl Booking {
         for matches in std::mem::take(&mut self.matches).chunks(ROWS_AT_ONCE) {
             insert_matches(tx, matches).await?;
         }
-        for deposits in self.deposits.chunks_mut(ROWS_AT_ONCE) {
-            insert_deposits(tx, deposits).await?;
-            let entries = column(deposits, |deposit| deposit.audit_entry().reason(reason));
+        for credits in self.credits.chunks_mut(ROWS_AT_ONCE) {
+            insert_matches(tx, &column(credits, Credit::as_match)).await?;
+            insert_deposits(tx, credits, now).await?;
+            let entries = column(credits, |it| it.deposit(now).audit_entry().reason(reason));
             audit::record_entries(tx, actor, "deposit.credit", &entries, now).await?;
         }
         // Bids wait for these wallets from here to the commit, so this comes last. Sorting keeps
         // the order of the locks across the parts.
         self.transfers.sort_by_key(Transfer::wallet);
-        for transfers in self.transfers.chunks(ROWS_AT_ONCE) {
+        for transfers in std::mem::take(&mut self.transfers).chunks(ROWS_AT_ONCE) {
             ledger::post(tx, transfers, now).await?;
         }
         for changes in changes.iter().flat_map(|changes| changes.chunks(ROWS_AT_ONCE)) {
             events::record(tx, &column(changes, Change::event), now).await?;
         }
-        for deposits in self.deposits.chunks(ROWS_AT_ONCE) {
-            events::record(tx, &column(deposits, Deposit::event), now).await?;
+        for credits in self.credits.chunks(ROWS_AT_ONCE) {
+            events::record(tx, &column(credits, |it| it.deposit(now).event()), now).await?;
         }
         Ok(())
     }
@@ -207,18 +238,27 @@ async fn insert_matches(tx: &mut PgConnection, matches: &[Match]) -> sqlx::Resul
 }
 
 /// Banks repeat references, so a deposit whose reference is taken goes by its id.
-async fn insert_deposits(tx: &mut PgConnection, deposits: &mut [Deposit]) -> sqlx::Result<()> {
+async fn insert_deposits(
+    tx: &mut PgConnection,
+    credits: &mut [Credit],
+    now: DateTime,
+) -> sqlx::Result<()> {
+    let all = column(credits, |credit| credit.deposit(now));
     let inserted: HashSet<_> =
-        deposits::insert(tx, deposits, Origin::StatementLine).await?.into_iter().collect();
-    let renamed = deposits.iter_mut().filter(|deposit| !inserted.contains(&deposit.id));
-    let renamed = renamed.map(|deposit| {
-        deposit.reference = deposit.id.to_string();
-        deposit.clone()
+        deposits::insert(tx, &all, Origin::StatementLine).await?.into_iter().collect();
+    let renamed = credits.iter_mut().filter(|credit| !inserted.contains(&credit.deposit));
+    let renamed = renamed.map(|credit| {
+        credit.reference = Some(credit.deposit.to_string().into());
+        credit.deposit(now)
     });
     deposits::insert(tx, &renamed.collect_vec(), Origin::StatementLine).await.map(drop)
 }
 
-fn bank_reference(id: LineId, line: &Line) -> String {
-    let given = line.bank_references.first().filter(|reference| reference.parse::<Label>().is_ok());
-    given.cloned().unwrap_or_else(|| id.to_string())
+fn bank_reference(line: &Line) -> Option<&str> {
+    let first = line.bank_references.first().map(String::as_str);
+    first.filter(|reference| reference.parse::<Label>().is_ok())
+}
+
+fn reference_or_id(reference: Option<&str>, line: LineId) -> String {
+    reference.map_or_else(|| line.to_string(), str::to_owned)
 }
